@@ -6,6 +6,7 @@ pydantic and YAML, so the validated values are kept in `runtime/`.
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, field, is_dataclass
 from pathlib import Path
@@ -14,8 +15,13 @@ from typing import Any, Literal
 from gsd_journal.adapters import files
 from gsd_journal.adapters.home import Home, global_folder
 from gsd_journal.domain import limits
+from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import item as section
 from gsd_journal.domain.schedule import Policy
+
+NAMES = ("PREFERENCES.md", "preferences.md")
+NOT_SETTINGS = ("warnings", "only_the_project_names_the_url")
+"""The fields of `Preferences` that tell of the files, and that no file can set."""
 
 
 @section
@@ -26,6 +32,9 @@ class Git:
     main_branch: str | None = None
     merge_strategy: Literal["squash", "merge"] = "squash"
     auto_push: bool = False
+    auto_pr: bool = False
+    """A merge opens a pull request instead, and the integration branch is never pushed."""
+    pr_target_branch: str | None = None
     remote: str = "origin"
     pre_merge_check: bool | str = False
     """A command, or true or `auto` for the `verification_commands`."""
@@ -87,6 +96,7 @@ class Preferences:
     mode: Literal["solo", "team"] | None = None
     unique_milestone_ids: bool = False
     planning_depth: Literal["light", "deep"] = "light"
+    custom_instructions: list[str] = field(default_factory=list)
     verification_commands: list[str] = field(default_factory=list)
     verification_auto_fix: bool = True
     verification_max_retries: int = 2
@@ -100,6 +110,9 @@ class Preferences:
     agent: Agent = field(default_factory=Agent)
     auto_supervisor: Supervisor = field(default_factory=Supervisor)
     journal: Journal = field(default_factory=Journal)
+    warnings: list[str] = field(default_factory=list)
+    """What was dropped from the user's file because it is wrong. Every command prints these."""
+    only_the_project_names_the_url: bool = False
 
     def policy(self, *, attended: bool = True) -> Policy:
         """An unattended run does not wait for a discussion."""
@@ -117,37 +130,69 @@ class Preferences:
         url = os.environ.get("GSD_JOURNAL_URL") or self.journal.url
         return None if url == "local" else url
 
+    @property
+    def journal_url_is_the_projects(self) -> bool:
+        """Whether `journal_url` is on the repository's word alone: neither the user's file nor environment has it."""
+        return bool(self.journal_url and self.only_the_project_names_the_url and not os.environ.get("GSD_JOURNAL_URL"))
+
+
+def places(home: Home) -> tuple[list[Path], list[Path]]:
+    """Where the user's file may be, and where the project's. Of each, the first that exists is read."""
+    oldest = Path(os.path.expanduser("~/.pi/agent/gsd-preferences.md"))
+    return [*(Path(global_folder(), name) for name in NAMES), oldest], [home.gsd / name for name in NAMES]
+
+
+def candidates(home: Home) -> list[Path]:
+    """Every path that the preferences depend on."""
+    return [path for place in places(home) for path in place]
+
+
+def first_of(place: Sequence[Path]) -> Path:
+    return next(filter(os.path.isfile, place), place[0])
+
 
 def file_in(folder: Path) -> Path:
-    lower = folder / "preferences.md"
-    return lower if lower.is_file() and not (folder / "PREFERENCES.md").exists() else folder / "PREFERENCES.md"
+    return first_of([folder / name for name in NAMES])
 
 
-def sources(home: Home) -> list[tuple[Path, str]]:
-    """The user's file and then the project's, each with its text."""
-    paths = (file_in(Path(global_folder())), file_in(home.gsd))
-    return [(path, files.read_text(path, limits.DOCUMENT) if path.is_file() else "") for path in paths]
+def text_of(path: Path) -> str:
+    return files.read_text(path, limits.DOCUMENT) if os.path.isfile(path) else ""
+
+
+def sources(home: Home, warnings: list[str] | None = None) -> list[tuple[Path, str]]:
+    """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty."""
+    own, project = map(first_of, places(home))
+    try:
+        text = text_of(own)
+    except Refusal as refusal:
+        text = ""
+        if warnings is not None:
+            warnings.append(f"{refusal} Until then, the whole file is ignored.")
+    return [(own, text), (project, text_of(project))]
 
 
 def load(home: Home) -> Preferences:
-    texts = sources(home)
-    key = files.checksum(repr([[text for _, text in texts], files.fingerprint(__file__)]).encode())
-    cache = home.runtime / "preferences.json"
+    unread: list[str] = []
+    texts = sources(home, unread)
+    key = files.checksum(ascii([str(texts[0][0]), [text for _, text in texts], files.fingerprint(__file__)]).encode())
+    cache = home.runtime / "settings.json"
     try:
-        preferences = _rebuilt(json.loads(cache.read_bytes())[key])
-    except (OSError, ValueError, KeyError):
+        preferences = rebuilt(json.loads(files.read_text(cache, limits.DOCUMENT))[key])
+    except (Refusal, ValueError, KeyError, TypeError, AttributeError):
         from gsd_journal.adapters.preferences_reader import validated
 
         preferences = validated(texts)
         if not preferences.journal.url or preferences.journal.url in texts[1][1]:  # the user's may hold a password
-            with suppress(OSError):
+            with suppress(OSError, Refusal):
                 files.replace(cache, json.dumps({key: asdict(preferences)}).encode(), home.runtime)
+    preferences.warnings += unread
     if home.linked:
         preferences.git.commit_docs = False  # git would hold only the link
     return preferences
 
 
-def _rebuilt(values: dict[str, Any]) -> Preferences:
+def rebuilt(values: dict[str, Any]) -> Preferences:
+    """From values that are checked already."""
     preferences = Preferences()
     for name, value in values.items():
         default = getattr(preferences, name)

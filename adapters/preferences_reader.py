@@ -1,44 +1,117 @@
-"""Reading PREFERENCES.md in the shapes that GSD's users have it in, and naming the line of what is wrong."""
+"""Checking the values of the preferences files, naming the line of what is wrong, and merging them."""
 
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from functools import cache
 from math import isfinite
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 from urllib.parse import unquote
 
 from pydantic import TypeAdapter, ValidationError
 
-from gsd_journal.adapters.preferences import Preferences
-from gsd_journal.adapters.yaml_input import Source, key_of
+from gsd_journal.adapters.preferences import Preferences, rebuilt
+from gsd_journal.adapters.preferences_forms import Form, form_of, spelt
+from gsd_journal.adapters.preferences_keys import APPLIED, GROUPS, TEXT_LISTS, Key, nested
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.values import explain
 from gsd_journal.projections.markdown import normalise
 
-_ADAPTER = TypeAdapter(Preferences)
-_MODES: dict[str, dict[str, Any]] = {
-    "solo": {"git": {"auto_push": True}},
-    "team": {"git": {"pre_merge_check": True}, "unique_milestone_ids": True},
+_MODES: dict[str, dict[Key, Any]] = {
+    "solo": {("git", "auto_push"): True},
+    "team": {("git", "pre_merge_check"): True, ("unique_milestone_ids",): True},
 }
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _REF = re.compile(r"(?!.*\.\.)\w[\w./@+-]*")
 _PASSWORD = re.compile(r"://[^/:]*:[^/]*@|password\s*=", re.IGNORECASE)
+_URL = ("journal", "url")
+
+
+class File(NamedTuple):
+    values: dict[Key, Any]
+    """With the keys that the engine does not use."""
+    dropped: list[str]
+    """What was wrong in a file that is read leniently."""
+    form: Form | None
 
 
 def validated(texts: Sequence[tuple[Path, str]]) -> Preferences:
-    return _ADAPTER.validate_python(merged(texts))
+    own, project = _files(texts)
+    preferences = rebuilt(nested({key: value for key, value in _merged(own, project).items() if key in APPLIED}))
+    preferences.warnings = own.dropped
+    preferences.only_the_project_names_the_url = project.values.get(_URL) not in (None, own.values.get(_URL))
+    return preferences
 
 
 def merged(texts: Sequence[tuple[Path, str]]) -> dict[str, Any]:
     """The project's values over the user's over the mode's, with the keys that the engine does not use."""
-    own, project = (_read(path, text, shared=index == 1) for index, (path, text) in enumerate(texts))
-    own.pop("planning_depth", None)
-    values: dict[str, Any] = {}
-    for layer in (_MODES.get(project.get("mode") or own.get("mode") or "", {}), own, project):
+    return nested(_merged(*_files(texts)))
+
+
+def read(path: Path, text: str, *, lenient: bool = False) -> File:
+    """One file. Read leniently, as GSD reads it, what is wrong is dropped instead of refused."""
+    try:
+        form = form_of(path, normalise(text))
+        settings = list(form.settings())
+    except Refusal as refusal:
+        if not lenient:
+            raise
+        return File({}, [f"{refusal} Until then, the whole file is ignored."], None)
+    file = File({}, [], form)
+    for typed, value in settings:
+        key = spelt(typed)
+        if value is None:
+            continue
+        if key not in APPLIED and not (len(key) == 1 and key[0] in GROUPS):
+            file.values[*key[:-1], typed[-1]] = _guess_types(value)
+            continue
+        try:
+            file.values[key] = checked(key, value)
+        except ValueError as error:
+            wrong = form.refusal_at(key, str(error))
+            if not lenient:
+                raise wrong from None
+            file.dropped.append(f"{wrong} It is ignored until you correct it.")
+    return file
+
+
+def checked(key: Key, value: Any) -> Any:
+    """The value with its key's type. A `ValueError` says what it should be."""
+    if key not in APPLIED:
+        raise ValueError("should be a group of keys")
+    name = key[-1]
+    try:
+        value = _adapter(key).validate_python(_tidy(name, APPLIED[key], value))
+    except ValidationError as error:
+        raise ValueError(explain(error)[1]) from None
+    if name == "max_workers" and not 1 <= value <= 4:
+        raise ValueError("should be 1, 2, 3 or 4")
+    if name == "idle_timeout_minutes" and value == 0:
+        return None
+    if type(value) in (int, float) and not (isfinite(value) and (value > 0 if "timeout" in name else value >= 0)):
+        raise ValueError("should be more than 0" if "timeout" in name else "should be 0 or more")
+    if name in ("main_branch", "remote", "pr_target_branch") and not _REF.fullmatch(value):
+        raise ValueError("should be a name of letters, digits and _ - / .")
+    return value
+
+
+def _files(texts: Sequence[tuple[Path, str]]) -> tuple[File, File]:
+    own, project = read(*texts[0], lenient=True), read(*texts[1])
+    url = project.values.get(_URL, "")
+    if project.form and (_PASSWORD.search(url) or _PASSWORD.search(unquote(url.partition("?")[2]))):
+        cure = "holds a password, and this file is shared. Take it out, and use PGPASSWORD or GSD_JOURNAL_URL"
+        raise project.form.refusal_at(_URL, cure)
+    own.values.pop(("planning_depth",), None)
+    return own, project
+
+
+def _merged(own: File, project: File) -> dict[Key, Any]:
+    mode = project.values.get(("mode",)) or own.values.get(("mode",))
+    values: dict[Key, Any] = {}
+    for layer in (_MODES.get(mode or "", {}), own.values, project.values):
         for key, value in layer.items():
-            if key == "verification_commands":
+            if key[0] in TEXT_LISTS:
                 value = list(dict.fromkeys([*values.get(key, []), *value]))
             elif isinstance(value, dict) and isinstance(values.get(key), dict):
                 value = values[key] | value
@@ -46,84 +119,33 @@ def merged(texts: Sequence[tuple[Path, str]]) -> dict[str, Any]:
     return values
 
 
-def _read(path: Path, text: str, shared: bool) -> dict[str, Any]:
-    source = yaml_of(path, normalise(text))
-    data = source.load() or {}
-    if not isinstance(data, dict):
-        raise source.refusal_at((), "preferences are `key: value` lines")
-    values = _tidy(data, Preferences, source, ())
-    try:
-        preferences = _ADAPTER.validate_python(values)
-    except ValidationError as error:
-        place, problem = explain(error)
-        raise source.refusal_at(
-            place[:2], re.sub(r"a dictionary or an instance of \w+", "a group of keys", problem)
-        ) from None
-    _check(preferences, source, ())
-    url = preferences.journal.url or ""
-    if shared and (_PASSWORD.search(url) or _PASSWORD.search(unquote(url.partition("?")[2]))):
-        cure = "holds a password, and this file is shared. Take it out, and use PGPASSWORD or GSD_JOURNAL_URL"
-        raise source.refusal_at(("journal", "url"), cure)
-    return _with_types(values, preferences)
+@cache
+def _adapter(key: Key) -> TypeAdapter[Any]:
+    return TypeAdapter(APPLIED[key])
 
 
-def yaml_of(path: Path, text: str) -> Source:
-    """The frontmatter; else a fenced YAML block; else the older `- key: value` lines under headings."""
-    opening = re.match(r"\s*^---[ \t]*\n", text, re.MULTILINE) or re.search(r"^```ya?ml[ \t]*\n", text, re.M | re.I)
-    if opening:
-        line = text.count("\n", 0, opening.end())
-        closing = re.compile(r"^(?:---|\.\.\.)[ \t]*$" if "---" in opening[0] else "^```", re.M).search(
-            text, opening.end()
-        )
-        if closing is None:
-            raise Refusal(f"{path}, line {line}: this block is never closed. End it with a line like this one.")
-        return Source(text[opening.end() : closing.start()], path, line + 1)
-    if late := re.search(r"^---[ \t]*\n(?=(?:#.*\n|\n)*\w+:)", text, re.MULTILINE):  # a title stands above it
-        return yaml_of(path, "\n" * text.count("\n", 0, late.start()) + text[late.start() :])
-    groups = {each.name: each.type for each in fields(Preferences) if is_dataclass(each.type)}
-    lines, group = [], None
-    for line_text in text.split("\n"):
-        pair = re.fullmatch(r"\s*(?:[-*] +)?([\w-]+):(\s.*|)", line_text)
-        heading = re.fullmatch(r"#+ +(.*)", line_text)
-        key = key_of(pair[1] if pair else heading[1] if heading else "")
-        if key in groups:
-            lines.append(f"{key}:{pair[2] if pair else ''}")
-        elif pair and group and key in (each.name for each in fields(group)):
-            lines.append(f"  {key}:{pair[2]}")
-        else:
-            lines.append(f"{key}:{pair[2]}" if pair and key in Preferences.__dataclass_fields__ else "")
-        group = groups.get(key) if heading or key in groups else group
-    return Source("\n".join(lines), path)
-
-
-def _tidy(data: dict[str, Any], shape: Any, source: Source, place: tuple[str, ...]) -> dict[str, Any]:
-    types = {each.name: each.type for each in fields(shape)}
-    values = {}
-    for typed, value in data.items():
-        key = key_of(typed) if key_of(typed) in types else typed
-        kind = types.get(key)
-        if is_dataclass(kind) and isinstance(value, dict):
-            value = _tidy(value, kind, source, (key,))
-        elif kind is None:
-            value = _guess_types(value)
-        elif isinstance(value, list):
-            value = [each for each in value if each is not None]
-        elif isinstance(value, str):
-            try:
-                value = _scalar(key, kind, value)
-            except ValueError as error:
-                raise source.refusal_at((*place, key), f"cannot be split into words: {error}") from None
-        if value is not None:
-            values[key] = value
-    return values
-
-
-def _scalar(key: str, kind: Any, text: str) -> Any:
+def _tidy(name: str, kind: Any, value: Any) -> Any:
+    if name == "custom_instructions":
+        return [text for each in (value if isinstance(value, list) else [value]) if (text := _as_text(each).strip())]
+    if isinstance(value, list):
+        return [each for each in value if each is not None]
+    if not isinstance(value, str):
+        return value
     if any(get_origin(each) is Literal for each in (kind, *get_args(kind))):
-        return text.strip().lower()
+        return value.strip().lower()
     if get_origin(kind) is list:
-        return [text] if key == "verification_commands" else shlex.split(text)
-    return _SWITCH.get(text.lower(), text) if bool in get_args(kind) else text
+        try:
+            return [value] if name in TEXT_LISTS else shlex.split(value)
+        except ValueError as error:
+            raise ValueError(f"cannot be split into words: {error}") from None
+    return _SWITCH.get(value.lower(), value) if bool in get_args(kind) else value
+
+
+def _as_text(value: Any) -> str:
+    """To YAML, a sentence with a colon in it is a mapping."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_as_text(each)}" for key, each in value.items())
+    return ", ".join(map(_as_text, value)) if isinstance(value, list) else str(value or "")
 
 
 def _guess_types(value: Any) -> Any:
@@ -135,26 +157,3 @@ def _guess_types(value: Any) -> Any:
     if isinstance(value, str) and (number := re.fullmatch(r"-?(?:0|[1-9]\d{0,17})(\.\d+)?", value)):
         return float(value) if number[1] else int(value)
     return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value
-
-
-def _with_types(values: dict[str, Any], checked: Any) -> dict[str, Any]:
-    typed = {}
-    for key, value in values.items():
-        known = getattr(checked, key) if key in checked.__dataclass_fields__ else value
-        typed[key] = _with_types(value, known) if is_dataclass(known) else known
-    return typed
-
-
-def _check(group: Any, source: Source, place: tuple[str, ...]) -> None:
-    for key, value in vars(group).items():
-        problem = None
-        if is_dataclass(value):
-            _check(value, source, (key,))
-        elif key == "max_workers" and not 1 <= value <= 4:
-            problem = "should be 1, 2, 3 or 4"
-        elif type(value) in (int, float) and not (isfinite(value) and (value > 0 if "timeout" in key else value >= 0)):
-            problem = "should be more than 0" if "timeout" in key else "should be 0 or more"
-        elif key in ("main_branch", "remote") and value is not None and not _REF.fullmatch(value):
-            problem = "should be a name of letters, digits and _ - / ."
-        if problem:
-            raise source.refusal_at((*place, key), problem)

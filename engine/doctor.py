@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain.items import OPEN, Unit
 from gsd_journal.domain.state import address, children, units
-from gsd_journal.engine import rules, steps, workers
+from gsd_journal.engine import rules, settings_checkup, steps, workers
 from gsd_journal.engine.findings import Finding
 from gsd_journal.engine.journal import Journal
 from gsd_journal.engine.workspace import Workspace
@@ -37,7 +37,7 @@ def examine(workspace: Workspace) -> list[Finding]:
                 findings += [*_travelling_copy(workspace.journal), *_files(workspace), *_plan(views)]
     except Damaged as damage:
         return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
-    return findings + steps.findings(workspace) + workers.findings(workspace)
+    return [*findings, *steps.findings(workspace), *workers.findings(workspace), *settings_checkup.findings(workspace)]
 
 
 def require_sound(journal: Journal) -> None:

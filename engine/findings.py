@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Finding(NamedTuple):
     area: str
-    """`journal`, `views`, `files`, `plan`, `git` or `workers`."""
+    """`journal`, `views`, `files`, `plan`, `git`, `workers` or `preferences`."""
     message: str
     cure: str
     fault: bool = True
