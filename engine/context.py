@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Unit
 from gsd_journal.domain.state import address, find
+from gsd_journal.engine import standing_orders
 from gsd_journal.engine.workspace import Workspace
 from gsd_journal.projections import briefing
 from gsd_journal.projections.briefing import Part
@@ -32,7 +33,8 @@ def gather(workspace: Workspace, unit: str, max_tokens: int | None = None) -> Br
         raise Refusal(f"Nothing useful fits in {budget} tokens. Allow at least {FEWEST_TOKENS}.")
     with workspace.reading() as state:
         found = None if unit.strip().upper() == "PROJECT" else find(state, Unit, unit)
-        name, parts = address(state, found) if found else "PROJECT", list(briefing.parts(state, found))
+        name = address(state, found) if found else "PROJECT"
+        parts = [*standing_orders.parts(workspace, state), *briefing.parts(state, found)]
     title = f"# Context for {name}\n"
     room = budget * BYTES_PER_TOKEN - _size(title)
     text, left_out = _fit(parts, 2 * sum(map(_cost, parts)))
@@ -49,12 +51,17 @@ def _size(text: str) -> int:
 def _fit(parts: Sequence[Part], room: int) -> tuple[str, list[str]]:
     """Take each part in turn if there is room for it, or for a shorter form of it."""
     owed, for_short_forms = sum(_cost(part) for part in parts), room // 4
+    for_the_plan = min(room // 4, sum(_cost(part) for part in parts if part.section == briefing.PLAN))
     sections: dict[str, list[str]] = {}
     left_out = []
     for part in parts:
         lead = f"\n## {part.section}\n\n" if part.section not in sections else "\n" * part.text.startswith("#")
         owed -= _cost(part)
-        free = room - _size(lead) - 1 - (_held_back(part, parts, room, owed) if part.divisible else 0)
+        free = room - _size(lead) - 1
+        if part.section in (briefing.INSTRUCTIONS, briefing.OVERRIDES):
+            free -= for_the_plan
+        elif part.divisible:
+            free -= _held_back(part, parts, room, owed)
         spared = min(for_short_forms, owed) if part.brief else 0  # or else long summaries would leave no decision
         text = part.text if _size(part.text) <= free - spared else _shortened(part, free)
         if text != part.text:

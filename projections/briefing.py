@@ -29,6 +29,7 @@ from gsd_journal.domain.state import LEVELS, State, address, children, document,
 from gsd_journal.projections.markdown import indented
 
 PLAN, RULES, CODEBASE = "Plan", "Rules", "Codebase"
+INSTRUCTIONS, OVERRIDES = "The user's instructions", "Overrides, which outrank the plans"
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _COMMENT_LINE = re.compile(r"^[ \t]*<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE)
 _EMPTY_TABLE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
