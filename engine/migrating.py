@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gsd_journal.adapters import locks, scaffold
+from gsd_journal.adapters import files, locks, preferences, scaffold
 from gsd_journal.adapters.git.questions import ask
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import recording
 from gsd_journal.adapters.importers.gsd_files import BEFORE
+from gsd_journal.adapters.preferences_writer import with_settings
 from gsd_journal.adapters.rendered import RenderedFiles, digest
-from gsd_journal.domain import knowledge
+from gsd_journal.domain import knowledge, limits
 from gsd_journal.domain.documents import derived_uid
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Context, Deciding, filled
@@ -91,11 +92,12 @@ def _apply(workspace: Workspace, plan: Plan, pi: bool, head: int) -> str | None:
     with locks.holding(home.runtime / "migration.lock", WRITER_WAIT):
         if pi and not migration_plan.is_foreign(home.database):
             raise _overtaken()
+        saved = _take_settings_over(workspace, plan, name)
         for displaced in plan.displaced:
             _back_up(home, name, displaced)
         if not pi:
             _record(workspace, plan, head)
-            return f"{BACKUPS}/{name}" if plan.displaced else None
+            return f"{BACKUPS}/{name}" if plan.displaced or saved else None
         for leftover in home.runtime.glob("migrating.db*"):
             leftover.unlink()
         staged = home._replace(database=home.runtime / "migrating.db")
@@ -107,6 +109,25 @@ def _apply(workspace: Workspace, plan: Plan, pi: bool, head: int) -> str | None:
             builder.close()  # which folds its write-ahead log in
         staged.database.rename(home.runtime / f"{name}.db")
         return _change_over(workspace)
+
+
+def _take_settings_over(workspace: Workspace, plan: Plan, backup: str) -> bool:
+    """It comes before the journal, so that no kill leaves private plans where they would be committed.
+
+    It says whether there was a file before, which is then kept in the backup.
+    """
+    home = workspace.home
+    path = preferences.file_in(home.gsd)
+    saved = bool(plan.settings) and path.exists()
+    if plan.settings:
+        if saved:
+            before = files.read_text(path, limits.DOCUMENT, "utf-8").encode()
+            files.replace(home.root / BACKUPS / backup / path.name, before, home.runtime)
+        scaffold.write_preferences(home)
+        files.replace(path, with_settings(path, plan.settings), home.runtime)
+    if not workspace.preferences.git.commit_docs:
+        scaffold.keep_git_files(home, workspace.preferences.git)
+    return saved
 
 
 def _overtaken() -> Refusal:
@@ -201,6 +222,8 @@ def _finish(workspace: Workspace) -> None:
         workspace.publish(ordinary=True)
     if home.git_dir and git.commit_docs:
         _advise_on_git(workspace)
+    elif home.git_dir and not home.linked and ask(home.root, "ls-files", "--", ".gsd"):
+        workspace.notify("The plans are private, but git still tracks files in .gsd/. Run: git rm -r --cached .gsd")
 
 
 def _advise_on_git(workspace: Workspace) -> None:

@@ -4,17 +4,20 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import folder, gsd_files, pi_database, planning
 from gsd_journal.adapters.importers.found import Haul, Lore, Paper, Place, words
 from gsd_journal.adapters.importers.settling import settle
+from gsd_journal.adapters.preferences_keys import Key
 from gsd_journal.adapters.rendered import digest
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import KNOWLEDGE, NOTES, PROJECT, Document, Milestone
 from gsd_journal.domain.knowledge import SORTS
 from gsd_journal.domain.origin import origin
 from gsd_journal.domain.state import settings
+from gsd_journal.engine import migration_settings
 from gsd_journal.engine.migration import Migrated, Remark
 from gsd_journal.journal.database import Damaged, NotOurs, require_ours
 from gsd_journal.journal.views import Views
@@ -34,6 +37,8 @@ class Plan:
     links: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)
     """What stands in `.gsd/` and is not being imported, so that it has to make way."""
+    settings: dict[Key, Any] = field(default_factory=dict)
+    """What is set in the project's PREFERENCES.md."""
     repeated: bool = False
     """This source has been migrated before."""
 
@@ -118,6 +123,8 @@ def make(home: Home, path: str | os.PathLike[str] | None, choice: str | None, st
         plan.displaced = sorted({name.partition("/")[0] for name in strange})
         for name in plan.displaced:
             plan.haul.remark(Place(f".gsd/{name}"), "Moved to .gsd-backups/, to make way.")
+    names = {*loaded.texts, *loaded.others}
+    plan.settings = migration_settings.take_over(home, plan.haul, source, names, founding=state is None)
     settle(plan.haul, plan.source, state, in_place)
     if state and state.get(PROJECT):
         _join(plan, state, in_place)
