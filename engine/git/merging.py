@@ -14,8 +14,8 @@ from gsd_journal.domain.state import address
 from gsd_journal.domain.step_events import Gathered, Merged
 from gsd_journal.domain.steps import Step
 from gsd_journal.engine import worktree_copy
-from gsd_journal.engine.git import committing, creating, fitness, landing, plans, removing, survey
-from gsd_journal.engine.git.outcomes import CheckFailed, Landed
+from gsd_journal.engine.git import committing, creating, fitness, landing, plans, removing, reviewing, survey
+from gsd_journal.engine.git.outcomes import CheckFailed, InReview, Landed
 from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.git.survey import Site
 
@@ -38,6 +38,8 @@ def request(session: Session, site: Site, *, into: str | None, keep: bool) -> La
             site = current
     fitness.require_fit(session, site, target)
     step = removing.take_step(session, site, "merge", target=target, keep=keep)
+    if step.verdict == reviewing.VERDICT:
+        return InReview(site.label, reviewing.base_of(session, site, target), None, False)
     return Landed(site.label, target, step.commit or None, survey.of_branch(session, site.branch) is None)
 
 
@@ -61,12 +63,16 @@ def merge(session: Session, step: Step) -> str:
     if not commit:
         onto = git.tip(step.target)
         commit = landing.landed(session, step, onto) if onto else None
+        if not commit and site and session.preferences.auto_pr and not reviewing.is_over(session, site, step.target):
+            return _propose(session, step, site)
         if not commit and site:
             commit = _land(session, step, site)
         if commit or site:
             _record(session, step, site, commit)
     git.do("update-ref", "-d", landing.ref(step))
-    if commit and session.preferences.auto_push:
+    if commit and session.preferences.auto_pr:
+        session.workspace.notify(f"{step.target} has the merge here only: with git.auto_pr, gsd never pushes it.")
+    elif commit and session.preferences.auto_push:
         _push(session, step.target)
     if not step.keep:
         removing.tear_down_merged(session, step)
@@ -79,6 +85,19 @@ def _target(session: Session, site: Site) -> str:
         session.workspace.notify(f"{target} is gone, so {site.label} goes to git.main_branch, which is {preferred}.")
         return preferred
     return target
+
+
+def _propose(session: Session, step: Step, site: Site) -> str:
+    """Ask for a review of all that a merge would take, once it passes the check that a merge must pass."""
+    git = session.git
+    onto, tip = fitness.require_fit(session, site, step.target)
+    if site.top:
+        tip = _gather(session, site, site.top) or tip
+    if session.preferences.pre_merge_check:
+        source, tree = git.at(site.top) if site.top else git, git.ask("rev-parse", f"{tip}^{{tree}}")
+        with landing.staged_apart(session, site.branch, onto, source, tree, parent=None) as apart:
+            _check(session, site, step.target, apart)
+    return reviewing.propose(session, step, site, tip)
 
 
 def _land(session: Session, step: Step, site: Site) -> str | None:

@@ -74,6 +74,12 @@ class Landed(NamedTuple):
     removed: bool
 
 
+class InReview(Landed):
+    """Under `git.auto_pr` nothing has landed yet: the branch is pushed, and has a pull request against `target`."""
+
+    __slots__ = ()
+
+
 class Removal(NamedTuple):
     name: str
     removed: bool

@@ -11,7 +11,7 @@ from gsd_journal.domain.readiness import unmerged_dependency
 from gsd_journal.domain.state import State, find, units
 from gsd_journal.domain.steps import Worktree
 from gsd_journal.domain.workers import Ending, slices_can_land, worker_of
-from gsd_journal.engine.git.outcomes import Conflict
+from gsd_journal.engine.git.outcomes import Conflict, InReview
 from gsd_journal.engine.unattended import execution, leftovers, liveness
 from gsd_journal.engine.unattended.coordinator import explain
 from gsd_journal.engine.unattended.vantage import branched_here, vantage
@@ -24,7 +24,7 @@ _LEAVING = 3
 
 class Landed(TypedDict):
     id: str
-    outcome: Literal["merged", "conflict", "held", "failed"]
+    outcome: Literal["merged", "conflict", "held", "failed", "in-review"]
     files: list[str]
     """Those that conflict."""
     reason: str
@@ -37,18 +37,26 @@ def require_repository(workspace: Workspace) -> None:
 
 def land(workspace: Workspace, uid: str) -> bool:
     """Merge a finished milestone, if it has a branch, and clear that away. Call it with the milestone's lock."""
+    return _land(workspace, uid) == "merged"
+
+
+def _land(workspace: Workspace, uid: str) -> Literal["merged", "in-review"] | None:
     with workspace.reading() as state:
         milestone = next((unit for unit in finished(workspace, state) if unit.uid == uid), None)
         if milestone is None:
-            return False
+            return None
         if reason := unmerged_dependency(state, milestone, vantage(workspace, state).unmerged):
             raise Refusal(reason)
     execution.finish_steps(workspace, uid)
     with workspace.reading() as state:
         if uid not in branched_here(workspace, state):  # that was a merge, which a kill had interrupted
-            return True
-    Worktrees(workspace).merge(milestone.label)
-    return True
+            return "merged"
+    return "in-review" if isinstance(Worktrees(workspace).merge(milestone.label), InReview) else "merged"
+
+
+def _land_slices(workspace: Workspace, label: str) -> Literal["merged", "in-review"] | None:
+    landed = Worktrees(workspace).merge(label, keep=True)
+    return "in-review" if isinstance(landed, InReview) else "merged" if landed.commit else None
 
 
 def trouble(refusal: Refusal) -> Ending:
@@ -106,7 +114,7 @@ def _try(workspace: Workspace, uid: str, label: str) -> Landed | None:
         return Landed(id=label, outcome="held", files=[], reason=waiting)
     try:
         with liveness.holding(workspace.home, "milestone", uid, _LEAVING):
-            landed = Worktrees(workspace).merge(label, keep=True).commit if partial else land(workspace, uid)
+            outcome = _land_slices(workspace, label) if partial else _land(workspace, uid)
     except Busy:
         return Landed(id=label, outcome="held", files=[], reason=f"{label} is still being closed. Try again shortly.")
     except Refusal as refusal:
@@ -114,7 +122,8 @@ def _try(workspace: Workspace, uid: str, label: str) -> Landed | None:
             _note(workspace, uid, refusal)
         files = refusal.files if isinstance(refusal, Conflict) else []
         return Landed(id=label, outcome="conflict" if files else "failed", files=files, reason=str(refusal))
-    return Landed(id=label, outcome="merged", files=[], reason="") if landed else None
+    reason = f"{label} is waiting for the review of its pull request." if outcome == "in-review" else ""
+    return Landed(id=label, outcome=outcome, files=[], reason=reason) if outcome else None
 
 
 def _note(workspace: Workspace, uid: str, refusal: Refusal) -> None:

@@ -80,7 +80,7 @@ def merge(app: App, milestone: str | None) -> None:
         f"{mark('passed' if each['outcome'] == 'merged' else '')} {each['id']}  {each['outcome']}" for each in landed
     ]
     app.emit(landed, lines or ["No finished milestone is waiting to be merged."])
-    if left := [each for each in landed if each["outcome"] != "merged"]:
+    if left := [each for each in landed if each["outcome"] not in ("merged", "in-review")]:
         kind = NeedsAttention if any(each["outcome"] == "conflict" for each in left) else Refusal
         raise kind("\n".join(each["reason"] for each in left))
 

@@ -73,9 +73,15 @@ def merge(app: App, name: str | None, into: str | None, keep: bool) -> None:
     """Land a worktree or a milestone's branch, then remove it.
 
     The planning files come along. Without NAME: the one that you are in, or the only one.
-    A conflict merges nothing, and exits with 3.
+    A conflict merges nothing, and exits with 3. With git.auto_pr, it opens a pull request instead.
     """
+    from gsd_journal.engine.git.outcomes import InReview
+
     landed = app.project.worktrees.merge(name, into=into, keep=keep)
+    if isinstance(landed, InReview):
+        line = f"{paint(landed.name, 'bold')} is pushed, and lands on {landed.target} by pull request."
+        app.emit(_plain(landed) | {"in_review": True}, line)
+        return
     what = f"is merged into {landed.target} as {landed.commit[:12]}." if landed.commit else "had nothing to merge."
     app.emit(_plain(landed), f"{paint(landed.name, 'bold')} {what}{' Its branch is removed.' * landed.removed}")
 
