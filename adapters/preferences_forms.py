@@ -94,6 +94,8 @@ class Headings(Source):
             heading = _HEADING.fullmatch(line)
             if heading and (heading[1] == "##" or (key_of(heading[2]),) in KNOWN):
                 sections.append((key_of(heading[2]), number, []))
+            elif line.endswith(":") and line[:-1] in GROUPS and sections[-1][0] not in GROUPS:
+                sections.append(("", number - 1, [line]))  # as `journal move` adds it, under whatever came last
             else:  # to GSD, any other heading is a comment
                 sections[-1][2].append("" if heading else line)
         return [entry for section in sections for entry in _section(*section)]
@@ -152,7 +154,7 @@ def _section(title: str, heading: int, lines: list[str]) -> Iterator[_Entry]:
     pairs = [PAIR.fullmatch(line) for line in lines]
     repeats_title = any(pair and key_of(pair["key"]) == title for pair in pairs)
     if title in TEXT_LISTS and not repeats_title:
-        settings = [bool(pair and _is_ours(pair["key"])) for pair in pairs]
+        settings = [bool(pair and "_" in pair["key"] and _is_ours(pair["key"])) for pair in pairs]
         texts = [line for line, setting in zip(lines, settings, strict=True) if not setting]
         yield _Entry((title,), heading, _listed(texts, commands=title == "verification_commands"))
         pairs = [pair if setting else None for pair, setting in zip(pairs, settings, strict=True)]

@@ -21,7 +21,7 @@ class Note(NamedTuple):
     line: int
     """0 for the whole file."""
     message: str
-    cure: str
+    cure: str = ""
 
 
 def of_project(home: Home) -> Iterator[Note]:
@@ -88,8 +88,7 @@ def _unused(path: Path, form: Form, values: dict[Key, Any]) -> Iterator[Note]:
             message = f"{dotted(key)} is not a setting that gsd knows."
             yield Note(path, line_of(form, key), message, "remove it, unless your agent reads it in $GSD_PREFERENCES")
     for names in listed(theirs):
-        cure = "none needed, since agents get them in $GSD_PREFERENCES"
-        yield Note(path, 0, f"These settings of GSD's are not applied: {names}.", cure)
+        yield Note(path, 0, f"These settings of GSD's are not applied: {names}.")
 
 
 def _of_hooks(value: Any) -> str:

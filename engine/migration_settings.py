@@ -44,10 +44,10 @@ def take_over(home: Home, haul: Haul, source: Path, names: Container[str], *, fo
         if key == ("custom_instructions",):
             value = list(dict.fromkeys([*ours.get(key, []), *value]))
         elif key in ours and key != COMMIT_DOCS:
-            notes.append(Note(origin, 0, f"{setting} is not taken over, as this project has a value of its own.", ""))
+            notes.append(Note(origin, 0, f"{setting} is not taken over, as this project has a value of its own."))
             continue
         settings[key] = value
-        notes.append(Note(origin, 0, f"Taken over into the project's preferences, as {setting}", ""))
+        notes.append(Note(origin, 0, f"Taken over into the project's preferences, as {setting}"))
     if current.git.commit_docs and COMMIT_DOCS not in settings and _keeps_plans_private(home, haul, source):
         settings[COMMIT_DOCS] = False
         haul.remark(Place(shown(home, source)), "Git ignores these plans, so git.commit_docs is set to false.")
@@ -67,7 +67,7 @@ def _of_another_project(place: list[Path]) -> tuple[dict[Key, Any], list[Note]]:
     path, text = place[0], preferences.text_of(place[0])
     file = preferences_reader.read(path, text, lenient=True)
     notes = [*preferences_review.shadowed(place), *preferences_review.of_file(path, text, file)]
-    notes += [Note(path, 0, problem, "") for problem in file.dropped]
+    notes += [Note(path, 0, problem) for problem in file.dropped]
     given = {key: value for key, value in file.values.items() if key in APPLIED and value != []}
     for names in listed([key for key in given if key not in _GUARDS]):
         notes.append(Note(path, 0, f"Not taken over: {names}.", "copy what you need into .gsd/PREFERENCES.md"))

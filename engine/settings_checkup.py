@@ -21,7 +21,7 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("preferences", warning, "correct that file", fault=False)
     for note in (*preferences_review.of_project(home), *_of_config(workspace)):
         place = shown(home, note.path) + (f", line {note.line}" if note.line else "")
-        yield Finding("preferences", f"{place}: {note.message}", note.cure, fault=False)
+        yield Finding("preferences", f"{place}: {note.message}", note.cure or "none needed", fault=False)
     if current.git.auto_pr and current.git.isolation == "none":
         message = "git.auto_pr opens no pull request for work that has no branch of its own."
         yield Finding("preferences", message, "set git.isolation to branch or worktree", fault=False)
@@ -38,7 +38,7 @@ def unused_in_config(path: Path, config: Config) -> Iterator[Note]:
     if config.problem:
         yield Note(path, 0, config.problem, "set what you need in .gsd/PREFERENCES.md")
     for names in listed(config.unused):
-        yield Note(path, 0, f"These settings of GSD's are not applied: {names}.", "none needed")
+        yield Note(path, 0, f"These settings of GSD's are not applied: {names}.")
 
 
 def _of_config(workspace: Workspace) -> Iterator[Note]:

@@ -3,7 +3,7 @@ import pytest
 from gsd_journal.adapters import preferences
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.preferences_reader import merged, read
-from gsd_journal.adapters.preferences_writer import with_settings
+from gsd_journal.adapters.preferences_writer import set_journal_url, with_settings
 from gsd_journal.engine import Refusal
 
 URL = "postgresql://db.invalid/x"
@@ -51,6 +51,14 @@ def test_sections_of_gsds_own_reach_agents_and_set_nothing_of_ours(repo):
         "workspace": {"mode": "parent"},
         "post_unit_hooks": [{"name": "review", "after": ["execute-task"]}],
     }
+
+
+@pytest.mark.parametrize("text", ["## Custom Instructions\n- Agent: be brief\n", "## Models\n- planning: big\n"])
+def test_a_journal_url_is_read_after_any_last_section(repo, text):
+    instructions = load(repo, text).custom_instructions
+    set_journal_url(repo.path / ".gsd/PREFERENCES.md", URL, repo.path)
+    found = preferences.load(Home.at(repo.path))
+    assert (found.journal.url, found.custom_instructions) == (URL, instructions)
 
 
 def test_a_wrong_value_under_a_heading_names_its_line(repo):
