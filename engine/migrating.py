@@ -1,6 +1,8 @@
 """Carrying out a migration so that a kill at any point leaves the old project, or one that a second run finishes."""
 
 import os
+import posixpath
+import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -122,12 +124,29 @@ def _take_settings_over(workspace: Workspace, plan: Plan, backup: str) -> bool:
     if plan.settings:
         if saved:
             before = files.read_text(path, limits.DOCUMENT, "utf-8").encode()
-            files.replace(home.root / BACKUPS / backup / path.name, before, home.runtime)
+            (folder := home.root / BACKUPS / backup).mkdir(parents=True, exist_ok=True)
+            files.replace(folder / path.name, before, folder)
         scaffold.write_preferences(home)
         files.replace(path, with_settings(path, plan.settings), home.runtime)
     if not workspace.preferences.git.commit_docs:
         scaffold.keep_git_files(home, workspace.preferences.git)
+        _keep_source_private(workspace, plan.shown_as)
     return saved
+
+
+def _keep_source_private(workspace: Workspace, source: str) -> None:
+    """A closeout commits all that git does not ignore, and would take the old copy of the plans for code."""
+    root = workspace.home.root
+    if source == ".gsd" or not ask(root, "ls-files", "--others", "--exclude-standard", "--", f":(literal){source}"):
+        return
+    found = ask(root, "rev-parse", "--git-path", "info/exclude", "--show-prefix") or "\n"
+    name, prefix = found.split("\n")[:2]
+    exclude, path = root / name, posixpath.normpath(f"/{prefix}{source}")
+    before = files.read_text(exclude, limits.DOCUMENT, "latin-1") if exclude.exists() else ""  # so, any bytes
+    line = os.fsencode(re.sub(r"[][*?\\]", r"\\\g<0>", path))
+    exclude.parent.mkdir(exist_ok=True)
+    files.replace(exclude, b"%s\n%s\n" % (before.encode("latin-1"), line), exclude.parent)
+    workspace.notify(f"The plans are private, so git now ignores {source} too, by a line in {name}.")
 
 
 def _overtaken() -> Refusal:

@@ -51,8 +51,10 @@ def settings(repo):
 
 
 def stays_private(repo):
-    """Whether git would take nothing of `.gsd/`, even from `git add -A`."""
-    return not settings(repo).git.commit_docs and not repo.git("ls-files", "--others", "--exclude-standard", ".gsd")
+    """Whether git would take none of the plans, even from `git add -A`."""
+    return not settings(repo).git.commit_docs and not repo.git(
+        "ls-files", "--others", "--exclude-standard", ".gsd", ".planning"
+    )
 
 
 @pytest.mark.parametrize("existing", [None, "---\nmode: solo\n---\n", "---\ngit: {commit_docs: true}\n---\n"])

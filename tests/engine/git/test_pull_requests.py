@@ -81,6 +81,17 @@ def test_an_unattended_run_opens_a_request_and_leaves_the_trunk_alone(repo, proj
     assert [each["outcome"] for each in repo.json("parallel", "merge")] == ["in-review"]
 
 
+def test_a_run_on_branches_in_the_root_opens_a_request_for_each_and_holds_back_what_depends(repo, project, hub):
+    agent = Agent(repo, mode="solo", git={"isolation": "branch", "auto_pr": True})
+    plan = milestones([{}], [{}], [{}])
+    plan["milestones"][2]["depends_on"] = ["M001"]
+    project.plan(plan)
+    repo.commit()
+    assert "M003 is waiting for M001 to be merged" in repo.gsd("auto", code=None).stderr
+    assert hub.is_untouched() and branches(hub) == ["develop", "main", "milestone/M001", "milestone/M002"]
+    assert "M001-T01.txt" not in hub.git("ls-tree", "milestone/M002") and len(agent.calls()) == 2
+
+
 def test_a_waiting_merge_is_recovered_as_a_request(shop, hub):
     shop.prefer("git: {isolation: worktree, auto_push: true}")
     shop.start(code="code")
