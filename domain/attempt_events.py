@@ -12,6 +12,7 @@ from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Context, Deciding, Event, filled
 from gsd_journal.domain.guardrails import Budget, Taken, Vantage, hindrance, out_of_turn, require_budget
 from gsd_journal.domain.items import PROJECT, Claimable, Task, Unit
+from gsd_journal.domain.origin import spending_limit
 from gsd_journal.domain.record import Record
 from gsd_journal.domain.schedule import Policy, Work, ready
 from gsd_journal.domain.values import Label, Text, Uid
@@ -133,7 +134,8 @@ def fail(context: Context, attempt: Attempt, outcome: Outcome, reason: str, retr
     state, uid = context.state, attempt.parent or PROJECT
     so_far, unit = streak(state, uid, attempt.work), state.get(uid)
     count = 1 + sum(each.status in FAILURES for each in so_far)
-    capped = retries.cost_cap is not None and round(sum(each.cost for each in so_far), 6) >= retries.cost_cap
+    most = spending_limit(context.state, retries.cost_cap)
+    capped = most is not None and round(sum(each.cost for each in so_far), 6) >= most
     set_aside = unit is None or (isinstance(unit, Task) and unit.status != "pending")
     final = count > retries.most or capped or set_aside
     yield from end(context, attempt, outcome, reason, final)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from gsd_journal.domain.attempts import running, spent
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import PROJECT, Claimable, Document, Milestone, Slice, Task, Unit
+from gsd_journal.domain.origin import spending_limit
 from gsd_journal.domain.readiness import obstacle, unmerged_dependency
 from gsd_journal.domain.schedule import Policy, Work, pieces, ready, under_discussion
 from gsd_journal.domain.state import State, address, document, lineage, lookup_unit
@@ -104,7 +105,8 @@ def achieved(state: State, work: Work) -> bool:
 
 def over_budget(state: State, budget: Budget, worker: bool) -> str | None:
     ceilings = (("budget_ceiling", budget.overall, False), ("parallel.budget_ceiling", budget.workers, True))
-    for key, ceiling, by_workers in ceilings[: 1 + worker]:
+    for key, amount, by_workers in ceilings[: 1 + worker]:
+        ceiling = spending_limit(state, amount)
         if ceiling is not None and (total := spent(state, by_workers=by_workers)) >= ceiling:
             return (
                 f"The budget is used up: ${total:.2f} is spent, and {key} is ${ceiling:.2f}. "

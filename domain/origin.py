@@ -2,7 +2,7 @@
 
 from dataclasses import field
 
-from gsd_journal.domain.items import Item, item
+from gsd_journal.domain.items import PROJECT, Item, item
 from gsd_journal.domain.state import State
 
 ORIGIN = "migration"
@@ -29,3 +29,10 @@ def command_of(order: str) -> str:
 def origin(state: State) -> Origin | None:
     found = state.get(ORIGIN)
     return found if isinstance(found, Origin) else None
+
+
+def spending_limit(state: State, amount: float | None) -> float | None:
+    """To GSD a limit of 0 is none, so it is none in a project that began there. In any other it allows nothing."""
+    if amount == 0 and (came := origin(state)) and (project := state.get(PROJECT)) and came.brought(project):
+        return None
+    return amount

@@ -5,6 +5,7 @@ from typing import TypedDict
 from gsd_journal.domain.attempts import running, spent
 from gsd_journal.domain.guardrails import hindrance, over_budget
 from gsd_journal.domain.items import Milestone
+from gsd_journal.domain.origin import spending_limit
 from gsd_journal.domain.schedule import progress, ready
 from gsd_journal.domain.spending import spending
 from gsd_journal.domain.state import State, address, lineage
@@ -59,7 +60,8 @@ def status(workspace: Workspace) -> Status:
             if worker and in_sight(workspace, worker)
         ]
         cost = spent(state, by_workers=True)
-    return Status(workers=workers, cost=cost, budget_ceiling=settings.budget_ceiling, max_workers=settings.max_workers)
+        ceiling = spending_limit(state, settings.budget_ceiling)
+    return Status(workers=workers, cost=cost, budget_ceiling=ceiling, max_workers=settings.max_workers)
 
 
 def in_sight(workspace: Workspace, worker: Worker) -> bool:

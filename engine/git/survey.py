@@ -193,7 +193,9 @@ def standing(repository: Repository, site: Site) -> Standing:
 
 def standing_of_commits(repository: Repository, site: Site) -> Standing:
     git, target, record = repository.git, target_of(repository, site), site.record
-    refs = (f"refs/heads/{target}", f"refs/remotes/{repository.preferences.remote}/{target}") if target else ()
+    places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
+    names = filter(None, (target, repository.preferences.pr_target_branch))
+    refs = [f"{place}/{name}" for name in names for place in places]
     targets = list(dict.fromkeys(filter(None, map(git.commit_at, refs))))
     result: Standing = "clean"
     for tip in {site.tip, site.folder.head if site.folder else None}:

@@ -165,7 +165,7 @@ class Dashboard(App[None]):
     def _merge(self, milestone: str | None) -> str:
         landed = self.project.parallel.merge(milestone)
         told = "\n".join(each["reason"] or f"Merged {each['id']}." for each in landed)
-        if any(each["outcome"] != "merged" for each in landed):
+        if any(each["outcome"] not in ("merged", "in-review") for each in landed):
             raise Refusal(told)
         return told or "No finished milestone is waiting to be merged."
 

@@ -80,6 +80,6 @@ def parallel(call: Call, given: Parallel) -> Answer:
             return {"milestones": parallel.stop(milestone)}
         case "merge":
             landed = parallel.merge(milestone)
-            if any(each["outcome"] != "merged" for each in landed):
+            if any(each["outcome"] not in ("merged", "in-review") for each in landed):
                 raise NeedsAttention("\n".join(each["reason"] or f"{each['id']} is merged." for each in landed))
             return landed
