@@ -6,14 +6,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from gsd_journal.adapters.yaml_input import Source, key_of
+from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.planning import Plan, PlannedMilestone, PlannedSlice, PlannedTask
-from gsd_journal.domain.values import UNKNOWN_FIELD, explain
+from gsd_journal.domain.values import TOO_MANY_VALUES, UNKNOWN_FIELD, explain, too_many_values
 
 _FLAG_NAMES = {"file": "files", "input": "inputs", "output": "outputs", "criterion": "criteria"}
 _ALIASES = _FLAG_NAMES | {"success_criteria": "criteria"}
 _LISTS = ("files", "inputs", "outputs", "criteria", "done_when", "depends_on")
 _NESTED = ("milestones", "slices", "tasks")
+_SPLIT = "Split it, and apply each part."
 
 
 def parse(text: str, name: object) -> Plan:
@@ -33,22 +35,40 @@ def parse(text: str, name: object) -> Plan:
 
 
 def from_data(data: Any) -> Plan:
-    return Plan.model_validate(_tidy(data))
+    if too_many_values(data):
+        raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
+    return Plan.model_validate(_Tidier().tidy(data))
 
 
-def _tidy(entry: Any, depth: int = 0) -> Any:
-    """Fields may be spelt as `add`'s flags are, one value may stand for a list, and an empty one says nothing."""
-    if not isinstance(entry, dict) or depth > len(_NESTED):
-        return entry
-    tidied = {}
-    for typed, value in entry.items():
-        key = _ALIASES.get(key_of(typed), key_of(typed))
-        if key in tidied:
-            key = f"{typed} (a second time)"
-        if key in _LISTS and isinstance(value, str):
-            value = [name.strip() for name in value.split(",")] if key == "depends_on" else [value]
-        if isinstance(value, list):
-            value = [_tidy(each, depth + 1) if key in _NESTED else each for each in value if each is not None]
-        if value is not None:
-            tidied[key] = value
-    return tidied
+class _Tidier:
+    """Counts as it goes, since a unit or a dependency costs far more memory than the few bytes that ask for it."""
+
+    def __init__(self) -> None:
+        self.units = self.names = 0
+
+    def tidy(self, entry: Any, depth: int = 0) -> Any:
+        """Fields may be spelt as `add`'s flags are, one value may stand for a list, and an empty one says nothing."""
+        if not isinstance(entry, dict) or depth > len(_NESTED):
+            return entry
+        self.units += depth > 0
+        if self.units > limits.PLAN_UNITS:
+            raise Refusal(f"The plan holds more than the limit of {limits.PLAN_UNITS:,} units. {_SPLIT}")
+        tidied = {}
+        for typed, value in entry.items():
+            key = key_of(str(typed))
+            key = _ALIASES.get(key, key)
+            if key in tidied:
+                key = f"{typed} (a second time)"
+            if key in _LISTS and isinstance(value, str):
+                value = self._split(value) if key == "depends_on" else [value]
+            if isinstance(value, list):
+                value = [self.tidy(each, depth + 1) if key in _NESTED else each for each in value if each is not None]
+            if value is not None:
+                tidied[key] = value
+        return tidied
+
+    def _split(self, names: str) -> list[str]:
+        self.names += names.count(",")
+        if self.names > limits.PLAN_VALUES:
+            raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
+        return [name.strip() for name in names.split(",")]

@@ -1,15 +1,16 @@
 """What every event is, and the few that apply to many kinds of item."""
 
 from collections.abc import Callable, Generator, Mapping
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from gsd_journal.domain.items import KNOWLEDGE, UNITS, Item
 from gsd_journal.domain.record import Record
 from gsd_journal.domain.state import State
 from gsd_journal.domain.subjects import definition
-from gsd_journal.domain.values import Label, Rank, Text, Uid
+from gsd_journal.domain.values import Label, Rank, Text, Uid, stop_at_first_error
 
 _CLASSES: dict[str, type["Event"]] = {}
 R = TypeVar("R")
@@ -18,6 +19,21 @@ R = TypeVar("R")
 class Model(BaseModel):
     # A command builds the validators of only the few models that it uses.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        schema = handler(source)
+        stop_at_first_error(handler.resolve_ref_schema(schema))
+        return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stop_at_first_unknown_field(cls, data: object) -> object:
+        known = cls.__pydantic_fields__
+        if not isinstance(data, dict) or len(data) <= len(known):
+            return data
+        unknown = islice((name for name in data if name not in known), 1)
+        return {name: data[name] for name in (*known, *unknown) if name in data}
 
     def given(self) -> dict[str, Any]:
         """The fields that were set, as opposed to left at their default."""

@@ -4,6 +4,9 @@ MIB = 1024 * 1024
 TEXT = 1 * MIB
 DOCUMENT = 8 * MIB
 PLAN = 32 * MIB
+PLAN_VALUES = 500_000
+"""Texts, lists and mappings. Memory goes by their number: three bytes of JSON make a list of sixty."""
+PLAN_UNITS = 50_000
 JOURNAL_FILE = 128 * MIB
 
 

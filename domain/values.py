@@ -1,7 +1,8 @@
 """The kinds of value that events are built from, each with the check that holds for every event, ours or not."""
 
 import re
-from typing import Annotated
+from itertools import islice
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -9,6 +10,8 @@ from gsd_journal.domain import limits
 
 RUNTIME_FOLDERS = ("exec", "journal", "quarantine", "runtime", "worktrees")
 UNKNOWN_FIELD = "is not a known field"
+TOO_MANY_VALUES = f"holds more than the limit of {limits.PLAN_VALUES:,} values"
+_JSON_VALUE = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[{,]++|[\[{]\s*+[\]}])*+([\[{,]?)', re.DOTALL)
 _LABEL = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
@@ -56,6 +59,34 @@ Uid = Annotated[str, Field(pattern=r"^[a-z0-9]{0,32}$")]
 Rank = Annotated[float, Field(allow_inf_nan=False)]
 Time = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$")]
 DocumentPath = Annotated[str, AfterValidator(_document_path)]
+
+
+def stop_at_first_error(schema: Any) -> None:
+    """Make each list and mapping in a pydantic schema give up at a bad entry. An error takes over a kilobyte."""
+    if schema["type"] in ("list", "dict"):
+        schema["fail_fast"] = True
+    inner = [schema[key] for key in ("schema", "items_schema", "values_schema") if key in schema]
+    for each in (*inner, *schema.get("fields", {}).values()):
+        stop_at_first_error(each)
+
+
+def too_many_values(data: object) -> bool:
+    """Whether plain data is past a plan's limit. What it holds twice counts twice, so a cycle is past it too."""
+    left, waiting = limits.PLAN_VALUES, [data]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict | list | tuple):
+            if (left := left - len(value)) < 0:
+                return True
+            waiting += value.values() if isinstance(value, dict) else value
+    return False
+
+
+def too_many_json_values(text: str) -> bool:
+    """The same of JSON text, before memory is spent on decoding it."""
+    if sum(map(text.count, ",[{")) <= limits.PLAN_VALUES:
+        return False
+    return any(match[1] for match in islice(_JSON_VALUE.finditer(text), limits.PLAN_VALUES, limits.PLAN_VALUES + 1))
 
 
 def explain(error: ValidationError) -> tuple[tuple[int | str, ...], str]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from gsd_journal.domain.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values
 from gsd_journal.projections.markdown import indented
 
 Schema = dict[str, Any]
@@ -51,6 +52,8 @@ def _squashed(name: str) -> str:
 def _decoded(value: object) -> object:
     """Models often send a list or an object as JSON text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        if too_many_json_values(value):
+            raise ValueError(TOO_MANY_VALUES)
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     return value
@@ -117,6 +120,12 @@ class Arguments(BaseModel):
     def account(self) -> str:
         """The prose as one markdown text."""
         return "\n\n".join(f"## {name}\n\n{text}" for name, text in self.prose().items())
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        schema = handler(source)
+        stop_at_first_error(handler.resolve_ref_schema(schema))
+        return schema
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> Schema:

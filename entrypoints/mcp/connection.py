@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from gsd_journal.domain.values import explain
+from gsd_journal.domain.values import TOO_MANY_VALUES, explain, too_many_values
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
 from gsd_journal.entrypoints.mcp.tool import Call, Claims, Tool
 from gsd_journal.entrypoints.mcp.tools import BY_NAME, NOT_OFFERED, TOOLS
@@ -98,6 +98,8 @@ def _tool(name: str) -> Tool:
 
 
 def _parsed(tool: Tool, arguments: Mapping[str, Any]) -> Any:
+    if too_many_values(arguments):
+        raise Refusal(f"The call {TOO_MANY_VALUES}. Nothing was recorded: split it and call {tool.name} again.")
     try:
         return tool.arguments.model_validate(arguments)
     except ValidationError as error:
