@@ -10,9 +10,10 @@ from gsd_journal.domain import knowledge
 from gsd_journal.domain.documents import derived_uid
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Context, Deciding, difference
-from gsd_journal.domain.items import NOTES, Knowledge, Notes, Rule
+from gsd_journal.domain.items import NOTES, Item, Knowledge, Notes, Rule
 from gsd_journal.domain.merging import merge
 from gsd_journal.domain.state import State
+from gsd_journal.projections.equivalence import Token, says_the_same, tokens
 from gsd_journal.projections.knowledge import (
     BLANK,
     STAMP,
@@ -24,7 +25,7 @@ from gsd_journal.projections.knowledge import (
     stored_frame,
     untouched_original,
 )
-from gsd_journal.projections.knowledge_reader import COLUMNS, HEADINGS, Entry, read
+from gsd_journal.projections.knowledge_reader import COLUMNS, HEADINGS, Entry, Reading, read
 from gsd_journal.projections.markdown import normalise, table
 
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: [^\n]*)?\n|^={7}\n", re.MULTILINE)
@@ -65,20 +66,24 @@ def take_in(
     elif not stamps and untouched_original(state, current):
         base = current
     before = _entries(base or current)
+    if not notes and not conflicted and _only_formatted(reading, base or current, before):
+        return True
     matched = _match(reading.entries, before, rewording=base is not None)
-    known = history.texts()
+    known = {(kind, _gist(words)): uid for (kind, words), uid in history.texts().items()}
     whole = True
 
     lines: list[str | None] = list(reading.lines)
     repeats: dict[tuple[str, str], int] = defaultdict(int)
     for entry in reading.entries:
         uid = matched.get(entry.start)
-        new_words = (entry.kind, entry.text) not in known
+        words = entry.kind, _gist(entry.text)
+        new_words = words not in known
+        alike = uid is not None and _alike(entry, before[uid])
         if uid is None and base is None and not new_words and not notes:
-            uid = known[entry.kind, entry.text]  # a row that a merge brought back or doubled
+            uid = known[words]  # a row that a merge brought back or doubled
             whole = whole and (bool(stamps) or uid in current.entries)
         elif entry.kind not in kinds:
-            whole = whole and (entry.raw == before[uid].raw if uid else not new_words)
+            whole = whole and (alike if uid else not new_words)
         elif uid is None:
             repeats[entry.kind, entry.text] += 1
             uid = derived_uid(entry.kind, entry.text, str(repeats[entry.kind, entry.text]), *sorted(stamps))
@@ -87,14 +92,22 @@ def take_in(
                 yield from knowledge.add(
                     context, kind, entry.text, entry.details, raw=entry.raw, label=entry.label, uid=uid
                 )
-        elif entry.raw != before[uid].raw and isinstance(item := state.get(uid), Knowledge):
+                _report_surplus(context, uid, entry)
+        elif alike:
+            unchanged_since = entry.raw != before[uid].raw == current.entries.get(uid)
+            if unchanged_since and entry.kind == "rule" and (base or not stamps) and (item := state.get(uid)):
+                yield from _edit(item, {"raw": entry.raw})  # the lines are the person's, however they came about
+        elif isinstance(item := state.get(uid), Knowledge):
             unchanged_since = base is not None and current.entries.get(uid) == before[uid].raw
             if unchanged_since or new_words or (not stamps and entry.text == item.title):
-                yield from _edit(item, entry)
-        elif entry.raw != before[uid].raw and new_words:  # reworded here, and deleted meanwhile: the words stay
+                details = dict.fromkeys(item.details, "") | entry.details
+                yield from _edit(item, {"title": entry.text, "details": details, "raw": entry.raw})
+                _report_surplus(context, uid, entry)
+        elif new_words:  # reworded here, and deleted meanwhile: the words stay
             uid = derived_uid(entry.kind, entry.text, *sorted(stamps))
             kind = knowledge.SORTS[entry.kind]
             yield from knowledge.add(context, kind, entry.text, entry.details, raw=entry.raw, uid=uid)
+            _report_surplus(context, uid, entry)
         lines[entry.start : entry.end] = [marker(uid) if uid else None, *[None] * (entry.end - entry.start - 1)]
 
     if base is not None:
@@ -118,16 +131,41 @@ def take_in(
 
 def overruled(state: State, saved: str) -> str:
     """After a save was taken in: how the rules now differ from what it said, in words, or nothing if they do not."""
-    typed = dict.fromkeys(each.text for each in read(STAMP.sub("", normalise(saved))).entries if each.kind == "rule")
-    held = {rule.title: rule.label for rule in state.each(Rule)}
+    typed = [each for each in read(STAMP.sub("", normalise(saved))).entries if each.kind == "rule"]
+    said = {_gist(each.text): each for each in typed}
+    held = {_gist(rule.title): rule for rule in state.each(Rule)}
+    kept = [rule for gist, rule in held.items() if gist not in said]
+    left_out = [each for gist, each in said.items() if gist not in held]
+    if kept and left_out:  # padding can change how the text of the same lines is read
+        same = {_gist(rule.raw) for rule in kept} & {_gist(each.raw) for each in left_out}
+        kept = [rule for rule in kept if _gist(rule.raw) not in same]
+        left_out = [each for each in left_out if _gist(each.raw) not in same]
     differences = {
-        "Kept": [f"{label} {text[:60]!r}" for text, label in held.items() if text not in typed],
-        "Left out": [repr(text[:60]) for text in typed if text not in held],
+        "Kept": [f"{rule.label} {rule.title[:60]!r}" for rule in kept],
+        "Left out": [repr(each.text[:60]) for each in left_out],
     }
     return " ".join(
         f"{what}: {', '.join(names[:_NAMED])}{', …' if names[_NAMED:] else ''}."
         for what, names in differences.items()
         if names
+    )
+
+
+def _gist(text: str) -> tuple[Token, ...]:
+    return tuple(tokens(text))
+
+
+def _alike(new: Entry, old: Entry) -> bool:
+    """A row that had a cell too many is read anew once its table has the column."""
+    return says_the_same(new.raw, old.raw) and new.surplus == old.surplus
+
+
+def _only_formatted(saved: Reading, rendering: Snapshot, entries: Mapping[str, Entry]) -> bool:
+    """Whether a formatter went over this rendering. A blank line alone can end an entry, so each is compared too."""
+    return (
+        len(saved.entries) == len(entries)
+        and says_the_same("\n".join(saved.lines), rendering.text())
+        and all(map(_alike, saved.entries, entries.values()))
     )
 
 
@@ -149,9 +187,20 @@ def _report_stray(context: Context, item: Knowledge, has_section: bool) -> None:
     )
 
 
-def _edit(item: Knowledge, entry: Entry) -> Deciding[None]:
-    details = dict.fromkeys(item.details, "") | entry.details
-    if edits := difference(item, {"title": entry.text, "details": details, "raw": entry.raw}):
+def _report_surplus(context: Context, uid: str, entry: Entry) -> None:
+    """The row does not show whether a pipe stands in its text, or a column is missing from its table."""
+    if entry.surplus and (item := context.state.get(uid)):
+        cells, pipes = ("a cell", "the pipe") if entry.surplus == 1 else (f"{entry.surplus} cells", "the pipes")
+        context.notify(
+            f"The row of {item.label} has {cells} too many, so {pipes} in {entry.text[:80]!r} "
+            f"{'was' if entry.surplus == 1 else 'were'} read as part of the {entry.kind}. "
+            "If that is right, write \\| there, or GitHub will not show the whole row. If you meant another column, "
+            "add it to the table's header and the line under that, or take the cell out."
+        )
+
+
+def _edit(item: Item, values: Mapping[str, object]) -> Deciding[None]:
+    if edits := difference(item, values):
         yield knowledge.KnowledgeEdited.model_validate(edits).on(item)
 
 
@@ -181,13 +230,13 @@ def _match(saved: Sequence[Entry], before: Mapping[str, Entry], rewording: bool)
     """By first line, which earlier entry each saved one is: the same lines, the same words, the same id, or alike."""
     matched: dict[int, str] = {}
     free = dict(before)
-    for field in ("raw", "text", "label"):
-        candidates: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for field, form in (("raw", str), ("raw", _gist), ("text", str), ("text", _gist), ("label", str)):
+        candidates: dict[tuple[str, object], list[str]] = defaultdict(list)
         for uid, entry in reversed(free.items()):
-            candidates[entry.kind, getattr(entry, field)].append(uid)
+            candidates[entry.kind, form(getattr(entry, field))].append(uid)
         for entry in saved:
-            value = getattr(entry, field)
-            if value and entry.start not in matched and (uids := candidates.get((entry.kind, value))):
+            value = entry.start not in matched and form(getattr(entry, field))
+            if value and (uids := candidates.get((entry.kind, value))):
                 if field == "label" and not rewording and _likeness(entry, free[uids[-1]]) < 0.5:
                     continue  # with no version to compare, this may be another clone's rule under the same id
                 del free[matched.setdefault(entry.start, uids.pop())]

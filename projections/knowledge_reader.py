@@ -39,6 +39,8 @@ class Entry(NamedTuple):
     label: str
     text: str
     details: dict[str, str]
+    surplus: int = 0
+    """How many cells its row has too many, which were read as part of its text."""
 
 
 class Tail(NamedTuple):
@@ -216,7 +218,7 @@ def _row(kind: str, line: str, number: int, columns: tuple[str, ...]) -> Entry |
         and not _ID.fullmatch(cells[0].strip())
     ):
         cells.insert(0, "")  # the id was left out, cell and all
-    if (extra := len(cells) - len(columns)) > 0:
+    if extra := max(0, len(cells) - len(columns)):
         while extra and not cells[-1].strip():
             cells, extra = cells[:-1], extra - 1
         cells[main : main + extra + 1] = ["|".join(cells[main : main + extra + 1])]
@@ -231,4 +233,4 @@ def _row(kind: str, line: str, number: int, columns: tuple[str, ...]) -> Entry |
         return None
     text = values.pop(main if main in values else max(values, key=lambda index: len(values[index])))
     details = {columns[index].title(): value for index, value in values.items() if index != identifier}
-    return Entry(kind, number, number + 1, line, label, text, details)
+    return Entry(kind, number, number + 1, line, label, text, details, extra)

@@ -4,17 +4,21 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from gsd_journal.projections import addresses
+from gsd_journal.projections.addresses import CONTROLS
+
 EMPTY = "—"
-_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff"
 _UNSAFE = re.compile(
-    rf"[\\|`*<\[\]~\n\t{_CONTROLS}]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^\s|\s\Z|^{EMPTY}\Z|(?<!\S)#(?=#*\Z)"
+    rf"[\\|`*<\[\]~\n\t{CONTROLS}]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^\s|\s\Z|^{EMPTY}\Z|(?<!\S)#(?=#*\Z)"
 )
+_MISREAD = r"\||&#?\w+;|~~|\]\("
+"""What a table, `plain` or the reader of a title would take for markup, even inside an address."""
+_ADDRESS = rf"(?P<angled><(?ai:https?|ftp)://(?:(?!{_MISREAD})[^\s<>\\`{CONTROLS}])++>)|(?P<bang>!?)(?P<bare>{addresses.BARE})"
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|<br\s*/?>|&#(\d{1,7});|&(lt|gt|amp);")
+_LINK = r"\\.|\[((?:\\.|[^\\\[\]\s])++)\]\((?:\\.|[^\\()\s])*+\)"
 _ENTITIES = {"lt": "<", "gt": ">", "amp": "&"}
 _CELL = re.compile(r"(?:\\.|\\\Z|[^\\|])*+")
-_CONTROL = re.compile(f"[{_CONTROLS}]")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*\Z)|~{3,})")
-_CODE_OR_TAG = re.compile(r"\\.|(?<!`)`[^`]+`(?!`)|`+|<(?=[A-Za-z/!?])")
+_CONTROL = re.compile(f"[{CONTROLS}]")
 
 
 def normalise(text: str) -> str:
@@ -24,7 +28,28 @@ def normalise(text: str) -> str:
 
 def inline(text: str) -> str:
     """Any text as one line that displays as it was typed. `plain` is the exact inverse."""
-    return _UNSAFE.sub(_escape, text)
+    if "://" not in text and "www." not in text:
+        return _UNSAFE.sub(_escape, text)
+    return re.sub(f"{_ADDRESS}|{_UNSAFE.pattern}", _address_or_escape, text)
+
+
+def _address_or_escape(match: re.Match[str]) -> str:
+    """An address is written as it was given. If an escape would then become part of it, it is spelt as a link."""
+    if not (word := match["bare"]):
+        return match["angled"] or _escape(match)
+    address, rest = addresses.parted(word)
+    start = match.start("bare")
+    before, after = match.string[start - 1 : start], match.string[match.end() : match.end() + 2]
+    ends = after[:1] in ("", "\n") or (after[0] == " " and after != " ")
+    if ends and not _UNSAFE.search(word):
+        return match[0]
+    if ends and addresses.is_linked(word, before) and not (_UNSAFE.search(rest) or re.search(_MISREAD, word)):
+        return match[0]
+    return ("\\!" if match["bang"] else "") + link(address) + _UNSAFE.sub(_escape, rest)
+
+
+def link(address: str) -> str:
+    return f"[{_UNSAFE.sub(_escape, address)}]({addresses.destination(address)})"
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -37,7 +62,15 @@ def _escape(match: re.Match[str]) -> str:
 def plain(markup: str) -> str:
     """The text of a cell or title, whether `inline` or a person wrote it."""
     markup = markup.strip()
+    if "](" in markup:
+        markup = re.sub(_LINK, _unlink, markup)
     return "" if markup == EMPTY else _ESCAPED.sub(_unescape, markup)
+
+
+def _unlink(match: re.Match[str]) -> str:
+    address = _ESCAPED.sub(_unescape, match[1] or "")
+    ours = re.match(r"www|\w+://", address) and link(address) == match[0]
+    return address.replace("&", "\\&") if ours else match[0]
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -54,19 +87,24 @@ def code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def prose(text: str) -> str:
-    """Text that is meant as markdown. Its HTML is shown as text, and a code fence it leaves open is closed."""
-    lines, fence = [], ""
-    for line in _CONTROL.sub(_escape, normalise(text)).strip().split("\n"):
-        marker = _FENCE.match(line)
-        if fence:
-            fence = "" if marker and marker[1].startswith(fence) and not line[marker.end() :].strip() else fence
-        elif marker:
-            fence = marker[1]
-        else:
-            line = _CODE_OR_TAG.sub(lambda match: "&lt;" if match[0] == "<" else match[0], line)
-        lines.append(line)
-    return "\n".join([*lines, fence] if fence else lines)
+def prose(text: str, margin: str = "") -> str:
+    """Text that is meant as markdown. Its HTML is shown as text, and a code fence it leaves open is closed.
+
+    `margin` indents it, to stand inside a list item.
+    """
+    text = trimmed(_CONTROL.sub(_escape, normalise(text)))
+    if any(mark in text for mark in ("<", "```", "~~~", "\t")):
+        from gsd_journal.projections.prose import shown  # which a read can do without
+
+        text = shown(text, shifted=bool(margin))
+    return indented(text, margin) if margin else text
+
+
+def trimmed(text: str) -> str:
+    """The text less the space around it, but for an indentation that makes its first line code."""
+    words = text.strip()
+    indentation = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
+    return indentation + words if words and indentation.expandtabs(4).startswith("    ") else words
 
 
 def indented(text: str, by: str = "  ") -> str:
@@ -127,7 +165,7 @@ def _scalar(value: str) -> str:
     if re.fullmatch(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z][\w./-]*", value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return re.sub(f"[<\ufffe\uffff{_CONTROLS}]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    return re.sub(f"[<\ufffe\uffff{CONTROLS}]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 
 def page(*blocks: str) -> str:

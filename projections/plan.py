@@ -2,7 +2,7 @@
 
 from gsd_journal.domain.items import Slice, Task
 from gsd_journal.domain.state import State
-from gsd_journal.projections.markdown import bullets, code, indented, inline, labelled, page, prose, section, sections
+from gsd_journal.projections.markdown import bullets, code, inline, labelled, page, prose, section, sections
 from gsd_journal.projections.roadmap import checkbox, dependencies, standing, title_line
 
 
@@ -21,7 +21,7 @@ def task_entry(state: State, task: Task) -> str:
     estimate = f" {code(f'est:{task.estimate}')}" if task.estimate else ""
     lines = [f"- {checkbox(task.status)} **{task.label}: {inline(task.title)}**{estimate}"]
     if task.description:
-        lines += ["", indented(prose(task.description))]
+        lines += ["", prose(task.description, "  ")]
     for name, paths in (("Files", task.files), ("Inputs", task.inputs), ("Outputs", task.outputs)):
         if paths:
             lines.append(f"  - {name}: {', '.join(map(code, paths))}")

@@ -2,7 +2,7 @@
 
 import re
 
-from gsd_journal.projections.markdown import prose
+from gsd_journal.projections.markdown import prose, trimmed
 from gsd_journal.projections.sheet import Sheet, Source
 from gsd_journal.projections.unit_reader import Level, head, listing
 
@@ -43,5 +43,6 @@ def task_plan(text: str) -> Sheet:
             if source.lines[number].startswith(("## ", "**Depends on:**")) and number not in source.literal
         )
         end = max(entry.end, source.end_of(source.last_filled(entry.line, next(stops, len(source.lines)))))
-        entry.put("description", source.text[entry.end : end].strip(), entry.end, end, lambda new: f"\n\n{prose(new)}")
+        description = trimmed(source.text[entry.end : end])
+        entry.put("description", description, entry.end, end, lambda new: f"\n\n{prose(new)}")
     return Sheet(source, entry)

@@ -16,6 +16,7 @@ from gsd_journal.projections.markdown import (
     section,
     sections,
     table,
+    trimmed,
 )
 from gsd_journal.projections.roadmap import title_line
 
@@ -28,7 +29,7 @@ def parted(text: str) -> tuple[str, str]:
     if rest and _BLOCK.match(first):
         return "", text.strip()
     wrapped = list(takewhile(lambda line: line[:1].islower(), rest))
-    return " ".join(map(str.strip, [first, *wrapped])), "\n".join(rest[len(wrapped) :]).strip()
+    return " ".join(map(str.strip, [first, *wrapped])), trimmed("\n".join(rest[len(wrapped) :]))
 
 
 def summary(state: State, unit: Unit) -> str:

@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from gsd_journal.projections import unit_table
-from gsd_journal.projections.markdown import indented, plain, prose
+from gsd_journal.projections.markdown import plain, prose, trimmed
 from gsd_journal.projections.sheet import Entry, Sheet, Source, Spot, Tail, key
 from gsd_journal.projections.spelling import either, spell, spell_block, title_of
 
@@ -16,6 +16,7 @@ _ITEM = re.compile(
     r"([ \t]{0,4})(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++|(?=\*\*))(~~)?(?:\[([ xX✓✔~-]?)\]|([✅🔄⬜⏸🚧📋]\ufe0f?))?[ \t]*+"
     r"(~~)?(\*\*|__)?(~~)?([A-Za-z0-9]++(?:[._-][A-Za-z0-9]++)*+)"
 )
+_MARKER = re.compile(r" *+(?:[-*+]|\d{1,3}[.)]) {1,4}")
 _AFTER_ID = re.compile(r"(\*\*|__)?[ \t]*+([:：—–]|--?(?=\s)|\.(?=\s))?(\*\*|__)?[ \t]*+")
 _TITLE_END = re.compile(r"(?:\*\*|__)(?=\s*+$|\s++[`—–·(_~\[-]|~~)")
 _BARE_TITLE_END = re.compile(r" (?:`(?:est|risk|depends):|_\([^()]{1,80}\)_\s*+$|· )")
@@ -70,6 +71,8 @@ def head(source: Source, fields: Mapping[str, str], stop: int) -> Entry:
         last = source.last_filled(heading.line, end)
         if heading.level == 2 and name and name not in entry.values and last > heading.line:
             entry.take(name, source.text, source.end_of(heading.line), source.end_of(last), partial(spell_block, name))
+            spot = entry.spots[name]  # a new body must not inherit the indentation of the old
+            entry.spots[name] = spot._replace(start=source.text.rfind("\n", 0, spot.start) + 1)
     return entry
 
 
@@ -276,10 +279,16 @@ def _description(source: Source, entry: Entry, last: int) -> None:
     start, end = inline_start.start if inline_start else source.end_of(entry.line), source.end_of(last)
     lead = "" if inline_start else "\n\n"
     margin = entry.bullet[:-2]
+    item = _MARKER.match(source.lines[entry.line].expandtabs(4))
+    inside = " " * item.end() if item else ""
 
     def write(text: str) -> str:
-        block = indented(prose(text), margin)
+        block = prose(text, margin)
+        if "<" in block or block.startswith(f"{margin}    "):  # code is code only as a block, at the item's own margin
+            return f"\n\n{prose(text, inside)}"
         return (lead + block if lead else block.lstrip()) if text else ""
 
     text = dedent(source.text[start:end]).strip()
+    if not inline_start and (opening := trimmed(source.text[start:end])).startswith(f"{inside}    "):
+        text = re.sub(f"(?m)^{inside}", "", opening)
     entry.put("description", text.replace("&lt;", "<") if source.generated else text, start, end, write)

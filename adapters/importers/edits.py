@@ -11,8 +11,10 @@ from gsd_journal.domain.items import Decision, Item, Milestone, Requirement, Sli
 from gsd_journal.domain.labels import next_label
 from gsd_journal.domain.state import address, children, find
 from gsd_journal.projections import summary_reader
+from gsd_journal.projections.equivalence import says_the_same
 from gsd_journal.projections.held import HEAD
 from gsd_journal.projections.sheet import Entry, Sheet
+from gsd_journal.projections.spelling import PATHS
 from gsd_journal.projections.summary import parted
 
 _SETTING_ASIDE: dict[tuple[str, str], Callable[[Context, Any, str], Deciding[None]]] = {
@@ -40,6 +42,15 @@ def pair(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
 
 def _identity(entry: Entry, names: Sequence[str]) -> tuple[str, ...]:
     return (entry.group if entry.label[:1] == "S" else "", *(str(entry.values.get(name, "")).lower() for name in names))
+
+
+def _differs(name: str, was: Any, now: Any) -> bool:
+    """Whether a value was changed by more than a formatter. In a path or a command, every character counts."""
+    if not (was and now) or was == now or name in (*PATHS, "key_files", "verify"):
+        return (was or None) != (now or None)
+    if isinstance(was, list):
+        return len(was) != len(now) or not all(map(says_the_same, was, now))
+    return not (isinstance(was, str) and says_the_same(was, now))
 
 
 class Editor:
@@ -71,9 +82,11 @@ class Editor:
             else:
                 continue
             self.lines.setdefault(uid, entry.line)
-        for item, was, now in work:
+        # A formatter that wraps lines can cut a value short for the readers, which go line by line.
+        edited = not says_the_same(old.source.text, new.source.text)
+        for item, was, now in work if edited else ():
             yield from self._update(item, was, now, item.uid)
-        if self.owner:
+        if self.owner and edited:
             yield from self._update(self.owner, old.head.values, new.head.values, HEAD)
             yield from self._reorder(self.owner, [uids[entry] for entry in old.entries if entry in uids])
         self.dropped = set(uids.values()) - self.lines.keys()
@@ -87,9 +100,11 @@ class Editor:
         """A summary's headline and key files, or a verdict."""
         unit = self.owner
         assert unit
+        if says_the_same(old, new):
+            return
         if role == "SUMMARY":
             was, now = (summary_reader.summary(text).report for text in (old, new))
-            changed = {name: value for name, value in now.items() if value != was[name]}
+            changed = {name: value for name, value in now.items() if _differs(name, was[name], value)}
             if "summary" in changed:  # only the headline is read, so the rest of the summary stays
                 changed["summary"] = f"{changed['summary']}\n\n{parted(unit.summary)[1]}".strip()
             if changed and unit.status == "complete":
@@ -145,7 +160,7 @@ class Editor:
         return fields | ({"details": details} if details else {})
 
     def _update(self, item: Item, was: dict[str, Any], now: dict[str, Any], place: str) -> Deciding[None]:
-        names = [name for name in dict.fromkeys((*now, *was)) if (now.get(name) or None) != (was.get(name) or None)]
+        names = [name for name in dict.fromkeys((*now, *was)) if _differs(name, was.get(name), now.get(name))]
         self.touched[place].update(names)
         fields = self._fields(type(item), now, names)
         for name, value in difference(item, fields).get("to", {}).items():
