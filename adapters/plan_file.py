@@ -1,6 +1,7 @@
 """A plan as YAML or JSON text, or as plain data, read into the domain's `Plan`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from gsd_journal.adapters.yaml_input import Source, key_of
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.event import Model
 from gsd_journal.domain.planning import Plan, PlannedMilestone, PlannedSlice, PlannedTask
 from gsd_journal.domain.values import TOO_MANY_VALUES, UNKNOWN_FIELD, explain, too_many_values
 
@@ -15,6 +17,9 @@ _FLAG_NAMES = {"file": "files", "input": "inputs", "output": "outputs", "criteri
 _ALIASES = _FLAG_NAMES | {"success_criteria": "criteria"}
 _LISTS = ("files", "inputs", "outputs", "criteria", "done_when", "depends_on")
 _NESTED = ("milestones", "slices", "tasks")
+_ESCAPED = bytes(range(32)) + b"\\|`*<[]~_&\x7f"
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+"""One such character makes Python give four bytes to every character of a document."""
 _SPLIT = "Split it, and apply each part."
 
 
@@ -37,7 +42,33 @@ def parse(text: str, name: object) -> Plan:
 def from_data(data: Any) -> Plan:
     if too_many_values(data):
         raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
-    return Plan.model_validate(_Tidier().tidy(data))
+    plan = Plan.model_validate(_Tidier().tidy(data))
+    _refuse_huge_documents(plan, "milestones")
+    return plan
+
+
+def _refuse_huge_documents(unit: Model, name: str) -> None:
+    """A unit's document holds its own text and that of the units directly under it."""
+    key = next((key for key in _NESTED if getattr(unit, key, None)), "")
+    below = getattr(unit, key, [])
+    texts = [text for each in (unit, *below) for text in _texts(each)]
+    escapes = sum(len(data) - len(data.translate(None, _ESCAPED)) for data in map(str.encode, texts))
+    wide = any(not text.isascii() and _WIDE.search(text) for text in texts)
+    if (sum(map(len, texts)) + 5 * escapes) * (4 if wide else 2) > limits.PLANNED_DOCUMENT:
+        raise Refusal(
+            f"The plan's {name} would make a document that takes more memory than the limit of "
+            f"{limits.spell(limits.PLANNED_DOCUMENT)}. Shorten the text, or spread it over more units."
+        )
+    for index, each in enumerate(below if key != "tasks" else ()):
+        _refuse_huge_documents(each, f"{key}[{index}]" if isinstance(unit, Plan) else f"{name}.{key}[{index}]")
+
+
+def _texts(unit: Model) -> Iterator[str]:
+    for name, value in unit.given().items():
+        if isinstance(value, dict):
+            yield from (*value, *value.values())
+        elif value and name not in _NESTED:
+            yield from [value] if isinstance(value, str) else value
 
 
 class _Tidier:

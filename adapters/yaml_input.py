@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 import yaml
@@ -63,8 +63,8 @@ class Source:
     def _syntax_refusal(self, line: int, problem: object) -> Refusal:
         """YAML's own words do not name the two characters that cannot be seen."""
         first = max(0, line - 1)
-        for number, found in enumerate(islice(re.finditer(r"(?m)^.*", self.text), first, line + 1), first):
-            text = found[0]
+        near = re.match(rf"(?:.*+\n){{{first}}}+(.*+\n?.*+)", self.text)  # splitting would make a string of every line
+        for number, text in enumerate(near[1].split("\n")[: line + 1] if near else (), first):
             if re.match(r" *\t", text):
                 return self._refusal(number, "it is indented with a tab. Use spaces")
             if re.search(r"(?:^ *|[:-])\xa0", text):
@@ -127,7 +127,9 @@ class Source:
             self._values -= 1  # a key counts with its value, as in JSON
             key = self._node(event, events, depth)
             if not isinstance(key, str) or key in mapping:
-                problem = f"{key[:_SHOWN]} is given twice. Keep one" if isinstance(key, str) else "a key must be plain text"
+                problem = (
+                    f"{key[:_SHOWN]} is given twice. Keep one" if isinstance(key, str) else "a key must be plain text"
+                )
                 raise self._refusal(event.start_mark.line, problem)
             mapping[key] = self._node(next(events), events, depth)
         inherited = mapping.pop("<<", None)

@@ -1,6 +1,7 @@
 """The kinds of value that events are built from, each with the check that holds for every event, ours or not."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import Annotated, Any
 
@@ -70,11 +71,11 @@ def stop_at_first_error(schema: Any) -> None:
         stop_at_first_error(each)
 
 
-def too_many_values(data: object) -> bool:
+def too_many_values(data: object, decoded: Callable[[object], object] = lambda value: value) -> bool:
     """Whether plain data is past a plan's limit. What it holds twice counts twice, so a cycle is past it too."""
     left, waiting = limits.PLAN_VALUES, [data]
     while waiting:
-        value = waiting.pop()
+        value = decoded(waiting.pop())
         if isinstance(value, dict | list | tuple):
             if (left := left - len(value)) < 0:
                 return True

@@ -17,7 +17,8 @@ from gsd_journal.projections.prose import AUTOLINK, Spans
 Token = tuple[str, str]
 """What it is, and what it says."""
 _INLINE = re.compile(
-    rf"(?P<angled>{AUTOLINK})|(?P<address>{addresses.START}(?:\\[^\s|]|(?!\]\()[^\s<>\\`|])*+)|\\(?P<escaped>[!-/:-@\[-`{{-~])"
+    rf"(?P<angled>{AUTOLINK}|<www\.[^\s<>]++>)|\\(?P<escaped>[!-/:-@\[-`{{-~])"
+    rf"|(?P<address>{addresses.START}(?:\\[^\s|]|(?!\]\()[^\s<>\\`|])*+)"
     r"|(?P<ticks>`++)|(?P<comment><!--)|(?P<marks>\*++|_++)|&(?P<entity>lt|gt|amp|quot);"
     r"|(?<=\]\()<(?P<target>[^<>\s]*+)>|(?<=\s)'(?P<title>[^'\n]*+)'(?=\))"
 )
@@ -59,12 +60,10 @@ def tokens(text: str) -> Iterator[Token]:
 
 
 def _front(text: str) -> Iterator[Token]:
-    for line in text.split("\n"):
-        if line[:1].isalpha():
-            yield "key", ""
-        for word in _YAML.findall(line):
+    for entry in re.split(r"\n(?![ \t\n])", text):
+        for place, word in enumerate(_YAML.findall(re.sub(r"\s++", " ", entry))):
             if word != ",":
-                yield "front", _unquoted(word)
+                yield from (("value" if place else "key", each) for each in _unquoted(word).split(" "))
 
 
 def _unquoted(word: str) -> str:

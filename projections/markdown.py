@@ -13,7 +13,9 @@ _UNSAFE = re.compile(
 )
 _MISREAD = r"\||&#?\w+;|~~|\]\("
 """What a table, `plain` or the reader of a title would take for markup, even inside an address."""
-_ADDRESS = rf"(?P<angled><(?ai:https?|ftp)://(?:(?!{_MISREAD})[^\s<>\\`{CONTROLS}])++>)|(?P<bang>!?)(?P<bare>{addresses.BARE})"
+_ADDRESS = (
+    rf"(?P<angled><(?ai:https?|ftp)://(?:(?!{_MISREAD})[^\s<>\\`{CONTROLS}])++>)|(?P<bang>!?)(?P<bare>{addresses.BARE})"
+)
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|<br\s*/?>|&#(\d{1,7});|&(lt|gt|amp);")
 _LINK = r"\\.|\[((?:\\.|[^\\\[\]\s])++)\]\((?:\\.|[^\\()\s])*+\)"
 _ENTITIES = {"lt": "<", "gt": ">", "amp": "&"}

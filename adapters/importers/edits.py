@@ -161,6 +161,8 @@ class Editor:
 
     def _update(self, item: Item, was: dict[str, Any], now: dict[str, Any], place: str) -> Deciding[None]:
         names = [name for name in dict.fromkeys((*now, *was)) if _differs(name, was.get(name), now.get(name))]
+        if place == HEAD and "title" in names and says_the_same(f"# {was.get('title')}", f"# {now.get('title')}"):
+            names.remove("title")
         self.touched[place].update(names)
         fields = self._fields(type(item), now, names)
         for name, value in difference(item, fields).get("to", {}).items():

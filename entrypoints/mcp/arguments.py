@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar
+from itertools import islice
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from gsd_journal.domain.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values
+from gsd_journal.domain import limits
+from gsd_journal.domain.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values, too_many_values
 from gsd_journal.projections.markdown import indented
 
+T = TypeVar("T")
 Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
 STRINGS: Schema = {"type": "array", "items": TEXT}
@@ -59,13 +62,28 @@ def _decoded(value: object) -> object:
     return value
 
 
+def too_large(arguments: object) -> bool:
+    """Whether a call holds more values than a plan may, with those that were sent as JSON text."""
+    try:
+        return too_many_values(arguments, _decoded)
+    except ValueError:
+        return True
+
+
+def _bounded(entries: Iterable[T]) -> list[T]:
+    found = list(islice(entries, limits.PLAN_UNITS + 1))
+    if len(found) > limits.PLAN_UNITS:
+        raise ValueError(f"holds more than the limit of {limits.PLAN_UNITS:,} entries")
+    return found
+
+
 def _listed(value: object) -> list[object]:
     value = _decoded(value)
-    return [each for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
+    return _bounded(each for each in (value if isinstance(value, list) else [value]) if each not in (None, ""))
 
 
 def _ids(value: object) -> list[str]:
-    return [name for each in _listed(value) for name in re.split(r"[\s,]+", spell(each)) if name]
+    return _bounded(name[0] for each in _listed(value) for name in re.finditer(r"[^\s,]+", spell(each)))
 
 
 def _phrase(value: object) -> str:

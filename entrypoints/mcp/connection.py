@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from gsd_journal.domain.values import TOO_MANY_VALUES, explain, too_many_values
+from gsd_journal.domain.values import TOO_MANY_VALUES, explain
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
+from gsd_journal.entrypoints.mcp.arguments import too_large
 from gsd_journal.entrypoints.mcp.tool import Call, Claims, Tool
 from gsd_journal.entrypoints.mcp.tools import BY_NAME, NOT_OFFERED, TOOLS
 
@@ -98,7 +99,7 @@ def _tool(name: str) -> Tool:
 
 
 def _parsed(tool: Tool, arguments: Mapping[str, Any]) -> Any:
-    if too_many_values(arguments):
+    if too_large(arguments):
         raise Refusal(f"The call {TOO_MANY_VALUES}. Nothing was recorded: split it and call {tool.name} again.")
     try:
         return tool.arguments.model_validate(arguments)
