@@ -106,7 +106,8 @@ def _paragraph(lines: list[Line]) -> Iterator[Token]:
     """Rows are told by their pipes, as gsd's readers tell them: a table that has an uneven row is still a table."""
     ruled = next((n for n, line in enumerate(lines) if "|" in line.content and RULER.match(line.content)), None)
     first_row = len(lines) if ruled is None else ruled - 1
-    for are_rows, group in groupby(enumerate(lines), lambda each: each[0] >= first_row or each[1].content[0] == "|"):
+    rows = {n for n, line in enumerate(lines) if line.content[0] == "|" or (n >= first_row and "|" in line.content)}
+    for are_rows, group in groupby(enumerate(lines), lambda each: each[0] in rows):
         if not are_rows:
             yield from _words(_ticked("\n".join(line.content for _, line in group)))
             continue

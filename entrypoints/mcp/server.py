@@ -3,7 +3,7 @@
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import anyio
 import anyio.to_thread
@@ -17,6 +17,7 @@ from gsd_journal.entrypoints.mcp.connection import Connection
 from gsd_journal.entrypoints.mcp.draining import Drain, Incoming
 from gsd_journal.entrypoints.mcp.tool import Tool
 from gsd_journal.entrypoints.mcp.tools import BY_NAME, TOOLS
+from gsd_journal.entrypoints.mcp.wire import Lines, private_stdin
 
 INSTRUCTIONS = """\
 The project's plan and record. A milestone (M001) holds slices (M001/S01), which hold tasks (M001/S01/T01).
@@ -64,18 +65,20 @@ def build(connection: Connection) -> Server[Any]:
 def serve(folder: Path) -> None:
     """Answer until the client closes stdin, and then what it had asked by then."""
 
-    async def run() -> None:
+    async def run(wire: IO[str]) -> None:
         server, drain = build(connection), Drain()
         to_server, requests = anyio.create_memory_object_stream[Incoming]()
         replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
-        # The SDK moves the wire to private descriptors, so neither a hook nor a worker can read or write it.
-        async with stdio_server() as (incoming, outgoing), incoming, outgoing, anyio.create_task_group() as relays:
+        lines = Lines(wire, replies.send)
+        # The SDK moves stdout to a private descriptor, so neither a hook nor a worker can write to the wire.
+        async with stdio_server(lines) as (incoming, outgoing), incoming, outgoing, anyio.create_task_group() as relays:
             relays.start_soon(drain.requests, incoming, to_server)
             relays.start_soon(drain.replies, from_server, outgoing.send)
             await server.run(requests, replies, server.create_initialization_options())
 
     connection = Connection(folder)
     try:
-        anyio.run(run)
+        with private_stdin() as wire:
+            anyio.run(run, wire)
     except* (BrokenPipeError, anyio.BrokenResourceError):  # the client has gone, and reads no more replies
         pass

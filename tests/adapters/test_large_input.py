@@ -34,13 +34,17 @@ def tasks(description):
 
 
 def plan_within_a_gigabyte(repo, text):
-    path = repo.path.parent / "plan"
-    assert path.write_bytes(text.encode()) <= limits.PLAN
+    assert len(text.encode()) <= limits.PLAN
+    return within_a_gigabyte(repo, text, "plan", "-")
+
+
+def within_a_gigabyte(repo, text, *arguments):
     return subprocess.run(
-        ["gsd", "plan", path],
+        ["gsd", *arguments],
+        input=text,
         cwd=repo.path,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         check=False,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9)),
     )
@@ -135,6 +139,18 @@ def test_a_tool_call_past_the_limits_is_refused(repo, project, arguments):
     reply = Connection(repo.path).call("gsd_plan_milestone", arguments)
     assert reply.failed
     assert "more than the limit" in reply.text
+
+
+@capped
+def test_the_server_refuses_a_call_too_large_to_decode_and_goes_on(repo, project):
+    call = filled(
+        '"method":"tools/call","params":{"name":"gsd_plan_milestone","arguments":{"id":9,"a":[', "[],", "1]}}"
+    )
+    lines = [f'{{"jsonrpc":"2.0","id":1,{call}}}', f'{{{call},"id":"two","jsonrpc":"2.0"}}']
+    result = within_a_gigabyte(repo, "\n".join([*lines, '{"jsonrpc":"2.0","id":3,"method":"ping"}\n']), "mcp")
+    replies = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [reply["id"] for reply in replies] == [1, "two", 3]
+    assert all("limit of 1,000,000 values" in reply["error"]["message"] for reply in replies[:2])
 
 
 def test_plain_data_that_holds_itself_is_refused(project):
