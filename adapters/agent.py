@@ -59,11 +59,10 @@ def environment(home: Home, unit: str, kind: str) -> dict[str, str]:
 
 def path_to_gsd(home: Home) -> str:
     """A PATH on which `gsd` is this program, as prompts assume. On the user's it may be missing, or be GSD Pi's."""
-    command = home.runtime / "bin" / "gsd"
+    command = home.own.private / "bin" / "gsd"
     script = os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", _MAIN])} "$@"\n')
-    if not command.exists() or command.read_bytes() != script:
-        files.replace(command, script, home.runtime)
-    command.chmod(0o755)
+    if files.read(command) != script or not os.access(command, os.X_OK):
+        files.replace(command, script, mode=0o755)
     return os.pathsep.join([str(command.parent), *os.get_exec_path()])
 
 

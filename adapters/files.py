@@ -1,13 +1,124 @@
-"""Reading people's files within a limit, replacing files atomically, and setting aside what would be lost."""
+"""Every read, write, lock, draft and rename in a project. None of them follows a link that the repository holds.
 
+A link that git does not track is the user's own, and is followed.
+"""
+
+import errno
 import os
-import time
-import zlib
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from gsd_journal.adapters.git.layout import git_dir_of, top_of
+from gsd_journal.adapters.git.tracking import tracked
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
+
+AnyPath = Path | str
+DRAFT = ".gsd-tmp"
+"""What ends the name of a file that is still being written."""
+_MOST_LINKS = 40
+
+
+class ForeignLink(PermissionError):
+    """A path leads through a link that came with the repository. `filename` is that link."""
+
+
+def global_folder() -> str:
+    """The user's own settings. No repository has a say in the way there."""
+    return os.path.realpath(os.path.expanduser(os.environ.get("GSD_HOME") or "~/.gsd"))
+
+
+def real(path: AnyPath) -> str:
+    """Where a path leads. Every function here asks this first, and so must whoever hands a path to another program."""
+    whole = os.fspath(path)
+    left = (whole if whole.startswith("/") else f"{os.getcwd()}/{whole}").split("/")[::-1]
+    reached, links = "", 0
+    while left:
+        if (name := left.pop()) in ("", ".", ".."):
+            reached = reached.rpartition("/")[0] if name == ".." else reached
+            continue
+        try:
+            target = os.readlink(f"{reached}/{name}")
+        except OSError:
+            reached += f"/{name}"
+            continue
+        except UnicodeEncodeError:
+            raise OSError(errno.EILSEQ, "this locale cannot spell its name; use a UTF-8 one", whole) from None
+        _require_users(Path(f"{reached}/{name}"))
+        if (links := links + 1) > _MOST_LINKS:
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), whole)
+        left += target.split("/")[::-1]
+        reached = "" if target.startswith("/") else reached
+    return reached or "/"
+
+
+def _require_users(link: Path) -> None:
+    top = top_of(link.parent)
+    git_dir, name = top and git_dir_of(top), str(link.relative_to(top or "/"))
+    held = tracked(top, git_dir, (name,)) if top and git_dir else None
+    if held:
+        why = "it is a symlink that git tracks, and gsd follows none (if it is your own: git rm --cached)"
+    elif held is None and _among_plans(link):  # as in a downloaded archive
+        why = "it is a symlink, and outside git there is no telling who made it"
+    else:
+        return
+    raise ForeignLink(errno.EACCES, why, str(link))
+
+
+def _among_plans(path: Path) -> bool:
+    return not ({".gsd", ".planning"}.isdisjoint(path.parent.parts) or path.is_relative_to(global_folder()))
+
+
+def _entry(path: AnyPath) -> str:
+    """As `real`, for what acts on a link itself."""
+    folder, name = os.path.split(path)
+    return f"{real(folder)}/{name}"
+
+
+def is_file(path: AnyPath) -> bool:
+    """Whether there is a file that can be reached."""
+    try:
+        return os.path.isfile(real(path))
+    except OSError:
+        return False
+
+
+def names(folder: AnyPath) -> list[str]:
+    """What is in a folder, which need not exist."""
+    try:
+        return os.listdir(real(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def walk(folder: AnyPath, passing_over: str = "") -> Iterator[str]:
+    """The files and links below a folder, relative to it. No link below it is entered."""
+    with suppress(ForeignLink):
+        top = real(folder)
+        for place, folders, others in os.walk(top):
+            above = place[len(top) + 1 :]
+            folders[:] = (name for name in folders if os.path.join(above, name) != passing_over)
+            links = (name for name in folders if os.path.islink(f"{place}/{name}"))
+            yield from (os.path.join(above, name) for name in (*others, *links))
+
+
+def reading(path: AnyPath) -> BinaryIO:
+    real(path)  # and then the path itself is opened, as /dev/stdin leads to no name
+    return open(path, "rb")
+
+
+def read(path: AnyPath, most: int = -1, start: int = 0) -> bytes | None:
+    """A file's bytes, or nothing if there is no such file."""
+    try:
+        with reading(path) as file:
+            file.seek(start)
+            # Asked for `most` bytes, Python would set that much memory aside for a file of any size.
+            return file.read(most if os.fstat(file.fileno()).st_size - start > most else -1)
+    except FileNotFoundError:
+        return None
 
 
 def read_stream(stream: BinaryIO, name: object, limit: int, encoding: str = "utf-8-sig") -> str:
@@ -23,55 +134,129 @@ def read_stream(stream: BinaryIO, name: object, limit: int, encoding: str = "utf
         raise Refusal(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
-def read_text(path: Path, limit: int, encoding: str = "utf-8-sig") -> str:
+def read_text(path: AnyPath, limit: int, encoding: str = "utf-8-sig") -> str:
     """A file's text with its own line ends. The encoding `utf-8` keeps a BOM as well."""
     try:
-        with open(path, "rb") as stream:
+        with reading(path) as stream:
             return read_stream(stream, path, limit, encoding)
     except OSError as error:
-        raise Refusal(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        raise Refusal(f"{error.filename or path} cannot be read: {error.strerror}. Check the path.") from None
 
 
-def replace(path: Path | str, data: bytes, scratch: Path | str) -> None:
-    """Put `data` at `path` in one step. It is built in `scratch`, where a crash leaves nothing for git to see."""
-    building = f"{scratch}/{os.getpid()}.tmp"
-    with open(building, "wb") as file:
-        file.write(data)
+def make_folder(path: AnyPath) -> None:
+    os.makedirs(real(path), exist_ok=True)
+
+
+def descriptor(path: AnyPath, flags: int, mode: int = 0o666) -> int:
+    """Open a file. One that may be created gets its folder too, which `git clean` can take at any moment."""
+    place = real(path)
     try:
-        os.replace(building, path)
+        return os.open(place, flags, mode)
     except FileNotFoundError:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        os.replace(building, path)
+        if not flags & os.O_CREAT:
+            raise
+    make_folder(os.path.dirname(place))
+    return os.open(place, flags, mode)
 
 
-def quarantine_place(gsd: Path, name: str, tag: str = "") -> Path:
-    """A new path under `quarantine/` for something called `name`, with its folder made. A `tag` ends its name."""
-    place = gsd / "quarantine" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{tag}" / name
-    place.parent.mkdir(parents=True, exist_ok=True)
-    return place
+def appending(path: AnyPath) -> BinaryIO:
+    return open(descriptor(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), "ab", buffering=0)
 
 
-def quarantine(gsd: Path, name: str, data: bytes, tag: str = "") -> Path:
-    place = quarantine_place(gsd, name, tag)
-    with open(place, "wb") as file:
+def write(path: AnyPath, data: bytes, *, durable: bool = False, mode: int | None = None) -> None:
+    """Write in place. A file that others may be reading is given to `replace`."""
+    with open(descriptor(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), "wb") as file:
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())  # the original is about to be replaced
-    return place
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
-def checksum(data: bytes) -> str:
-    """Tells contents apart, where nobody gains by a forgery. `hashlib` would cost every read the loading of OpenSSL."""
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}{len(data):x}"
+def replace(path: AnyPath, data: bytes, scratch: AnyPath | None = None, *, mode: int | None = None) -> None:
+    """Put `data` at `path` in one step. A draft in `scratch` leaves nothing for git to see after a crash.
 
-
-def fingerprint(*paths: Path | str) -> str:
-    """Changes whenever one of these files does."""
-    parts = []
-    for path in paths:
+    Without `scratch` it is a person's file: the draft stands beside it, and takes its permissions.
+    """
+    target = real(path)
+    if scratch is None and mode is None:
+        with suppress(FileNotFoundError):
+            mode = stat.S_IMODE(os.stat(target).st_mode)
+    draft = f"{scratch or os.path.dirname(target)}/.{os.urandom(6).hex()}{DRAFT}"
+    try:
+        write(draft, data, mode=mode)
         try:
-            stat = os.stat(path)
-            parts.append(f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}")
-        except (FileNotFoundError, NotADirectoryError):
-            parts.append("-")
-    return " ".join(parts)
+            os.replace(draft, target)
+        except FileNotFoundError:
+            make_folder(os.path.dirname(target))
+            os.replace(draft, target)
+    except OSError as error:
+        with suppress(OSError):
+            os.unlink(draft)
+        if scratch is None or error.errno not in (errno.EXDEV, errno.ENOENT):
+            raise OSError(error.errno, error.strerror, target) from None
+        replace(target, data, mode=mode)  # the scratch folder is on another disk, or was cleaned away
+
+
+def move(source: AnyPath, target: AnyPath) -> None:
+    """Rename a file, a folder or a link itself, also to another disk."""
+    import shutil
+
+    make_folder(os.path.dirname(target))
+    shutil.move(_entry(source), _entry(target))
+
+
+def copy(source: AnyPath, target: AnyPath) -> None:
+    """Copy a file with its permissions and times, or a link itself."""
+    import shutil
+
+    make_folder(os.path.dirname(target))
+    shutil.copy2(_entry(source), _entry(target), follow_symlinks=False)
+
+
+def hard_link(source: AnyPath, target: AnyPath, *, replacing: bool = True) -> None:
+    """Give a file, or a link itself, a second name."""
+    make_folder(os.path.dirname(target))
+    if not (replacing and os.path.lexists(target)):
+        os.link(_entry(source), _entry(target), follow_symlinks=False)
+        return
+    draft = f"{_entry(target)}.{os.urandom(6).hex()}{DRAFT}"
+    os.link(_entry(source), draft, follow_symlinks=False)
+    os.replace(draft, _entry(target))
+    delete(draft)  # a rename does nothing where both names are one file already
+
+
+def symlink(target: AnyPath, link: AnyPath) -> None:
+    os.symlink(target, _entry(link))
+
+
+def delete(path: AnyPath) -> None:
+    """Delete a file, a link itself, or a folder with all that is in it. It need not exist."""
+    entry = _entry(path)
+    if os.path.isdir(entry) and not os.path.islink(entry):
+        import shutil
+
+        shutil.rmtree(entry)
+    else:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(entry)
+
+
+def delete_if_empty(folder: AnyPath) -> None:
+    with suppress(OSError):
+        os.rmdir(_entry(folder))
+
+
+def touch(path: AnyPath) -> None:
+    os.utime(real(path))
+
+
+@contextmanager
+def temporary_folder(inside: AnyPath | None = None) -> Iterator[Path]:
+    from tempfile import TemporaryDirectory
+
+    if inside:
+        make_folder(inside)
+    with TemporaryDirectory(dir=inside and real(inside), ignore_cleanup_errors=True) as folder:
+        yield Path(folder)

@@ -1,39 +1,59 @@
-"""Finding a project from any of its folders or worktrees. It reads git's files and starts no process."""
+"""A project's folders, and finding them from any folder or worktree of its repository."""
 
 import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-_BUSY = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "BISECT_LOG": "bisect",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
+from gsd_journal.adapters import files
+from gsd_journal.adapters.git.layout import common_dir, git_dir_of, top_of
+from gsd_journal.adapters.own_files import DATABASE, OwnFiles
+from gsd_journal.domain.errors import Refusal
+
+_SIGNS_OF_AN_OPERATION = frozenset(("MERGE_HEAD", "MERGE_MSG", "rebase-merge", "rebase-apply", "BISECT_LOG"))
+_MAIN_CHECKOUT = "gsd/main-checkout"
+"""In a repository that is bare or apart from its files: a file that names the checkout which holds the projects."""
 
 
-class Home(NamedTuple):
+@dataclass(frozen=True)
+class Home:
     root: Path
     """The folder that holds `.gsd`."""
-    gsd: Path
-    """`.gsd` with symlinks resolved, so that every way in leads to one database."""
-    database: Path
     checkout: Path
     """What corresponds to `root` in the checkout that the caller stands in: `root` itself, or a worktree."""
+    start: Path
+    """Where the caller stands."""
+    top: Path | None
     git_dir: Path | None
-    """The git directory of the root's checkout."""
+    """The top and the git directory of the root's checkout."""
+    staged_database: Path | None = None
+    """Where a migration builds its journal, while GSD Pi's database has the usual place."""
 
     @classmethod
-    def at(cls, root: Path, checkout: Path | None = None) -> "Home":
-        gsd = (root / ".gsd").resolve()
-        git_dir = next(filter(None, map(git_dir_of, (root, *root.parents))), None)
-        return cls(root, gsd, gsd / "gsd.db", checkout or root, git_dir)
+    def at(cls, root: Path, checkout: Path | None = None, start: Path | None = None) -> "Home":
+        top = top_of(root)
+        return cls(root, checkout or root, start or checkout or root, top, git_dir_of(top) if top else None)
+
+    @cached_property
+    def gsd(self) -> Path:
+        """`.gsd` with the user's symlinks resolved, so that every way in leads to one database."""
+        try:
+            return Path(files.real(self.root / ".gsd"))
+        except OSError as error:
+            raise Refusal(f"{error.filename}: {error.strerror}. Put that right, and try again.") from None
+
+    @cached_property
+    def own(self) -> OwnFiles:
+        return OwnFiles(self.gsd, self.top, self.git_dir, self._second_place)
+
+    @property
+    def database(self) -> Path:
+        return self.staged_database or self.own.place(DATABASE)
 
     @property
     def runtime(self) -> Path:
-        return self.gsd / "runtime"
+        return self.own.place("runtime")
 
     @property
     def events(self) -> Path:
@@ -43,36 +63,61 @@ class Home(NamedTuple):
     def linked(self) -> bool:
         return (self.root / ".gsd").is_symlink()
 
+    def shown(self, path: Path) -> str:
+        """A path as a person in the root would type it."""
+        if path.is_relative_to(self.gsd):
+            return f".gsd/{path.relative_to(self.gsd)}"
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
     def busy(self) -> str | None:
-        """The git operation, such as a rebase, that the root is in the middle of."""
-        names = os.listdir(self.git_dir) if self.git_dir else ()
-        return next((_BUSY[name] for name in names if name in _BUSY), None)
+        """The git operation, such as a rebase, that the root is in the middle of. Without a sign, git is not asked."""
+        if not (self.top and self.git_dir) or _SIGNS_OF_AN_OPERATION.isdisjoint(files.names(self.git_dir)):
+            return None
+        from gsd_journal.adapters.git.questions import operation_under_way
+
+        return operation_under_way(self.top)
+
+    def has_events(self) -> bool:
+        return any(name.endswith(".jsonl") for name in files.names(self.events))
 
     def documents(self) -> list[Path]:
         """Planning documents, or folders of them, that stand in `.gsd/`."""
-        entries = self.gsd.iterdir() if self.gsd.is_dir() else ()
+
+        def holds_one(name: str) -> bool:
+            return any(path.lower().endswith(".md") for path in files.walk(self.gsd / name))
+
         return [
-            path
-            for path in entries
-            if (path.suffix.lower() == ".md" and path.name.lower() != "preferences.md")
-            or (path.name in ("milestones", "phases", "research") and any(path.rglob("*.[mM][dD]")))
+            self.gsd / name
+            for name in files.names(self.gsd)
+            if (name.lower().endswith(".md") and name.lower() != "preferences.md")
+            or (name in ("milestones", "phases", "research") and holds_one(name))
         ]
 
+    def nearest(self, name: str) -> Path | None:
+        """The folder between the caller's and the project's that holds a folder of this name."""
+        between = (each for each in (self.start, *self.start.parents) if each.is_relative_to(self.checkout))
+        return next((each for each in between if (each / name).is_dir()), None)
 
-def global_folder() -> str:
-    return os.path.expanduser(os.environ.get("GSD_HOME") or "~/.gsd")
+    def name_as_main_checkout(self) -> None:
+        """Where git's layout does not say which checkout is the main one, the first that holds a project becomes it."""
+        if self.top and self.git_dir and self.git_dir != self.top / ".git":
+            common = common_dir(self.git_dir)
+            if not _named_main_checkout(common) and _main_checkout(self.git_dir, self.top) in (None, self.top):
+                with suppress(OSError):
+                    files.replace(common / _MAIN_CHECKOUT, os.fsencode(self.top))
 
-
-def git_dir_of(folder: Path) -> Path | None:
-    """The git directory, if `folder` is the top of a checkout."""
-    marker = folder / ".git"
-    if marker.is_file():
-        marker = folder / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-    return marker.resolve() if (marker / "HEAD").is_file() else None
+    @property
+    def _second_place(self) -> Path | None:
+        """A bare repository's main checkout can be removed like any worktree, and its own git directory with it."""
+        if not (self.top and self.git_dir):
+            return None
+        common = common_dir(self.git_dir)
+        main = common == self.git_dir or _main_checkout(self.git_dir, self.top) in (None, self.top)
+        return (common if main else self.git_dir) / "gsd" / "files" / self.root.relative_to(self.top) / ".gsd"
 
 
 def locate(start: Path) -> Home:
-    """The project that `start` is in; failing that, the one that `gsd init` would make there."""
+    """The project that `start` is in; failing that, the one that was cleaned away or that `gsd init` would make."""
     start = start.resolve()
     folders = [start, *start.parents]
     fallback = None
@@ -81,10 +126,13 @@ def locate(start: Path) -> Home:
         inside, top = (folders[: depth + 1], folders[depth]) if git_dir else (folders, start)
         main = _main_checkout(git_dir, top) if git_dir else None
         candidates = [(main / folder.relative_to(top), folder) for folder in inside] if main else []
-        for root, checkout in (*candidates, *zip(inside, inside, strict=True)):
+        candidates += zip(inside, inside, strict=True)
+        for root, checkout in candidates:
             if _holds_project(root):
-                return Home.at(root, checkout)
-        fallback = fallback or Home.at(main or top, top)
+                return Home.at(root, checkout, start)
+        homes = (Home.at(root, checkout, start) for root, checkout in candidates if git_dir)
+        cleaned = next((home for home in homes if os.path.isdir(home._second_place or "")), None)
+        fallback = fallback or cleaned or Home.at(main or top, top, start)
         submodule = git_dir and not main and (top / ".git").is_file() and "modules" in git_dir.parts
         folders = folders[depth + 1 :] if submodule else []
     assert fallback
@@ -93,21 +141,35 @@ def locate(start: Path) -> Home:
 
 def _main_checkout(git_dir: Path, top: Path) -> Path | None:
     """The checkout that a linked worktree belongs to."""
-    pointer = git_dir / "commondir"
-    if not pointer.is_file():
+    common = common_dir(git_dir)
+    if common == git_dir:
         return None
-    common = (git_dir / os.fsdecode(pointer.read_bytes()).strip()).resolve()
     for folder in top.parents:  # one of ours: the root may itself be a linked worktree, or a submodule
         if folder.name == ".gsd-worktrees":
-            return next((each for each in folder.parents if git_dir_of(each)), None)
-    return common.parent if common.name == ".git" else None
+            return top_of(folder.parent)
+    beside = common.parent if common.name == ".git" else None
+    if beside and ((common / "index").exists() or (beside / ".gsd" / DATABASE).exists()):  # so git need not be asked
+        return beside
+    if named := _named_main_checkout(common):
+        return named
+    from gsd_journal.adapters.git.questions import default_checkout
+
+    bare, on_default_branch = default_checkout(top)
+    if not bare:
+        return beside
+    return None if (top / ".gsd" / DATABASE).exists() else on_default_branch
+
+
+def _named_main_checkout(common: Path) -> Path | None:
+    named = files.read(common / _MAIN_CHECKOUT)
+    git_dir = git_dir_of(Path(os.fsdecode(named))) if named else None
+    return Path(os.fsdecode(named)) if named and git_dir and common_dir(git_dir) == common else None
 
 
 def _holds_project(folder: Path) -> bool:
     gsd = folder / ".gsd"
     if not gsd.is_dir():
         return False
-    return (
-        gsd.resolve() not in (Path(global_folder()).resolve(), Path.home().resolve() / ".gsd")
-        or (gsd / "gsd.db").exists()
+    return gsd.resolve() not in (Path(files.global_folder()), Path.home().resolve() / ".gsd") or (
+        (gsd / DATABASE).exists()
     )

@@ -1,12 +1,15 @@
-"""Locks that the operating system releases when their holder dies, so that none is ever stale."""
+"""Locks that the operating system releases when their holder dies, so that none is ever stale.
+
+Each is named by its path under `runtime/`. Its file outlasts `git clean`, or two processes could each hold their own.
+"""
 
 import fcntl
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
+from gsd_journal.adapters.home import Home
 from gsd_journal.domain.errors import Refusal
 
 
@@ -15,35 +18,41 @@ class Busy(Refusal):
 
 
 @contextmanager
-def holding(path: Path | str, wait: float) -> Iterator[int]:
-    """Hold the lock on this file, and give its descriptor. A child that is passed it keeps the lock alive."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
+def holding(home: Home, name: str, wait: float) -> Iterator[int]:
+    """Hold a lock, and give its descriptor. A child that is passed it keeps the lock alive."""
+    with home.own.lasting(name) as descriptor:
         deadline, pause = time.monotonic() + wait, 0.0005
-        while not _take(descriptor):
+        while not take(descriptor):
             if time.monotonic() >= deadline:
                 raise Busy(
-                    f"Another gsd process has held {path} for over {wait:g} seconds, and nothing was recorded. "
-                    "Try again when it has finished."
+                    f"Another gsd process has held {home.runtime / name} for over {wait:g} seconds, and nothing was "
+                    "recorded. Try again when it has finished."
                 )
             time.sleep(pause)
             pause = min(pause * 2, 0.01)
         yield descriptor
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
-def in_turn(path: Path, wait: float) -> Iterator[int]:
+def in_turn(home: Home, name: str, wait: float) -> Iterator[int]:
     """As `holding`, but a process that locks again and again cannot starve another: all queue at a gate."""
-    with holding(f"{path}.gate", wait) as gate, holding(path, wait) as descriptor:
+    with holding(home, f"{name}.gate", wait) as gate, holding(home, name, wait) as descriptor:
         fcntl.flock(gate, fcntl.LOCK_UN)
         yield descriptor
 
 
-def _take(descriptor: int) -> bool:
+def holder_note(home: Home, name: str) -> bytes | None:
+    """What the holder of a lock has written into its file, or nothing if nobody holds it. No file is made."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with home.own.lasting(name, create=False) as descriptor:
+            return None if take(descriptor, fcntl.LOCK_SH) else os.pread(descriptor, 64, 0)
+    except FileNotFoundError:
+        return None
+
+
+def take(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

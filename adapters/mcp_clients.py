@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -60,7 +59,7 @@ def install(checkout: Path, client_name: str, program: str) -> Installed:
     client = CLIENTS.get(client_name.strip().lower())
     if client is None:
         raise Refusal(f"{client_name!r} is not a known client. Choose from: claude, gemini, codex, cursor.")
-    path, toml = (checkout / client.path).resolve(), client.path.endswith(".toml")
+    path, toml = checkout / client.path, client.path.endswith(".toml")
     whole = files.read_text(path, limits.DOCUMENT, "utf-8") if path.exists() else ""
     text = whole.removeprefix("\ufeff")
     try:
@@ -142,16 +141,7 @@ def _with_member(text: str, key: str, name: str, entry: Mapping[str, Any], newli
 
 
 def _write(path: Path, text: str) -> None:
-    """In one step, and with its permissions: such files often hold tokens."""
-    building = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        path.parent.mkdir(exist_ok=True)
-        building.touch()
-        if path.exists():
-            shutil.copymode(path, building)
-        building.write_bytes(text.encode())
-        building.replace(path)
+        files.replace(path, text.encode())
     except OSError as error:
-        if building.exists():
-            building.unlink()
-        raise Refusal(f"{path} cannot be written: {error.strerror}. Put that right, and try again.") from None
+        raise Refusal(f"{error.filename} cannot be written: {error.strerror}. Put that right, and try again.") from None

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gsd_journal.adapters import files
-from gsd_journal.adapters.home import Home, global_folder
+from gsd_journal.adapters.fingerprints import checksum, fingerprint
+from gsd_journal.adapters.home import Home
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import item as section
@@ -139,7 +140,7 @@ class Preferences:
 def places(home: Home) -> tuple[list[Path], list[Path]]:
     """Where the user's file may be, and where the project's. Of each, the first that exists is read."""
     oldest = Path(os.path.expanduser("~/.pi/agent/gsd-preferences.md"))
-    return [*(Path(global_folder(), name) for name in NAMES), oldest], [home.gsd / name for name in NAMES]
+    return [*(Path(files.global_folder(), name) for name in NAMES), oldest], [home.gsd / name for name in NAMES]
 
 
 def candidates(home: Home) -> list[Path]:
@@ -163,7 +164,7 @@ def sources(home: Home, warnings: list[str] | None = None) -> list[tuple[Path, s
     """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty."""
     own, project = map(first_of, places(home))
     try:
-        text = text_of(own)
+        text = text_of(own.resolve())  # a link there is the user's, although their own repository may track it
     except Refusal as refusal:
         text = ""
         if warnings is not None:
@@ -174,7 +175,7 @@ def sources(home: Home, warnings: list[str] | None = None) -> list[tuple[Path, s
 def load(home: Home) -> Preferences:
     unread: list[str] = []
     texts = sources(home, unread)
-    key = files.checksum(ascii([str(texts[0][0]), [text for _, text in texts], files.fingerprint(__file__)]).encode())
+    key = checksum(ascii([str(texts[0][0]), [text for _, text in texts], fingerprint(__file__)]).encode())
     cache = home.runtime / "settings.json"
     try:
         preferences = rebuilt(json.loads(files.read_text(cache, limits.DOCUMENT))[key])
@@ -182,7 +183,8 @@ def load(home: Home) -> Preferences:
         from gsd_journal.adapters.preferences_reader import validated
 
         preferences = validated(texts)
-        if not preferences.journal.url or preferences.journal.url in texts[1][1]:  # the user's may hold a password
+        public = not preferences.journal.url or preferences.journal.url in texts[1][1]  # the user's can have a password
+        if public and os.path.isdir(home.runtime):  # nothing is made in a folder that is not a project yet
             with suppress(OSError, Refusal):
                 files.replace(cache, json.dumps({key: asdict(preferences)}).encode(), home.runtime)
     preferences.warnings += unread

@@ -19,6 +19,7 @@ from pathlib import Path
 from threading import Thread
 from typing import BinaryIO, Literal, NamedTuple
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git.questions import scrubbed_environment
 from gsd_journal.domain.errors import Refusal
 
@@ -92,8 +93,7 @@ def run(
     """
     began = time.monotonic()
     with ExitStack() as stack:
-        files = (stack.enter_context(open(path, "ab", buffering=0)) if path else None for path in (stdout, stderr))
-        out, err = map(_Capped, files)
+        out, err = (_Capped(stack.enter_context(files.appending(path)) if path else None) for path in (stdout, stderr))
         stack.callback(err.close)
         stack.callback(out.close)
         keeper = stack.enter_context(_keeper(locks))
@@ -115,7 +115,7 @@ def detach(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], log: Path, locks: Sequence[int] = ()
 ) -> int:
     """Start a command that outlives us and our terminal, and give its process id."""
-    with open(log, "ab") as file:
+    with files.appending(log) as file:
         process = subprocess.Popen(
             command,
             cwd=folder,
@@ -141,7 +141,7 @@ def _start(command: Sequence[str], folder: Path, more: Mapping[str, str], group:
     try:
         program = shutil.which(command[0])  # on our PATH, and not on the one that it is given
         return subprocess.Popen(
-            command,
+            list(map(_spelt, command)),
             executable=program,
             bufsize=0,
             cwd=folder,
@@ -154,6 +154,14 @@ def _start(command: Sequence[str], folder: Path, more: Mapping[str, str], group:
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) and error.filename != folder else error
         raise Unstartable(f"{command[0]} could not be started ({cause}). Check it, and your PATH.") from None
+
+
+def _spelt(word: str) -> bytes:
+    """What the locale cannot spell was read from a UTF-8 file, and is handed on as it stood there."""
+    try:
+        return os.fsencode(word)
+    except UnicodeEncodeError:
+        return word.encode(errors="surrogateescape")
 
 
 class _Pipes:

@@ -1,8 +1,12 @@
 """The files that make a project live well in git, and its first PREFERENCES.md."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from gsd_journal.adapters import files, formatters
+from gsd_journal.adapters.git.layout import common_dir
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.preferences import Git, file_in
 
@@ -59,8 +63,8 @@ def is_runtime(path: str) -> bool:
 
 
 def write_preferences(home: Home) -> None:
-    if not (path := file_in(home.gsd)).exists():
-        path.write_text(_PREFERENCES, encoding="utf-8")
+    if not os.path.lexists(path := file_in(home.gsd)):
+        files.replace(path, _PREFERENCES.encode(), home.runtime)
 
 
 def keep_git_files(home: Home, git: Git, *, adding: bool = True) -> None:
@@ -69,30 +73,81 @@ def keep_git_files(home: Home, git: Git, *, adding: bool = True) -> None:
     Without `adding`, a root `.gitignore` that lacks the block stays without it.
     """
     _keep_block(home.gsd / ".gitattributes", _ATTRIBUTES)
+    keep_excludes(home, git)
     if git.manage_gitignore and home.git_dir:
         private = () if git.commit_docs else ("/.gsd",)
         _keep_block(home.root / ".gitignore", (*RUNTIME_PATHS, *_JOURNAL, *private), adding)
-        # `gsd commit` leaves the file above to the user. This one reaches every clone that has the journal.
+        # The file above is the user's, who may take the block out. This one reaches every clone that has the journal.
         inside = (line.replace(".gsd/", "/") for line in (*RUNTIME_PATHS, *_JOURNAL) if ".gsd/" in line)
         _keep_block(home.gsd / ".gitignore", tuple(inside))
+        if git.commit_docs:
+            _keep_formatters_off(home)
+
+
+def shared_files(home: Home) -> list[Path]:
+    """The user's files that may hold a block of ours."""
+    return [home.root / ".gitignore", *((home.top or home.root) / name for name in formatters.IGNORE_FILES.values())]
+
+
+def _keep_formatters_off(home: Home) -> None:
+    for name, text in formatters.SETTINGS.items():
+        if not os.path.lexists(home.gsd / name):
+            files.replace(home.gsd / name, text.encode(), home.runtime)
+    for name in formatters.ignore_files_needed(home):
+        _keep_block((home.top or home.root) / name, (".gsd/",))
+
+
+def keep_excludes(home: Home, git: Git) -> None:
+    """Have this clone ignore the runtime files on every branch, also on one from before the project."""
+    private = (".gsd",) if git.manage_gitignore and not git.commit_docs else ()
+    with suppress(OSError):  # as in an agent's sandbox
+        _keep_excluded(home, home.root, [f"/{path}" for path in (*RUNTIME_PATHS, *private, f"**/*{files.DRAFT}")])
+
+
+def exclude(home: Home, folder: Path) -> None:
+    """Have this clone ignore a folder."""
+    _keep_excluded(home, folder, [""])
+
+
+def _keep_excluded(home: Home, folder: Path, patterns: list[str]) -> None:
+    if home.top and home.git_dir:
+        start = "".join(f"/{_literal(part)}" for part in folder.relative_to(home.top).parts)
+        exclude = Path(files.real(common_dir(home.git_dir) / "info" / "exclude"))
+        _keep_block(exclude, tuple(start + pattern for pattern in patterns), name=f" {start}/")
+
+
+def block_of(data: bytes, name: str = "") -> bytes:
+    """Our part of one of those files."""
+    found = _block_pattern(name).search(data)
+    return found[0] if found else b""
+
+
+def with_block(data: bytes, block: bytes, name: str = "") -> bytes:
+    """The file with this block in the place of the one that it has, or else at its end."""
+    end = b"\r\n" if b"\r\n" in data else b"\n"
+    block = end.join(block.splitlines())
+    new, found = _block_pattern(name).subn(lambda _: block, data, count=1)
+    gap = b"" if not data else end if data.endswith(b"\n") else end * 2
+    return new if found else data + gap + block + end
 
 
 def without_block(data: bytes) -> bytes:
     """The user's part of one of those files."""
-    return re.sub(f"{_BEGIN}.*?{_END}".encode(), b"", data, count=1, flags=re.DOTALL)
+    return _block_pattern("").sub(b"", data, count=1)
 
 
-def _keep_block(path: Path, lines: tuple[str, ...], adding: bool = True) -> None:
-    if path.is_symlink():  # git does not follow it either
+def _block_pattern(name: str) -> re.Pattern[bytes]:
+    return re.compile(os.fsencode(rf"{re.escape(_BEGIN + name)}(?=\s*\n).*?{_END}"), re.DOTALL)
+
+
+def _literal(name: str) -> str:
+    return re.sub(r"[][*?\\]", r"\\\g<0>", name).replace("\n", "?")
+
+
+def _keep_block(path: Path, lines: tuple[str, ...], adding: bool = True, name: str = "") -> None:
+    if path.is_symlink() or path.is_dir():  # git reads neither
         return
-    old = path.read_bytes() if path.exists() else b""
-    end = b"\r\n" if b"\r\n" in old else b"\n"
-    block = end.join(line.encode() for line in (_BEGIN, *lines, _END))
-    new, found = re.subn(f"{_BEGIN}.*?{_END}".encode(), lambda _: block, old, count=1, flags=re.DOTALL)
-    if adding and not found:
-        gap = b"" if not old else end if old.endswith(b"\n") else end * 2
-        new = old + gap + block + end
-    if new != old:
-        building = path.with_name(f"{path.name}.gsd-tmp")
-        building.write_bytes(new)
-        building.replace(path)
+    old = files.read(path) or b""
+    new = with_block(old, os.fsencode("\n".join((_BEGIN + name, *lines, _END))), name)
+    if new != old and (adding or block_of(old, name)):
+        files.replace(path, new)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from gsd_journal.adapters import files, manifests
-from gsd_journal.adapters.git.questions import ask
+from gsd_journal.adapters.git.questions import paths as git_paths
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.projections.codebase import Fact, Survey
@@ -76,7 +76,7 @@ def survey(folder: Path, notify: Callable[[str], None]) -> Survey:
         names[place].add(name)
     for path in islice((path for path in own if manifests.NAMES.fullmatch(posixpath.basename(path))), MOST_MANIFESTS):
         place, name = posixpath.split(path)
-        if not (folder / path).is_file() or not (folder / path).resolve().is_relative_to(folder):
+        if not files.is_file(folder / path) or not (folder / path).resolve().is_relative_to(folder):
             continue
         try:
             text = normalise(files.read_text(folder / path, limits.TEXT))
@@ -106,12 +106,14 @@ def _tracked(folder: Path) -> set[str]:
     """Before anything is tracked, what `git add` would take. Outside git, what is neither hidden nor built."""
 
     def listed(*options: str) -> set[str]:
-        return set((ask(folder, "ls-files", "-z", *options) or "").split("\0")) - {""}
+        return set(git_paths(folder, "ls-files", *options) or ())
 
-    if ask(folder, "rev-parse", "--git-dir") is None:
+    tracked = git_paths(folder, "ls-files", "--cached")
+    if tracked is None:
         return set(islice(_walk(folder), MOST_WALKED))
-    tracked = listed("--cached")
-    return tracked - listed("--deleted") if tracked else {p.rstrip("/") for p in listed("-o", "--exclude-standard")}
+    if tracked:
+        return set(tracked) - listed("--deleted")
+    return {p.rstrip("/") for p in listed("-o", "--exclude-standard")}
 
 
 def _walk(folder: Path) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Git work as the journal knows it: each step that was asked for, and each branch that holds isolated work."""
 
+from collections.abc import Container
 from dataclasses import field
 from typing import Literal
 
@@ -60,16 +61,17 @@ class Worktree(Item):
     conflicts: list[str] = field(default_factory=list)
 
 
-def unsettled(state: State, stream: str | None) -> list[Step]:
+def unsettled(state: State, streams: Container[str]) -> list[Step]:
     """The steps that this clone asked for and has not settled, oldest first."""
     if not state.tally(Step).keys() & UNSETTLED:
         return []
-    return [step for step in state.each(Step, None, status=UNSETTLED, gone=True) if step.stream == stream]
+    return [step for step in state.each(Step, None, status=UNSETTLED, gone=True) if step.stream in streams]
 
 
-def unmerged(state: State, milestone: Milestone, stream: str | None = None) -> bool:
-    """Whether the milestone has a branch whose work has not landed: in any clone, or in the one with this stream.
+def unmerged(state: State, milestone: Milestone, streams: Container[str] | None = None) -> bool:
+    """Whether the milestone has a branch whose work has not landed: in any clone, or in the one with these streams.
 
     News of a merge travels after the merge itself, so another clone's branch may have landed already.
     """
-    return any(stream in (None, each.stream) for each in state.each(Worktree, milestone.uid, status=("open",)))
+    branches = state.each(Worktree, milestone.uid, status=("open",))
+    return any(streams is None or each.stream in streams for each in branches)

@@ -53,13 +53,13 @@ def ineligibility(state: State, policy: Policy, vantage: Vantage, milestone: Mil
 
 
 def to_start(
-    state: State, policy: Policy, vantage: Vantage, clone: str | None, driven: Collection[str], most: int
+    state: State, policy: Policy, vantage: Vantage, streams: Collection[str], driven: Collection[str], most: int
 ) -> list[Milestone]:
     """The milestones whose workers should start now. `driven` holds the uids of those that a process is running.
 
     A worker that is at work, by the journal, in a milestone that nothing drives has died, and goes first.
     """
-    ours = [worker for worker in state.each(Worker, None, status=("queued", *AT_WORK)) if worker.clone == clone]
+    ours = [worker for worker in state.each(Worker, None, status=("queued", *AT_WORK)) if worker.clone in streams]
     free = most - sum(worker.parent in driven and worker.status in AT_WORK for worker in ours)
     idle = [(worker, unit) for worker in ours if worker.parent not in driven and (unit := _milestone(state, worker))]
     idle.sort(key=lambda pair: (pair[0].status == "queued", pair[1].rank, pair[1].born))

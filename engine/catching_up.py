@@ -1,27 +1,36 @@
 """What happened since the last command: a crash, a pull, a saved rule. Every command deals with that first."""
 
+import json
 import os
+from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
-from gsd_journal.adapters.files import fingerprint
+from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Item
 from gsd_journal.domain.state import address
-from gsd_journal.engine import rules
+from gsd_journal.engine import rules, spare
 from gsd_journal.engine.journal import Journal, Owed
 from gsd_journal.journal.travelling import Arrived
 
 if TYPE_CHECKING:
     from gsd_journal.engine.workspace import Workspace
 
-# Git writes these when it has changed files, has changed commits, and has merged.
-_SIGNS = {"index": Owed(0), "HEAD": Owed.CHECKOUT, "ORIG_HEAD": Owed.CHECKOUT | Owed.PULLED}
+_SIGNS = {
+    "index": Owed(0),
+    "HEAD": Owed.CHECKOUT,
+    "ORIG_HEAD": Owed.CHECKOUT | Owed.PULLED,
+    "reftable/tables.list": Owed(0),
+}
+"""Git touches these when it has changed files, has changed commits, and has merged. The last stands for any ref."""
 
 
 def signs(journal: Journal) -> str:
-    """Changes when git or anyone else may have changed the travelling copy, at the cost of four `stat` calls."""
+    """Changes when git or anyone else may have changed the travelling copy, at the cost of five `stat` calls."""
     git_dir = journal.home.git_dir
-    return fingerprint(journal.copy.folder, *(f"{git_dir}/{name}" for name in _SIGNS if git_dir))
+    return fingerprint(journal.home.events, *(f"{git_dir}/{name}" for name in _SIGNS if git_dir))
 
 
 def behind(journal: Journal) -> bool:
@@ -49,25 +58,41 @@ def files_behind(journal: Journal) -> bool:
 def take_in_events(workspace: "Workspace") -> None:
     """Bring the views up to date with the store, and the store with the travelling copy."""
     journal = workspace.journal
+    if _views_behind(journal):
+        replay_views(workspace)
+    with suppress(OSError):  # the next command tries again
+        spare.level(journal)
     with journal.database.transaction():
-        if _views_behind(journal):
-            replay_views(workspace)
         before, now = journal.database.recall("signs") or "", signs(journal)
-        stream = journal.stream() or ""
-        tip = journal.log.last_version(stream)
+        tips = {stream: journal.log.last_version(stream) for stream in journal.streams()}
         names = journal.copy.survey() if now != before or journal.copy.mended() else []
         arrived = journal.copy.read(names, journal.store, workspace.progress) if names else Arrived()
-        if journal.log.last_version(stream) != tip:  # our own events came back, so this database is an old one
-            journal.database.note("stream", None)
-        moved = Owed.PULLED if arrived.events else Owed(0)
-        for owed, old, new in zip(_SIGNS.values(), before.split()[1:], now.split()[1:], strict=False):
-            if old != new:
-                moved |= owed & ~Owed.PULLED if journal.copy.lacks_work(journal.log.head()) else owed
+        if continued := [stream for stream, tip in tips.items() if journal.log.last_version(stream) != tip]:
+            journal.leave_stream(disowning=continued)  # by a copy of this clone, or by a forger
+        moved = _moves_of_git(journal, before.split()[1:], now.split()[1:])
+        if moved and journal.copy.lacks_work(journal.log.head()):
+            moved &= ~Owed.PULLED
+        if arrived.events:
+            moved |= Owed.PULLED
         if Owed.PUT_OFF in journal.owed and not journal.copy.lacks_work(journal.log.head()):
             moved |= Owed.PULLED  # the missing work is back, perhaps from a stash, which leaves no sign of a merge
         journal.owe(moved)
         welcome(workspace, arrived)
         journal.database.note("signs", now)
+
+
+def _moves_of_git(journal: Journal, before: list[str], now: list[str]) -> Owed:
+    """What git has done to the checkout between two sets of signs."""
+    changed = [name for name, old, new in zip(_SIGNS, before, now, strict=False) if old != new]
+    if journal.home.top and now[-1:] != ["-"] and before[-1:] != now[-1:]:  # its refs are not files, so it is asked
+        from gsd_journal.adapters.git.questions import whereabouts
+
+        branch, head, merged_from = found = whereabouts(journal.home.top)
+        old_branch, old_head, old_merged_from = json.loads(journal.database.recall("refs") or "null") or found
+        journal.database.note("refs", json.dumps(found))
+        changed += ["HEAD"] * (branch != old_branch)
+        changed += ["ORIG_HEAD"] * (merged_from != old_merged_from or head != old_head == merged_from)
+    return reduce(or_, (_SIGNS[name] for name in changed), Owed(0))
 
 
 def welcome(workspace: "Workspace", arrived: Arrived) -> None:

@@ -71,8 +71,7 @@ class Codebase:
             journal, found = workspace.journal, survey(home.checkout, workspace.notify)
             held = document(journal.views, ROLE)
             target = home.gsd / (path := (held and held.path) or f"{ROLE}.md")
-            # A link could lead to anything on this machine, and what is read here gets committed.
-            typed = files.read_text(target, limits.DOCUMENT) if target.is_file() and not target.is_symlink() else ""
+            typed = files.read_text(target, limits.DOCUMENT) if files.is_file(target) else ""
             before = journal.log.head()
             notes, text = workspace.record(rule)
             recorded, rendered = journal.log.head() > before, RenderedFiles(home, journal.database, workspace.notify)
@@ -111,10 +110,9 @@ class Codebase:
         workspace, home = self._workspace, self._workspace.home
         command, limit = agent.require_command(workspace.preferences), workspace.preferences.auto_supervisor
         first, earlier, text = self._refresh()
-        output, errors = home.gsd / "exec" / "codebase.stdout", home.gsd / "exec" / "codebase.stderr"
-        output.parent.mkdir(exist_ok=True)
+        output, errors = (home.own.place("exec") / f"codebase.{stream}" for stream in ("stdout", "stderr"))
         for file in (output, errors):
-            file.unlink(missing_ok=True)
+            files.delete(file)
         run = processes.run(
             command,
             home.checkout,
@@ -127,7 +125,7 @@ class Codebase:
         if not run.ok:
             ending = f"exited with {run.code}" if run.ending == "exited" else "ran out of time"
             raise Refusal(
-                f"The agent {ending}, so CODEBASE.md is refreshed without its notes. See .gsd/exec/{errors.name}"
+                f"The agent {ending}, so CODEBASE.md is refreshed without its notes. See {home.shown(errors)}"
             )
 
         answer = normalise(agent.answer(run.stdout).summary or run.stdout)
@@ -145,7 +143,7 @@ class Codebase:
 
         mapped, notes, _ = self._refresh(amend)
         if notes == earlier:
-            workspace.notify(f"The agent added nothing. What it said is in .gsd/exec/{output.name}")
+            workspace.notify(f"The agent added nothing. What it said is in {home.shown(output)}")
         return mapped | {"changed": first["changed"] or mapped["changed"]}
 
 

@@ -1,12 +1,15 @@
 """`doctor`: checking everything against the journal, and changing nothing."""
 
+import shlex
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
-from gsd_journal.adapters.rendered import RenderedFiles, digest
+from gsd_journal.adapters import scaffold
+from gsd_journal.adapters.git.questions import paths
+from gsd_journal.adapters.home import Home
 from gsd_journal.domain.items import OPEN, Unit
 from gsd_journal.domain.state import address, children, units
-from gsd_journal.engine import rules, settings_checkup, steps, workers
+from gsd_journal.engine import document_checkup, settings_checkup, steps, workers
 from gsd_journal.engine.findings import Finding
 from gsd_journal.engine.journal import Journal
 from gsd_journal.engine.workspace import Workspace
@@ -16,7 +19,6 @@ from gsd_journal.journal.database import Damaged, explained
 from gsd_journal.journal.envelope import Unreadable, verify
 from gsd_journal.journal.folding import views_of
 from gsd_journal.journal.views import Views
-from gsd_journal.projections import catalog
 
 _COMPARED = (
     "SELECT uid, live, root, label, status, body FROM view_items ORDER BY uid",
@@ -27,17 +29,27 @@ _COMPARED = (
 
 
 def examine(workspace: Workspace) -> list[Finding]:
-    try:
-        with workspace.reading():
-            require_sound(workspace.journal)
-            findings = list(_views(workspace.journal))
-        with workspace.locked():  # so that no command is caught between its events and its files
-            workspace.catch_up()
-            with workspace.reading() as views:
-                findings += [*_travelling_copy(workspace.journal), *_files(workspace), *_plan(views)]
-    except Damaged as damage:
-        return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
-    return [*findings, *steps.findings(workspace), *workers.findings(workspace), *settings_checkup.findings(workspace)]
+    with workspace.looking():
+        try:
+            with workspace.reading():
+                require_sound(workspace.journal)
+                findings = list(_views(workspace.journal))
+            with workspace.locked():  # so that no command is caught between its events and its files
+                workspace.catch_up()
+                findings += [*_travelling_copy(workspace.journal), *document_checkup.findings(workspace)]
+                findings += _plan(workspace.journal.views)
+        except Damaged as damage:
+            return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
+        findings += [*tracked_runtime_files(workspace.home), *steps.findings(workspace), *workers.findings(workspace)]
+        return [*findings, *settings_checkup.findings(workspace)]
+
+
+def tracked_runtime_files(home: Home) -> Iterator[Finding]:
+    tracked = (path for path in paths(home.gsd, "ls-files") or () if scaffold.is_runtime(f".gsd/{path}"))
+    tops = sorted({f".gsd/{path.partition('/')[0]}" for path in tracked if not path.startswith("journal/")})
+    if tops:
+        message = f"Git tracks what each clone makes for itself, and gsd does not go by it: {', '.join(tops)}."
+        yield Finding("git", message, f"git rm -rq --cached {shlex.join(tops)}, and commit that", fault=False)
 
 
 def require_sound(journal: Journal) -> None:
@@ -66,9 +78,9 @@ def require_sound(journal: Journal) -> None:
 def unsound_files(journal: Journal) -> dict[str, str]:
     """The files of the travelling copy that could not be read back, each with the reason."""
     problems: dict[str, str] = {}
-    for name in sorted(journal.copy.names()):
+    for name in sorted(journal.copy.files.names()):
         try:
-            if refused := vet(journal.log, {name: segment.read(journal.copy.folder / name)}).refused:
+            if refused := vet(journal.log, {name: segment.parse(journal.copy.files.read(name))}).refused:
                 problems[name] = str(refused[name])
         except Unreadable as error:
             problems[name] = str(error)
@@ -92,34 +104,6 @@ def _views(journal: Journal) -> Iterator[Finding]:
         ):
             yield Finding("views", "The views differ from a replay of the journal.", "gsd replay")
             return
-
-
-def _files(workspace: Workspace) -> Iterator[Finding]:
-    journal, views = workspace.journal, workspace.journal.views
-    if journal.copy.refused():  # they would differ by its events, and to import that would record them twice
-        return
-    if (operation := journal.home.busy()) or journal.copy.lacks_work(journal.log.checkpoint("files")):
-        why = f"Git is in the middle of a {operation}" if operation else "This checkout is behind the journal"
-        yield Finding("files", f"{why}, so its documents were not checked.", "gsd replay", fault=False)
-        return
-    disk = RenderedFiles(journal.home, journal.database, workspace.notify)
-    for slot in dict.fromkeys(chain.from_iterable(catalog.affected(views, item) for item in views.changed_after(-1))):
-        if (page := catalog.render(views, slot)) is None:
-            continue
-        path = f".gsd/{page.path}"
-        try:
-            found = disk.read(page.path)
-        except OSError as error:
-            yield Finding("files", f"{path} cannot be read: {error.strerror}.", "move it away, then: gsd replay")
-            continue
-        if found is None:
-            yield Finding("files", f"{path} is missing.", "gsd replay")
-        elif slot == catalog.KNOWLEDGE:
-            if rules.edited(journal):
-                yield Finding("files", f"{path} could not be taken in.", "correct it, or set it aside with: gsd replay")
-        elif digest(found) != digest(page.text.encode()):
-            cure = f"gsd import {path} to take the edit in, or gsd replay to set it aside"
-            yield Finding("files", f"{path} differs from the journal.", cure)
 
 
 def _plan(views: Views) -> Iterator[Finding]:

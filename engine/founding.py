@@ -1,11 +1,14 @@
 """Starting a project."""
 
+from contextlib import nullcontext
+
 from gsd_journal.adapters import scaffold
+from gsd_journal.adapters.git import sparse
 from gsd_journal.adapters.survey import survey
 from gsd_journal.domain import project
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Context, Deciding
-from gsd_journal.engine import codebase
+from gsd_journal.engine import codebase, presence
 from gsd_journal.engine.workspace import Workspace
 from gsd_journal.projections.codebase_reader import Notes
 
@@ -23,15 +26,13 @@ def initialise(workspace: Workspace, layout: str | None) -> bool:
             yield from codebase.record(context, survey(home.checkout, workspace.notify), Notes({}, {}))
         return new
 
-    git = workspace.preferences.git  # broken preferences are refused before anything is made
-    workspace.founding = not home.documents()
-    try:
-        with workspace.locked():
-            workspace.catch_up(writing=True)
-            scaffold.write_preferences(home)
-            scaffold.keep_git_files(home, git)
-            new = workspace.write(rule)
-    finally:
-        workspace.founding = False
+    _ = workspace.preferences  # broken preferences are refused before anything is made
+    with nullcontext() if home.documents() else workspace.starting(), workspace.locked():
+        workspace.catch_up(writing=True)
+        scaffold.write_preferences(home)
+        scaffold.keep_git_files(home, workspace.preferences.git)
+        new = workspace.write(rule)
+    if workspace.preferences.git.commit_docs and not sparse.includes(home):
+        workspace.notify(str(presence.sparse(home)))
     _ = workspace.preferences  # so that the first read finds the new file validated
     return new

@@ -5,7 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters.git.questions import ask
+from gsd_journal.adapters import files
+from gsd_journal.adapters.git import revisions
 from gsd_journal.adapters.rendered import digest
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Document
@@ -25,8 +26,9 @@ def moment_edited(journal: Journal, file: Path, path: str, slot: Slot, text: str
     gsd, file = journal.home.gsd, file.parent.resolve() / file.name
     if file == gsd / path:
         return _committed(journal, path, slot, text)
-    if file.is_relative_to(gsd / "quarantine"):  # a displaced edit's folder is named for the last command rendered
-        command = file.relative_to(gsd / "quarantine").parts[0].rpartition("-")[2]
+    quarantine = journal.home.own.place("quarantine")
+    if file.is_relative_to(quarantine):  # a displaced edit's folder is named for the last command rendered
+        command = file.relative_to(quarantine).parts[0].rpartition("-")[2]
         if len(command) == 8 and (
             last := journal.log.select("command BETWEEN ? AND ?", (command, f"{command}z"), last=1)
         ):
@@ -45,11 +47,7 @@ def _rendering(journal: Journal, slot: Slot, moment: Moment) -> str:
 
 def _committed(journal: Journal, path: str, slot: Slot, text: str) -> Moment | None:
     """An edit that was brought back from git began from the journal in the commit that made it."""
-    gsd = journal.home.gsd
-    if not (blob := (ask(gsd, "hash-object", "--", path) or "").strip()):
-        return None
-    commits = ask(gsd, "log", "--all", "--format=%H", f"--find-object={blob}", "--", f":(literal){path}") or ""
-    for commit in commits.split()[-1:]:
+    if commit := revisions.first_with(Path(files.real(journal.home.gsd / path))):
         with suppress(Refusal):  # which says that the commit has no journal
             moment = moment_at(journal, commit)
             # Taking a tick out gives the text that an earlier commit has, and is meant.

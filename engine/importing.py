@@ -24,6 +24,7 @@ from gsd_journal.journal.moment import Moment
 from gsd_journal.journal.past import Past
 from gsd_journal.projections import catalog, held
 from gsd_journal.projections.catalog import Slot
+from gsd_journal.projections.equivalence import says_the_same
 from gsd_journal.projections.markdown import normalise
 from gsd_journal.projections.sheet import Entry, Sheet
 from gsd_journal.projections.splicing import READERS
@@ -139,7 +140,7 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
 
 
 def _same(one: str, other: str) -> bool:
-    return normalise(one) == normalise(other)
+    return normalise(one) == normalise(other) or says_the_same(one, other)
 
 
 def _with_later_prose(edit: _Edit, base: State, old: str, saved: Document, current: str) -> str:

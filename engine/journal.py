@@ -1,12 +1,14 @@
 """One project's open journal: the database with its log, views and travelling copy, and this clone's stream."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from enum import IntFlag, auto
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gsd_journal.adapters import files
+from gsd_journal.adapters.event_files import EventFiles
 from gsd_journal.adapters.home import Home
 from gsd_journal.journal.database import Database
 from gsd_journal.journal.log import Log
@@ -16,6 +18,8 @@ from gsd_journal.journal.views import Views
 if TYPE_CHECKING:
     from gsd_journal.journal.appending import Store
     from gsd_journal.journal.server import Server
+
+_STREAMS_REMEMBERED = 20
 
 
 class Owed(IntFlag):
@@ -36,9 +40,9 @@ class Owed(IntFlag):
 class Journal:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.database = Database.open(home.database)
+        self.database = Database.open(Path(files.real(home.database)))
         self.log, self.views = Log(self.database), Views(self.database)
-        self.copy = TravellingCopy(home.events, home.runtime, self.log)
+        self.copy = TravellingCopy(EventFiles(home), self.log)
         self.server: Server | None = None
 
     def close(self) -> None:
@@ -49,8 +53,10 @@ class Journal:
     @staticmethod
     def create(home: Home) -> None:
         """Start an empty database. A deleted one's write-ahead log is set aside, as SQLite would apply it to this."""
-        set_aside(home, [f"{home.database.name}-wal", f"{home.database.name}-shm"])
-        Database.create(home.database, home.runtime)
+        home.own.set_aside([Path(f"{home.database}{suffix}") for suffix in ("-wal", "-shm", "-journal")])
+        with files.temporary_folder(home.runtime) as folder:  # so that its place never holds half a database
+            Database.create(folder / "new.db")
+            files.move(folder / "new.db", files.real(home.database))
 
     @cached_property
     def store(self) -> "Store":
@@ -61,7 +67,7 @@ class Journal:
     def replaced(self) -> bool:
         try:
             stat = os.stat(self.home.database)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return True
         return self.database.frozen or (stat.st_dev, stat.st_ino) != self.database.identity
 
@@ -72,35 +78,46 @@ class Journal:
     def owe(self, more: Owed) -> None:
         self.database.note("owed", int(self.owed | more))
 
-    def stream(self) -> str | None:
-        """This clone's stream. A database that was copied here, or put back from a backup, has none yet."""
-        stream: str | None = self.database.recall("stream")
-        return stream if self.database.recall("place") == self._place() else None
+    def streams(self) -> tuple[str, ...]:
+        """The streams that this clone has written, oldest first. What is pending in them is for it to finish.
+
+        A database that was copied here has none. One that was lost hands its own on through the spare copy.
+        """
+        if self.database.recall("place") != self._place():
+            return ()
+        return (*(self.database.recall("earlier streams") or "").split(), *filter(None, [self._stream()]))
+
+    def claim_streams(self, streams: Iterable[str]) -> None:
+        self._start_anew([*streams, *self.streams()])
+
+    def leave_stream(self, *, disowning: Iterable[str] = ()) -> None:
+        """Append to none of the streams again. Those that someone else has added to are no longer ours at all."""
+        self._start_anew(stream for stream in self.streams() if stream not in disowning)
 
     def writable_stream(self, lock: int) -> str:
         """The stream to append to. The write lock's file holds its last version, which shows a database put back."""
-        stream = self.stream()
+        stream = self._stream() if self.database.recall("place") == self._place() else None
         noted, _, version = os.pread(lock, 64, 0).decode(errors="replace").strip().partition(" ")
         if stream is None or (noted == stream and version.isdigit() and int(version) > self.log.last_version(stream)):
-            stream = os.urandom(8).hex()
-            self.database.note("stream", stream)
-            self.database.note("place", self._place())
+            self.leave_stream()
+            self.database.note("stream", stream := os.urandom(8).hex())
         return stream
 
     @staticmethod
     def note_tip(lock: int, stream: str, version: int) -> None:
         os.pwrite(lock, f"{stream} {version}".ljust(64).encode(), 0)
 
+    def whereabouts(self) -> bytes:
+        return os.fsencode(f"{os.uname().nodename} {self.home.gsd} ")
+
+    def _stream(self) -> str | None:
+        stream: str | None = self.database.recall("stream")
+        return stream
+
+    def _start_anew(self, earlier: Iterable[str]) -> None:
+        self.database.note("earlier streams", " ".join(list(dict.fromkeys(earlier))[-_STREAMS_REMEMBERED:]))
+        self.database.note("stream", None)
+        self.database.note("place", self._place())
+
     def _place(self) -> bytes:
-        return os.fsencode(f"{os.uname().nodename} {self.home.gsd} {self.database.identity[1]}")
-
-
-def set_aside(home: Home, names: Sequence[str]) -> str | None:
-    """Move these files of `.gsd/`, if they exist, into one folder under `quarantine/`, and name it."""
-    present = [name for name in names if os.path.lexists(home.gsd / name)]
-    if not present:
-        return None
-    folder = files.quarantine_place(home.gsd, "any").parent
-    for name in present:
-        (home.gsd / name).rename(folder / os.path.basename(name))
-    return f".gsd/{folder.relative_to(home.gsd)}/"
+        return b"%s%d" % (self.whereabouts(), self.database.identity[1])

@@ -1,19 +1,20 @@
 """Carrying out a migration so that a kill at any point leaves the old project, or one that a second run finishes."""
 
 import os
-import posixpath
-import re
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from gsd_journal.adapters import files, locks, preferences, scaffold
-from gsd_journal.adapters.git.questions import ask
+from gsd_journal.adapters.event_files import EventFiles
+from gsd_journal.adapters.git.questions import ignoring_rule, paths
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import recording
 from gsd_journal.adapters.importers.gsd_files import BEFORE
+from gsd_journal.adapters.own_files import DATABASE
 from gsd_journal.adapters.preferences_writer import with_settings
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain import knowledge, limits
@@ -24,8 +25,8 @@ from gsd_journal.domain.items import KNOWLEDGE, PROJECT, Document, Slice
 from gsd_journal.domain.origin import ORIGIN
 from gsd_journal.domain.project import Migrated as MigratedEvent
 from gsd_journal.domain.project import initialise
-from gsd_journal.engine import migration_plan, rules
-from gsd_journal.engine.journal import set_aside
+from gsd_journal.engine import migration_plan, presence, rules
+from gsd_journal.engine.doctor import tracked_runtime_files
 from gsd_journal.engine.migration import Migrated
 from gsd_journal.engine.migration_plan import Plan
 from gsd_journal.engine.workspace import WRITER_WAIT, Workspace
@@ -47,13 +48,15 @@ def migrate(
     dry_run: bool,
     approve: Callable[[Migrated], object] | None,
 ) -> Migrated:
+    workspace.close()
+    if path is None and not workspace.home.gsd.is_dir() and (service := workspace.home.nearest(".planning")):
+        old = workspace.home  # in a monorepo, the project begins beside its plans
+        workspace.home = Home.at(old.root / service.relative_to(old.checkout), service, old.start)
     home = workspace.home
     _ = workspace.preferences  # a wrong value is refused before anything is made
-    workspace.close()
-    workspace.founding = True
-    try:
+    with workspace.starting(dry_run=dry_run):
         backup = None if dry_run else _change_over(workspace)
-        pi = migration_plan.is_foreign(home.database)
+        pi = presence.is_foreign(home.gsd / DATABASE)
         with _journal_so_far(workspace, pi) as state:
             plan = migration_plan.make(home, path, source, state, pi)
             head = 0 if pi or state is None else workspace.journal.log.last_loud()
@@ -68,18 +71,16 @@ def migrate(
         _finish(workspace)
         result["backup"], result["changed"] = backup, work or bool(backup)
         return result
-    except OSError as error:
-        raise Refusal(f"{error.filename or home.gsd}: {error.strerror}. Put that right, and try again.") from error
-    finally:
-        workspace.founding = False
 
 
 @contextmanager
 def _journal_so_far(workspace: Workspace, pi: bool) -> Iterator[Views | None]:
     home = workspace.home
-    travelled = sorted(home.events.glob("*.jsonl"))
+    folder = EventFiles(home)
+    travelled = sorted(folder.names())
     if pi and travelled:  # a teammate has migrated, and the database here is still the old one
-        lines = {(record.stream, record.version): line for file in travelled for record, line in segment.read(file)}
+        events = (event for name in travelled for event in segment.parse(folder.read(name)))
+        lines = {(record.stream, record.version): line for record, line in events}
         yield views_of(enumerate(lines.values(), 1), Database(":memory:"))
     elif not pi and (travelled or home.database.exists()):
         with workspace.reading() as state:
@@ -90,9 +91,8 @@ def _journal_so_far(workspace: Workspace, pi: bool) -> Iterator[Views | None]:
 
 def _apply(workspace: Workspace, plan: Plan, pi: bool, head: int) -> str | None:
     home, name = workspace.home, time.strftime("migrate-%Y%m%d-%H%M%S")
-    home.runtime.mkdir(parents=True, exist_ok=True)
-    with locks.holding(home.runtime / "migration.lock", WRITER_WAIT):
-        if pi and not migration_plan.is_foreign(home.database):
+    with locks.holding(home, "migration.lock", WRITER_WAIT):
+        if pi and not presence.is_foreign(home.gsd / DATABASE):
             raise _overtaken()
         saved = _take_settings_over(workspace, plan, name)
         for displaced in plan.displaced:
@@ -100,16 +100,16 @@ def _apply(workspace: Workspace, plan: Plan, pi: bool, head: int) -> str | None:
         if not pi:
             _record(workspace, plan, head)
             return f"{BACKUPS}/{name}" if plan.displaced or saved else None
-        for leftover in home.runtime.glob("migrating.db*"):
-            leftover.unlink()
-        staged = home._replace(database=home.runtime / "migrating.db")
+        for leftover in _in_runtime(home, "migrating.db*"):
+            files.delete(leftover)
+        staged = replace(home, staged_database=home.runtime / "migrating.db")
         builder = Workspace(staged, workspace.actor, workspace.notify, workspace.progress)
         builder.founding = True
         try:
             _record(builder, plan, None)
         finally:
             builder.close()  # which folds its write-ahead log in
-        staged.database.rename(home.runtime / f"{name}.db")
+        files.move(staged.database, home.runtime / f"{name}.db")
         return _change_over(workspace)
 
 
@@ -124,8 +124,8 @@ def _take_settings_over(workspace: Workspace, plan: Plan, backup: str) -> bool:
     if plan.settings:
         if saved:
             before = files.read_text(path, limits.DOCUMENT, "utf-8").encode()
-            (folder := home.root / BACKUPS / backup).mkdir(parents=True, exist_ok=True)
-            files.replace(folder / path.name, before, folder)
+            files.replace(copy := home.root / BACKUPS / backup / path.name, before)
+            home.own.keep(copy)
         scaffold.write_preferences(home)
         files.replace(path, with_settings(path, plan.settings), home.runtime)
     if not workspace.preferences.git.commit_docs:
@@ -136,17 +136,12 @@ def _take_settings_over(workspace: Workspace, plan: Plan, backup: str) -> bool:
 
 def _keep_source_private(workspace: Workspace, source: str) -> None:
     """A closeout commits all that git does not ignore, and would take the old copy of the plans for code."""
-    root = workspace.home.root
-    if source == ".gsd" or not ask(root, "ls-files", "--others", "--exclude-standard", "--", f":(literal){source}"):
-        return
-    found = ask(root, "rev-parse", "--git-path", "info/exclude", "--show-prefix") or "\n"
-    name, prefix = found.split("\n")[:2]
-    exclude, path = root / name, posixpath.normpath(f"/{prefix}{source}")
-    before = files.read_text(exclude, limits.DOCUMENT, "latin-1") if exclude.exists() else ""  # so, any bytes
-    line = os.fsencode(re.sub(r"[][*?\\]", r"\\\g<0>", path))
-    exclude.parent.mkdir(exist_ok=True)
-    files.replace(exclude, b"%s\n%s\n" % (before.encode("latin-1"), line), exclude.parent)
-    workspace.notify(f"The plans are private, so git now ignores {source} too, by a line in {name}.")
+    home = workspace.home
+    folder = Path(os.path.normpath(home.root / source))
+    inside = home.top and folder.is_relative_to(home.top) and source != ".gsd"
+    if inside and paths(folder, "ls-files", "--others", "--exclude-standard"):
+        scaffold.exclude(home, folder)
+        workspace.notify(f"The plans are private, so git now ignores {source} too, by a line in its info/exclude.")
 
 
 def _overtaken() -> Refusal:
@@ -156,22 +151,25 @@ def _overtaken() -> Refusal:
 def _change_over(workspace: Workspace) -> str | None:
     """Put a finished journal in the place of GSD Pi's database, and say where that went."""
     home = workspace.home
-    if not any(home.runtime.glob(_WHOLE)):
+    if not _in_runtime(home, _WHOLE):
         return None
     with workspace.locked(opening=False):
-        for whole in home.runtime.glob(_WHOLE):
+        for whole in _in_runtime(home, _WHOLE):
             for name in ("STATE.md", "gsd.db-shm", "gsd.db-wal", "gsd.db-journal", "gsd.db"):
                 _back_up(home, whole.stem, name)
-            whole.rename(home.database)
+            files.move(whole, home.database)
             return f"{BACKUPS}/{whole.stem}"
     return None
 
 
+def _in_runtime(home: Home, pattern: str) -> list[Path]:
+    return [home.runtime / name for name in files.names(home.runtime) if fnmatch(name, pattern)]
+
+
 def _back_up(home: Home, folder: str, name: str) -> None:
     if os.path.lexists(home.gsd / name):
-        target: Path = home.root / BACKUPS / folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(home.gsd / name, target)
+        files.move(home.gsd / name, target := home.root / BACKUPS / folder / name)
+        home.own.keep(target)
 
 
 def _record(workspace: Workspace, plan: Plan, head: int | None) -> None:
@@ -182,8 +180,9 @@ def _record(workspace: Workspace, plan: Plan, head: int | None) -> None:
         if not plan.repeated or any(plan.counts().values()):
             workspace.record(lambda context: _reporting(workspace, plan, _events(workspace, plan, context)))
         # The engine reads and writes these two by name, so a link there would be followed after all.
-        if place := set_aside(workspace.home, [path for path in plan.links if path in ("KNOWLEDGE.md", "STATE.md")]):
-            workspace.notify(f"A symlink stood where the engine writes a file. It is now in {place}")
+        home, named = workspace.home, {"KNOWLEDGE.md", "STATE.md"}.intersection(plan.links)
+        if place := home.own.set_aside([home.gsd / name for name in named]):
+            workspace.notify(f"A symlink stood where the engine writes a file. It is now in {home.shown(place)}/")
 
 
 def _events(workspace: Workspace, plan: Plan, context: Context) -> Deciding[None]:
@@ -237,23 +236,20 @@ def _finish(workspace: Workspace) -> None:
             old = state.named(Document, loose_role(f"{BEFORE}/STATE.md"))
         disk = RenderedFiles(home, workspace.journal.database, workspace.notify)
         if old and disk.read("STATE.md") == old.text.encode():  # or it would be taken for a hand edit
-            (home.gsd / "STATE.md").unlink()
+            files.delete(home.gsd / "STATE.md")
         workspace.publish(ordinary=True)
     if home.git_dir and git.commit_docs:
         _advise_on_git(workspace)
-    elif home.git_dir and not home.linked and ask(home.root, "ls-files", "--", ".gsd"):
+    elif home.git_dir and not home.linked and paths(home.gsd, "ls-files"):
         workspace.notify("The plans are private, but git still tracks files in .gsd/. Run: git rm -r --cached .gsd")
 
 
 def _advise_on_git(workspace: Workspace) -> None:
-    root = workspace.home.root
-    source, _, rule = (ask(root, "check-ignore", "--no-index", "-v", ".gsd/journal/events/any.jsonl") or "").rpartition(
-        ":"
-    )
-    if rule and not rule.startswith("!"):
+    home = workspace.home
+    if rule := ignoring_rule(home.events / "any.jsonl"):
         workspace.notify(
-            f"{source} makes git ignore the journal, and was left as it is. So the project's state stays on this "
-            "machine: a clone has none of it, and `git clean -x` deletes it. To share it, remove that line."
+            f"{rule.rpartition(':')[0]} makes git ignore the journal, and was left as it is. So the project's state "
+            "stays in this clone, and no other has any of it. To share it, remove that line."
         )
-    if tracked := (ask(root, "ls-files", "--", ".gsd/gsd.db*", ".gsd/STATE.md") or "").split():
-        workspace.notify(f"Git tracks what each clone now makes for itself. Run: git rm --cached {' '.join(tracked)}")
+    for finding in tracked_runtime_files(home):
+        workspace.notify(f"{finding.message} Run: {finding.cure}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gsd_journal.adapters import formatters
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import folder, gsd_files, pi_database, planning
 from gsd_journal.adapters.importers.found import Haul, Lore, Paper, Place, words
@@ -19,12 +20,12 @@ from gsd_journal.domain.origin import origin
 from gsd_journal.domain.state import settings
 from gsd_journal.engine import migration_settings
 from gsd_journal.engine.migration import Migrated, Remark
-from gsd_journal.journal.database import Damaged, NotOurs, require_ours
+from gsd_journal.engine.presence import is_foreign
 from gsd_journal.journal.views import Views
 from gsd_journal.projections import knowledge_reader
 from gsd_journal.projections.markdown import normalise
 
-_OURS = ("gsd.db", ".gitattributes", "runtime/")
+_OURS = ("gsd.db", ".gitattributes", "runtime/", *formatters.SETTINGS)
 
 
 @dataclass
@@ -76,17 +77,6 @@ def _entries(paper: Paper | None) -> list[knowledge_reader.Entry]:
     return knowledge_reader.read(normalise(paper.text)).entries if paper else []
 
 
-def is_foreign(database: Path) -> bool:
-    """Whether there is a file here that is not a journal. It is asked before the journal is opened."""
-    try:
-        require_ours(database)
-    except (NotOurs, Damaged):
-        return True
-    except FileNotFoundError:
-        pass
-    return False
-
-
 def make(home: Home, path: str | os.PathLike[str] | None, choice: str | None, state: Views | None, pi: bool) -> Plan:
     """`state` is the journal that the project has already, and `pi` says that its `gsd.db` is GSD Pi's."""
     came = origin(state) if state else None
@@ -136,7 +126,8 @@ def _locate(home: Home, path: str | os.PathLike[str] | None, choice: str | None)
     if choice not in (None, "gsd", "planning"):
         raise Refusal(f"{choice!r} is not a source. Choose from: gsd, planning.")
     if path is None:
-        return home.root, choice
+        nearest = home.nearest(".planning") if choice != "gsd" else None
+        return nearest if nearest and nearest != home.checkout else home.root, choice
     given = Path(os.path.abspath(path))
     if not given.is_dir():
         raise Refusal(f"{path} is not a folder. Give a project's folder, or its .gsd/ or .planning/.")
@@ -183,7 +174,7 @@ def _database_alone(home: Home, state: Views, pi: bool, name: str) -> Plan:
     """The journal came with git, and has the documents. This clone's old database may still know more."""
     plan = Plan(name, name, repeated=True)
     if pi:
-        pi_database.read_into(plan.haul, home.database, ".gsd/gsd.db")
+        pi_database.read_into(plan.haul, home.gsd / "gsd.db", ".gsd/gsd.db")
         settle(plan.haul, ".gsd", state, in_place=True)
         haul = plan.haul
         haul.papers = [

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gsd_journal.adapters import preferences, preferences_reader, preferences_review
-from gsd_journal.adapters.git.questions import ask
+from gsd_journal.adapters.git.questions import ignoring_rule, paths
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import planning_config
 from gsd_journal.adapters.importers.found import Haul, Place
@@ -76,13 +76,13 @@ def _of_another_project(place: list[Path]) -> tuple[dict[Key, Any], list[Note]]:
 
 def _keeps_plans_private(home: Home, haul: Haul, source: Path) -> bool:
     """Whether git ignores every document that holds the plan. If it ignores only some, they get a remark."""
-    if source.resolve() == home.gsd and ask(home.root, "check-ignore", "--no-index", ".gsd"):
+    if source.resolve() == home.gsd and ignoring_rule(home.root / ".gsd"):
         return False  # the journal is ignored with them
-    found = ask(source.parent, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", source.name)
-    paths = {os.path.relpath(source.parent / path, home.root) for path in (found or "").split("\0") if path}
+    found = paths(source, "ls-files", "--others", "--ignored", "--exclude-standard") or ()
+    hidden = {os.path.relpath(source / path, home.root) for path in found}
     papers = [paper for paper in haul.papers if not paper.source.upper().endswith("/STATE.MD")]
-    whole = os.path.relpath(source, home.root) in paths  # as git lists a symlink
-    ignored = {paper.source for paper in papers if whole or paper.source in paths}
+    whole = source.is_symlink() and ignoring_rule(source)
+    ignored = {paper.source for paper in papers if whole or paper.source in hidden}
     plans = [paper for paper in papers if paper.owner] or [paper for paper in papers if paper.read] or papers
     if ignored and all(paper.source in ignored for paper in plans):
         return True

@@ -173,7 +173,7 @@ class Parallel:
         if liveness.held(workspace.home, "milestone", milestone.uid):
             return f"{name} is already running."
         worker = worker_of(state, milestone.uid)
-        remote = worker and workspace.preferences.journal_url and worker.clone != workspace.journal.stream()
+        remote = worker and workspace.preferences.journal_url and worker.clone not in workspace.journal.streams()
         if worker and remote and worker.status in ("running", "pausing"):
             return f"{name} has a worker on another host. To take it over, run: gsd parallel stop {name}"
         return None
@@ -195,7 +195,7 @@ class Parallel:
                 require_budget(state, budget_of(workspace.preferences), worker=True)
             for uid in idle:
                 worker = worker_of(state, uid)
-                own = worker if worker and worker.clone == workspace.journal.stream() else None
+                own = worker if worker and worker.clone in workspace.journal.streams() else None
                 if not (own and own.status in ("queued", "running") and own.discuss == discuss):
                     yield from queue(uid, discuss)
 
@@ -238,7 +238,7 @@ class Parallel:
             state, told = context.state, {}
             for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
                 worker = worker_of(state, milestone.uid)
-                own = worker is not None and worker.clone == workspace.journal.stream()
+                own = worker is not None and worker.clone in workspace.journal.streams()
                 if worker is None or not (own or (name and workers.in_sight(workspace, worker))):
                     if name:
                         raise Refusal(f"{milestone.label} has no worker. To see those there are: gsd parallel status")

@@ -203,17 +203,26 @@ class Project:
 
         return replay(self._workspace)
 
-    def recover(self) -> list[str]:
-        """Restore a lost or damaged database and finish interrupted git steps. It says what it did."""
+    def recover(self, *, skip: bool = False) -> list[str]:
+        """Restore a lost or damaged database and finish interrupted git steps. It says what it did.
+
+        With `skip`, the git steps that failed are given up instead of being tried again.
+        """
         from gsd_journal.engine.upkeep import recover
 
-        return recover(self._workspace)
+        return recover(self._workspace, skip=skip)
 
     def doctor(self) -> list["Finding"]:
         """Check the journal, the views, the files, git and the workers, and change nothing."""
         from gsd_journal.engine.doctor import examine
 
         return examine(self._workspace)
+
+    def connect_journal(self) -> str:
+        """Agree, for this clone, to the server that the project's `journal.url` names, and give that URL."""
+        from gsd_journal.engine.sharing import connect
+
+        return connect(self._workspace)
 
     def move_journal(self, destination: str) -> int:
         """Move the live journal to a PostgreSQL URL, or back to `local`, and give the number of events."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container
 from itertools import chain
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain.items import Document
 from gsd_journal.domain.schedule import Policy
@@ -26,7 +27,7 @@ class Publisher:
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:
         """Only an `ordinary` write brings a checkout that is behind up to date. `insist` overrules hand edits."""
-        journal = self.journal
+        journal, self.files.for_a_read = self.journal, not ordinary
         checkpoint, head, owed = journal.log.checkpoint(FOLLOWER), journal.log.last_loud(), journal.owed
         behind, fresh = journal.copy.lacks_work(checkpoint), journal.copy.lacks_work(head, after=checkpoint)
         if ordinary and behind:
@@ -103,7 +104,8 @@ class Publisher:
         merged = {slot for item in again for slot in catalog.affected(views, item)}
         for slot in map(Slot._make, self.files.drifted()):
             if slot not in rendered and (page := catalog.render(views, slot)):
-                prose = page.verbatim and slot not in merged and self.files.read(page.path)
+                own = page.verbatim and slot not in merged and files.is_file(self.journal.home.gsd / page.path)
+                prose = own and self.files.read(page.path)
                 if not prose or _MARK in prose or self._joins_versions(slot, page, prose):
                     self._write(slot, page)
 

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 from gsd_journal.adapters import files
-from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Milestone
 from gsd_journal.domain.record import Record
 from gsd_journal.domain.state import find
@@ -26,8 +25,6 @@ class Reports:
             subject = None if milestone is None else find(state, Milestone, milestone)
             path = home.gsd / "reports" / f"{subject.label if subject else 'project'}-report.html"
             html = page.render(state, home.root.name, subject, self._story(subject))
-        if not path.parent.resolve().is_relative_to(home.gsd):  # a clone can bring a symlink that leads anywhere
-            raise Refusal(f"{path.parent} is a symlink that leads out of .gsd/. Remove it, and run: gsd report")
         with self._workspace.locked():
             files.replace(path, html.encode(), home.runtime)
         return path

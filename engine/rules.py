@@ -1,7 +1,6 @@
 """KNOWLEDGE.md is written from both sides. This keeps the two from overwriting each other."""
 
 import json
-import os
 import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from gsd_journal.adapters import files
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain import limits
 from gsd_journal.domain.items import KNOWLEDGE, NOTES, Notes
+from gsd_journal.domain.state import State
 from gsd_journal.engine.journal import Journal, Owed
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ def edited(journal: Journal) -> bool:
     """Whether the file holds something that has not been seen. A missing or empty file says nothing."""
     path = path_of(journal)
     try:
-        with open(f"{journal.home.gsd}/{path}", "rb") as file:
-            data = file.read(limits.DOCUMENT + 1)
+        data = files.read(f"{journal.home.gsd}/{path}", limits.DOCUMENT + 1) or b""
     except OSError:
         return False
     return bool(data.strip()) and digest(data) != journal.database.value(
@@ -45,7 +44,7 @@ def edited(journal: Journal) -> bool:
 def vanished(journal: Journal) -> bool:
     """Only a write puts the file back, since an editor may be in the middle of saving it."""
     try:
-        return not os.path.getsize(f"{journal.home.gsd}/{path_of(journal)}")
+        return not files.read(f"{journal.home.gsd}/{path_of(journal)}", 1)
     except OSError:
         return True
 
@@ -76,6 +75,12 @@ def import_edits(workspace: "Workspace") -> None:
             )
         disk.remember(path, digest(text.encode()), _SLOT)
         journal.owe(Owed.KNOWLEDGE)
+
+
+def rehearse_import(workspace: "Workspace") -> bool:
+    """Whether `import_edits` would record anything. It refuses what that would refuse."""
+    text = files.read_text(workspace.home.gsd / path_of(workspace.journal), limits.DOCUMENT, "utf-8")
+    return _if_nothing_is_new(workspace, text) is None
 
 
 def _if_nothing_is_new(workspace: "Workspace", text: str) -> bool | None:
@@ -110,20 +115,25 @@ def take_in(
 
 
 def _rendering(journal: Journal, stamp: str) -> "Snapshot | None":
+    """The rendering that a stamp names, made again from the journal as it then was."""
+    from gsd_journal.journal.moment import Moment
+    from gsd_journal.journal.past import Past
     from gsd_journal.projections import knowledge
 
-    if stored := journal.database.value("SELECT snapshot FROM stamps WHERE stamp = ?", (stamp,)):
+    if stored := journal.database.value("SELECT snapshot FROM stamps WHERE stamp = ?", (stamp,)):  # by release 1.0
         return knowledge.Snapshot(*json.loads(zlib.decompress(stored)))
-    current = knowledge.snapshot(journal.views)
-    return current if knowledge.stamp(journal.views, current) == stamp else None
+    states: list[State] = [journal.views]
+    if position := journal.database.recall(f"stamp {stamp}"):
+        states.append(Past(journal.views, journal.log, Moment(range(position + 1, journal.log.head() + 1))))
+    renderings = ((state, knowledge.snapshot(state)) for state in states)
+    return next((rendering for state, rendering in renderings if knowledge.stamp(state, rendering) == stamp), None)
 
 
 def write(journal: Journal, disk: RenderedFiles, page: "Page", insist: bool) -> None:
-    """Write the rendering, and remember it under its stamp. A save that came since the import is left for the next."""
+    """Write the rendering, and note when its stamp held. A save that came since the import is left for the next."""
     from gsd_journal.projections import knowledge
 
-    rendering = knowledge.snapshot(journal.views)
-    packed = zlib.compress(json.dumps(rendering).encode())
-    journal.database.execute("REPLACE INTO stamps VALUES (?, ?)", (knowledge.stamp(journal.views, rendering), packed))
+    stamp = knowledge.stamp(journal.views, knowledge.snapshot(journal.views))
+    journal.database.note(f"stamp {stamp}", journal.log.head())
     if insist or not edited(journal) or digest(disk.read(page.path) or b"") == digest(page.text.encode()):
         disk.write(page.path, page.text, _SLOT, insist=insist)

@@ -3,12 +3,13 @@
 import json
 import os
 from contextlib import ExitStack
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gsd_journal.adapters.preferences import file_in
 from gsd_journal.adapters.preferences_writer import set_journal_url
 from gsd_journal.domain.errors import Refusal
-from gsd_journal.engine import catching_up
+from gsd_journal.engine import catching_up, consent
 from gsd_journal.engine.workspace import Workspace
 from gsd_journal.journal.envelope import Unreadable, decode, verify
 from gsd_journal.journal.log import Log
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from gsd_journal.journal.server import Rows, Server
 
 R = TypeVar("R")
+_OVERRIDDEN = "GSD_JOURNAL_URL is set, and overrides the preferences. Unset it, or change it to match."
 
 
 class Unreached(Refusal):
@@ -39,7 +41,7 @@ def synchronise(workspace: Workspace, url: str, *, writing: bool) -> bool:
     head = workspace.journal.log.head()
     try:
         server = _server(workspace, url)
-        if _fetch(workspace, server):
+        if _fetch(workspace, server) and not workspace.only_looking:
             with server.exclusively():
                 _exchange(workspace, server)
     except Refusal as refusal:
@@ -70,10 +72,25 @@ def record(workspace: Workspace, url: str, rule: "Rule[R]") -> R:
     return result
 
 
+def connect(workspace: Workspace) -> str:
+    """Agree to the server that the preferences name, and come level with it."""
+    url = workspace.preferences.journal.url
+    if not url or url == "local":
+        raise Refusal("The preferences name no journal server. To move the journal to one, run: gsd journal move URL")
+    with workspace.locked():
+        consent.give(workspace.home, url)
+        workspace.catch_up(writing=True)
+    if os.environ.get("GSD_JOURNAL_URL", url) != url:
+        workspace.notify(_OVERRIDDEN)
+    return _shown(url)
+
+
 def move(workspace: Workspace, destination: str) -> int:
     """Give the destination every event, and only then point the project at it."""
     home, local = workspace.home, destination.strip().lower() == "local"
     with workspace.locked():
+        if not local and _shown(destination) == workspace.preferences.journal.url:
+            consent.give(home, _shown(destination))
         try:
             workspace.catch_up(writing=True)
         except Unreached as refusal:
@@ -84,9 +101,8 @@ def move(workspace: Workspace, destination: str) -> int:
         public = None
         if not local:
             synchronise(workspace, destination, writing=True)
-            from gsd_journal.journal.server import without_passwords
-
-            public = without_passwords(destination)
+            public = _shown(destination)
+        consent.give(home, public or "local")
         workspace.publish(ordinary=True)
         set_journal_url(file_in(home.gsd), public, home.runtime)
         if local and workspace.preferences.journal.url:  # the user's own preferences name a server
@@ -94,18 +110,37 @@ def move(workspace: Workspace, destination: str) -> int:
         if public and public != destination.rstrip("?&"):
             workspace.notify("The password was not saved. Give it in PGPASSWORD, ~/.pgpass or GSD_JOURNAL_URL.")
         if os.environ.get("GSD_JOURNAL_URL", destination) != destination:
-            workspace.notify("GSD_JOURNAL_URL is set, and overrides the preferences. Unset it, or change it to match.")
+            workspace.notify(_OVERRIDDEN)
         return workspace.journal.log.head()
 
 
-def _server(workspace: Workspace, url: str) -> "Server":
+def _shown(url: str) -> str:
+    return str(_driver().without_passwords(url))
+
+
+def _driver() -> ModuleType:
     try:
-        from gsd_journal.journal.server import Server
+        from gsd_journal.journal import server
     except ImportError:
         raise Refusal("A journal on PostgreSQL needs its driver. Install gsd-journal[postgres].") from None
-    journal = workspace.journal
+    return server
+
+
+def _server(workspace: Workspace, url: str) -> "Server":
+    """The one way to a connection."""
+    journal, preferences = workspace.journal, workspace.preferences
+    if (
+        url == preferences.journal_url
+        and preferences.journal_url_is_the_projects
+        and not consent.is_given(journal, url)
+    ):
+        raise Refusal(
+            f"The repository names a journal server, {url}, that this clone has not agreed to, so it was not "
+            "contacted. Run gsd journal connect if you trust it, or set GSD_JOURNAL_URL=local to work without it."
+        )
     if journal.server is None or journal.server.url != url:
-        journal.server = Server(url)
+        journal.server = _driver().Server(url)
+    assert journal.server
     return journal.server
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.adapters.locks import Busy
 from gsd_journal.domain.errors import NeedsAttention, Refusal
 from gsd_journal.domain.items import Milestone
@@ -10,6 +12,9 @@ from gsd_journal.domain.state import State, address
 from gsd_journal.domain.steps import Step, Worktree, unsettled
 from gsd_journal.engine.findings import Finding
 from gsd_journal.engine.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.event import Context, Deciding
 
 _DESCRIPTIONS = {
     "create": "Setting up the branch of {}",
@@ -34,7 +39,7 @@ def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
     those that failed, and raises `NeedsAttention` if any still does.
     """
     with workspace.reading() as state:
-        if not any(retry or step.status == "pending" for step in unsettled(state, workspace.journal.stream())):
+        if not any(retry or step.status == "pending" for step in unsettled(state, workspace.journal.streams())):
             return []
     from gsd_journal.engine.git.session import finish, locked
 
@@ -53,6 +58,19 @@ def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
     for line in (*done, *problems):
         workspace.notify(line)
     return done
+
+
+def skip_failed(workspace: Workspace) -> list[str]:
+    """Give up this clone's failed steps. It needs nothing of git, so it works whatever git's state is."""
+    from gsd_journal.domain.step_events import Settled
+
+    def rule(context: "Context") -> "Deciding[list[str]]":
+        failed = [step for step in unsettled(context.state, workspace.journal.streams()) if step.status == "failed"]
+        lines = [f"{describe(context.state, step)} is skipped." for step in failed]
+        yield from (Settled(verdict="dropped").of(step.uid) for step in failed)
+        return lines
+
+    return workspace.write(rule)
 
 
 def reminders(workspace: Workspace) -> list[str]:
@@ -90,16 +108,16 @@ def bypassed(label: str, closeout: Step) -> str:
 
 
 def waiting_steps(workspace: Workspace, state: State) -> Iterator[Finding]:
-    for step in unsettled(state, workspace.journal.stream()):
+    for step in unsettled(state, workspace.journal.streams()):
         how = "failed" if step.status == "failed" else "is pending"
         yield Finding("git", f"{describe(state, step)} {how}.", "gsd recover")
 
 
 def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
-    stream, folder = workspace.journal.stream(), workspace.home.root / ".gsd-worktrees"
+    streams, folder = workspace.journal.streams(), workspace.home.root / ".gsd-worktrees"
     found = list(state.each(Worktree, None, status=("open",)))
-    here = {each.name: each for each in found if each.stream != stream and (folder / each.name).exists()}
-    for worktree in (here | {each.name: each for each in found if each.stream == stream}).values():
+    here = {each.name: each for each in found if each.stream not in streams and git_dir_of(folder / each.name)}
+    for worktree in (here | {each.name: each for each in found if each.stream in streams}).values():
         unit = state.get(worktree.parent)
         name = unit.label if isinstance(unit, Milestone) else worktree.name
         if worktree.conflicts:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.rendered import sealed
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import KINDS
@@ -25,18 +26,17 @@ def state_at(workspace: Workspace, when: str | int) -> Iterator[State]:
 
 def write_documents(workspace: Workspace, when: str | int | None, into: Path) -> list[str]:
     """Write into a folder what `.gsd/` would have held, and give the files' names. No file is ever overwritten."""
-    into = into.resolve()
+    into = Path(files.real(into))
     if any(into.is_relative_to(gsd) for gsd in (workspace.home.gsd, workspace.home.checkout / ".gsd")):
         raise Refusal(f"{into} is inside the project's .gsd/, which holds the present. Choose another folder.")
     with workspace.reading() if when is None else state_at(workspace, when) as state:
         pages = _pages(workspace, state)
     for name, data in pages.items():
         place = into / name
-        if place.is_symlink() or (place.exists() and place.read_bytes() != data):
+        if place.is_symlink() or files.read(place) not in (None, data):
             raise Refusal(f"Nothing was written: {place} exists, and differs. Choose a new or empty folder.")
     for name, data in pages.items():
-        (into / name).parent.mkdir(parents=True, exist_ok=True)
-        (into / name).write_bytes(data)
+        files.write(into / name, data)
     return sorted(pages)
 
 

@@ -92,7 +92,7 @@ def _deliberate(journal: Journal, actor: str, seen: int) -> Iterator[str]:
         GROUP BY +command ORDER BY max(time) DESC, 1 DESC"""
     for position, command, quiet, count in journal.database.execute(query, (actor,)).fetchall():
         [(_, first)] = journal.log.select("position = ?", (position,))
-        just_imported = position > seen and first.stream == journal.stream()
+        just_imported = position > seen and first.stream in journal.streams()
         # `gsd commit` only saves the commands before it, so those are what an undo is meant for.
         asked_of_git = first.type == "step.requested" and first.data["action"] != "planning"
         claim_alone = first.kind in (*UNITS, PROJECT) and count == 1  # and not as the start of an attempt

@@ -66,12 +66,12 @@ def status(workspace: Workspace) -> Status:
 
 def in_sight(workspace: Workspace, worker: Worker) -> bool:
     """What git brings of another clone's workers is history. Through a shared journal it is news."""
-    return worker.clone == workspace.journal.stream() or bool(workspace.preferences.journal_url)
+    return worker.clone in workspace.journal.streams() or bool(workspace.preferences.journal_url)
 
 
 def state_of(workspace: Workspace, state: State, milestone: Milestone, worker: Worker) -> str:
     if worker.status in AT_WORK:
-        remote = worker.clone != workspace.journal.stream()
+        remote = worker.clone not in workspace.journal.streams()
         if remote or liveness.held(workspace.home, "milestone", milestone.uid):
             return worker.status
     if milestone.status == "complete" and milestone.uid not in vantage(workspace, state).unmerged:

@@ -1,6 +1,7 @@
 """The one write path: catch up, import Rules, decide, append, render, react. Reads share its first steps."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -9,13 +10,14 @@ from threading import RLock
 from typing import TYPE_CHECKING, TypeVar
 
 from gsd_journal.adapters import locks, preferences
-from gsd_journal.adapters.files import fingerprint
-from gsd_journal.adapters.home import Home, global_folder
+from gsd_journal.adapters.fingerprints import fingerprint
+from gsd_journal.adapters.home import Home
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import PROJECT
 from gsd_journal.domain.record import timestamp
-from gsd_journal.engine import catching_up, rules
+from gsd_journal.engine import catching_up, presence, rules, spare
 from gsd_journal.engine.journal import Journal, Owed
+from gsd_journal.engine.settling_in import settle_in
 from gsd_journal.journal.database import Damaged, explained
 from gsd_journal.journal.envelope import TooNew
 from gsd_journal.journal.views import Views
@@ -48,7 +50,10 @@ class Workspace:
         self.notices: list[str] = []
         self.founding = False
         """Set by `init` and `migrate`, the only commands that may start a journal."""
+        self.only_looking = False
         self._journal: Journal | None = None
+        self._expected = False
+        """A project that has been open is restored, whatever has become of its folder since."""
         self._preferences: tuple[str, preferences.Preferences] | None = None
         self._mutex, self._lock = RLock(), -1
 
@@ -63,12 +68,12 @@ class Workspace:
 
     @property
     def preferences(self) -> preferences.Preferences:
-        folders = (global_folder(), self.home.gsd)
-        state = fingerprint(
-            *(f"{folder}/{name}" for folder in folders for name in ("PREFERENCES.md", "preferences.md"))
-        )
+        state = fingerprint(*preferences.candidates(self.home))
         if self._preferences is None or self._preferences[0] != state:
             self._preferences = state, preferences.load(self.home)
+            self.home.own.keep(preferences.file_in(self.home.gsd))
+            for warning in self._preferences[1].warnings:
+                self.notify(warning)
         return self._preferences[1]
 
     @property
@@ -93,11 +98,44 @@ class Workspace:
                 self._journal.close()
             self._journal = None
 
+    def expect_project(self) -> None:
+        """Take it that there is a project here, although nothing of it may be left but its spare copy."""
+        self._expected = True
+
+    @contextmanager
+    def starting(self, *, dry_run: bool = False) -> Iterator[None]:
+        """For `init` and `migrate`: allow a journal to be started, unless the repository has one already."""
+        home = self.home
+        with self._explaining():
+            ours = home.database.exists() and not presence.is_foreign(home.database)
+            if not (ours or presence.has_journal(home) or presence.cleaned_away(home)):
+                presence.require_room(home)
+                if not dry_run and (aside := home.own.start_afresh()):
+                    self.notify(f"What this clone had kept of an earlier project here is now in {aside}")
+            elif not (ours or home.has_events()):
+                home.own.bring_back_preferences()
+            self.founding = True
+            try:
+                yield
+            finally:
+                self.founding = False
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        """For `doctor`: events from elsewhere are taken in, but nothing is recorded and no document is written."""
+        with self._mutex:
+            self.only_looking = True
+            try:
+                yield
+            finally:
+                self.only_looking = False
+
     @contextmanager
     def reading(self) -> Iterator[Views]:
         """One consistent state, with whatever has happened outside taken in. A read runs no git step."""
         with self._mutex, self._explaining():
-            if self._lock < 0 and not self._current():
+            nested = self._journal and self._journal.database.connection.in_transaction
+            if self._lock < 0 and not nested and not self._current():
                 try:
                     with self._explaining(), self.locked(READER_WAIT):
                         self.catch_up()
@@ -149,21 +187,22 @@ class Workspace:
                 return
             if opening:
                 self._require_project()
-            self.home.runtime.mkdir(parents=True, exist_ok=True)
-            with locks.in_turn(self.home.runtime / "write.lock", wait) as self._lock:
+            with locks.in_turn(self.home, "write.lock", wait) as self._lock:
                 try:
-                    if opening and not self._open():
-                        Journal.create(self.home)
-                        self._open()
+                    if opening:
+                        self._open_or_create()
                     yield
                 finally:
                     self._lock = -1
+                    if self._journal and not self.home.staged_database:
+                        with suppress(OSError, sqlite3.DatabaseError):  # the next command tries again
+                            spare.keep(self._journal)
 
     def catch_up(self, *, writing: bool = False, render: bool = True) -> None:
         """Under the lock: take in events from elsewhere and hand-edited Rules, and finish an interrupted render."""
         journal, url = self.journal, self.preferences.journal_url
         with journal.database.transaction(write=False):
-            behind = catching_up.behind(journal)
+            behind = catching_up.behind(journal) or not spare.in_step(journal)
         if behind:
             catching_up.take_in_events(self)
         self._warn_of_refused_files()
@@ -176,7 +215,9 @@ class Workspace:
         if self.founding and not self._founded():
             return
         if not self._founded():
-            raise self._no_project()
+            raise presence.absence(self.home)
+        if self.only_looking:
+            return
         if behind:
             imported = catching_up.take_in_rules(self)
             if render and (imported or catching_up.files_behind(journal)):
@@ -247,11 +288,22 @@ class Workspace:
         if self._journal and self._journal.replaced():
             self.close()
         if self._journal is None and self.home.database.exists():
-            self._journal = Journal(self.home)
+            self._journal, self._expected = Journal(self.home), True
         return self._journal is not None
 
+    def _open_or_create(self) -> None:
+        home, lost = self.home, not self._open()
+        if lost and not self.founding and not home.has_events():
+            home.own.bring_back_preferences()
+        if lost:
+            Journal.create(home)
+            self._open()
+        if lost or not home.own.in_place():
+            settle_in(home, self.preferences)
+
     def _current(self) -> bool:
-        if not self._open() or self.preferences.journal_url:
+        presence.require_whole(self.home)
+        if not (self._open() and self.home.own.in_place()) or self.preferences.journal_url:
             return False
         with self.journal.database.transaction(write=False):
             return not catching_up.behind(self.journal) and self._founded() and not catching_up.copy_edited(self)
@@ -267,16 +319,12 @@ class Workspace:
 
     def _require_project(self) -> None:
         """Refuse before anything is created in a folder that is not ours."""
-        if self._open() or self.founding or any(self.home.events.glob("*.jsonl")):
+        home = self.home
+        presence.require_whole(home)
+        if self._open() or self._expected or self.founding or presence.has_journal(home) or presence.cleaned_away(home):
             return
-        if not (self.home.gsd.is_dir() and self.preferences.journal_url) or self.home.documents():
-            raise self._no_project()
-
-    def _no_project(self) -> Refusal:
-        if self.home.documents():
-            return Refusal(f"{self.home.gsd} holds documents but no journal. To bring them in, run: gsd migrate")
-        planning = ", or gsd migrate to bring in .planning/" if (self.home.root / ".planning").is_dir() else ""
-        return Refusal(f"There is no gsd project in {self.home.root}. To start one, run: gsd init{planning}")
+        if not (home.gsd.is_dir() and self.preferences.journal_url) or home.documents():
+            raise presence.absence(home)
 
     def _warn_of_refused_files(self) -> None:
         for name, problem in self.journal.copy.refused().items():

@@ -2,16 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gsd_journal.adapters import files, scaffold
+from gsd_journal.adapters.fingerprints import checksum, fingerprint
 from gsd_journal.adapters.git import SCRATCH
+from gsd_journal.adapters.home import Home
+from gsd_journal.adapters.own_files import DATABASE
 from gsd_journal.adapters.rendered import digest
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
-from gsd_journal.engine import catching_up, rules
+from gsd_journal.engine import catching_up, rules, spare
 
 if TYPE_CHECKING:
     from gsd_journal.engine.workspace import Workspace
@@ -35,15 +37,17 @@ def absorb(workspace: "Workspace", checkout: Path) -> bool:
     if signs.items() <= notes.items():
         return False
     head = workspace.journal.log.head()
+    if "seen" not in notes and _had_own_database(checkout):
+        spare.take_from(workspace.journal, checkout / ".gsd" / DATABASE)
     seen: dict[str, str] = notes.get("seen", {})
     paths = _differing(workspace, checkout)
     for events in (True, False):  # documents that came with events are no edits once those are rendered
         before = workspace.journal.log.head()
         for path in (path for path in paths if path.startswith(_EVENTS) == events):
             file, original = checkout / ".gsd" / path, workspace.home.gsd / path
-            if file.is_file() and not file.is_symlink() and not scaffold.is_runtime(f".gsd/{path}"):
-                data = file.read_bytes()
-                if digest(data) != seen.get(path) and not (original.is_file() and original.read_bytes() == data):
+            if files.is_file(file) and not file.is_symlink() and not scaffold.is_runtime(f".gsd/{path}"):
+                data = files.read(file) or b""
+                if digest(data) != seen.get(path) and not (files.is_file(original) and files.read(original) == data):
                     _take(workspace, file, path, data)
                 seen[path] = digest(data)
         if workspace.journal.log.head() != before:
@@ -55,7 +59,8 @@ def absorb(workspace: "Workspace", checkout: Path) -> bool:
 def overwrite(workspace: "Workspace", checkout: Path, paths: list[str]) -> None:
     """Under the write lock: bring these files of the root's `.gsd/` into the copy, as no edit of anyone's."""
     absorb(workspace, checkout)
-    contents = {path: (workspace.home.gsd / path).read_bytes() for path in paths}
+    gsd = workspace.home.gsd
+    contents = {path: files.read(gsd / path) or b"" for path in paths if files.is_file(gsd / path)}
     seen = _recall(workspace, checkout).get("seen", {}) | {path: digest(data) for path, data in contents.items()}
     _note(workspace, checkout, {"seen": seen})
     for path, data in contents.items():
@@ -63,7 +68,7 @@ def overwrite(workspace: "Workspace", checkout: Path, paths: list[str]) -> None:
 
 
 def forget(workspace: "Workspace", checkout: Path) -> None:
-    _notes(workspace, checkout).unlink(missing_ok=True)
+    files.delete(_notes(workspace, checkout))
 
 
 def _take(workspace: "Workspace", file: Path, path: str, data: bytes) -> None:
@@ -79,7 +84,7 @@ def _take(workspace: "Workspace", file: Path, path: str, data: bytes) -> None:
                 return
         except Refusal as refusal:
             workspace.notify(f"{file} was not taken in. {refusal}")
-    saved = f".gsd/{files.quarantine(home.gsd, path, data).relative_to(home.gsd)}"
+    saved = home.shown(home.own.quarantine(path, data))
     query = "SELECT 1 FROM files WHERE path = ? AND role IS NOT NULL"
     document = journal.database.value(query, (path.encode(errors="replace").decode(),))
     cure = f"run there: gsd import {saved}" if document else f"copy it over to .gsd/{path} there."
@@ -99,8 +104,8 @@ def _differing(workspace: "Workspace", checkout: Path) -> list[str]:
     paths = set()
     for change in status.changes(git, ignored=True):
         if (change.path.rstrip("/") + "/").startswith(prefix):
-            inside = (git.top / change.path).rglob("*") if change.path.endswith("/") else [git.top / change.path]
-            paths |= {str(file.relative_to(git.top)) for file in inside}
+            inside = files.walk(git.top / change.path) if change.path.endswith("/") else [""]
+            paths |= {change.path + name for name in inside}
     root = repository.git.commit_at("HEAD")
     if root and git.commit_at("HEAD") and (base := trees.merge_base(git, "HEAD", root)):
         paths |= {each.path for each in trees.differences(git, base, "HEAD")}
@@ -112,29 +117,30 @@ def _is_copy(workspace: "Workspace", checkout: Path) -> bool:
     return checkout != workspace.home.root and copy.is_dir() and not (copy.is_symlink() or copy.is_relative_to(scratch))
 
 
+def _had_own_database(checkout: Path) -> bool:
+    """Under release 1.0, each worktree of a bare repository kept a journal of its own."""
+    return files.is_file(checkout / ".gsd" / DATABASE) and DATABASE not in Home.at(checkout).own.displaced()
+
+
 def _glance(checkout: Path) -> str:
-    top = sorted(f"{checkout}/.gsd/{name}" for name in os.listdir(checkout / ".gsd"))
-    return files.checksum(files.fingerprint(*top, checkout / ".gsd" / _EVENTS).encode())
+    top = sorted(f"{checkout}/.gsd/{name}" for name in files.names(checkout / ".gsd"))
+    return checksum(fingerprint(*top, checkout / ".gsd" / _EVENTS).encode())
 
 
 def _signature(checkout: Path) -> str:
-    def watched(folder: str) -> Iterator[str]:
-        with os.scandir(folder) as found:
-            for entry in found:
-                inside = entry.is_dir(follow_symlinks=False) and not entry.path.endswith(_EVENTS)
-                yield from watched(entry.path) if inside else (entry.path,)
-
-    return files.checksum(files.fingerprint(*sorted(watched(f"{checkout}/.gsd"))).encode())
+    copy = checkout / ".gsd"
+    watched = [f"{copy}/{path}" for path in files.walk(copy, passing_over=_EVENTS)]
+    return checksum(fingerprint(copy / _EVENTS, *sorted(watched)).encode())
 
 
 def _notes(workspace: "Workspace", checkout: Path) -> Path:
-    return workspace.home.runtime / "copies" / f"{files.checksum(os.fsencode(checkout))}.json"
+    return workspace.home.runtime / "copies" / f"{checksum(os.fsencode(checkout))}.json"
 
 
 def _recall(workspace: "Workspace", checkout: Path) -> dict[str, Any]:
     try:
-        notes: dict[str, Any] = json.loads(_notes(workspace, checkout).read_bytes())
-    except (FileNotFoundError, ValueError):
+        notes: dict[str, Any] = json.loads(files.read(_notes(workspace, checkout)) or "{}")
+    except ValueError:
         return {}
     return notes
 

@@ -141,15 +141,15 @@ class Worktrees:
             yield lock
 
     def commit_planning(self) -> str | None:
-        """Commit what changed under `.gsd/` and nothing else, and give the commit if there was anything."""
+        """Commit what changed under `.gsd/` and our lines in ignore files, and give the commit, if any."""
         with session(self._workspace) as opened:
+            scaffold.keep_git_files(opened.home, opened.preferences, adding=False)
+            opened.drop(opened.unsettled(action="planning"))
             if not opened.preferences.commit_docs:
                 why = ".gsd is a symlink" if opened.home.linked else "git.commit_docs is false"
                 self._workspace.notify(f"{why}, so the planning files are not committed.")
                 return None
-            opened.drop(opened.unsettled(action="planning"))
-            scaffold.keep_git_files(opened.home, opened.preferences, adding=False)
-            if not plans.uncommitted(opened):
+            if not (plans.uncommitted(opened) or plans.uncommitted_blocks(opened)):
                 plans.warn_if_ignored(opened)
                 return None
             commits.require_at_rest(opened.git)

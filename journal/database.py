@@ -12,6 +12,8 @@ from gsd_journal.journal.envelope import FORMAT, UPGRADE, TooNew
 
 APPLICATION_ID = b"GSDJ"
 WAIT_SECONDS = 10
+OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`, and with an upsert that names no column."""
 
 # Beside the events and the views: what this clone knows of itself and of its checkout. A replay keeps these.
 _SCHEMA = (
@@ -40,9 +42,16 @@ class NotOurs(Refusal):
 
 class Database:
     def __init__(self, path: Path | str, *, frozen: bool = False) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise Refusal(
+                f"gsd needs SQLite {OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or newer, and this Python has "
+                f"{sqlite3.sqlite_version}. Install gsd under a Python that is built with a newer one."
+            )
         self.path, self.frozen = path, frozen
         name = f"{Path(path).absolute().as_uri()}?immutable=1" if frozen else path
-        self.connection = sqlite3.connect(name, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=frozen)
+        self.connection = sqlite3.connect(
+            name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=frozen
+        )
         self.execute = self.connection.execute
         self.on_change: list[Callable[[], None]] = []
         """Called when what was read before may no longer hold: after a rollback, or another process's commit."""
@@ -65,15 +74,12 @@ class Database:
         return database
 
     @classmethod
-    def create(cls, path: Path, scratch: Path) -> None:
-        """Build an empty journal in `scratch` and move it into place, so that `path` is never half a database."""
+    def create(cls, path: Path) -> None:
+        """Build an empty journal in a file that does not exist yet."""
         from gsd_journal.journal.recorder import Recorder
 
-        building = scratch / "new.db"
-        for leftover in scratch.glob("new.db*"):
-            leftover.unlink()
         with explained(path):
-            database = cls(building)
+            database = cls(path)
             with database.transaction():
                 database.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
@@ -82,7 +88,6 @@ class Database:
                 Recorder(database).create_table()
             database.execute("PRAGMA journal_mode = WAL")
             database.close()
-        building.replace(path)
 
     def close(self) -> None:
         self.connection.close()

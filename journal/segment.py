@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.domain import limits
 from gsd_journal.domain.record import Record
 from gsd_journal.journal.envelope import FORMAT, UPGRADE, TooNew, Unreadable, decode, verify
 
@@ -22,26 +20,12 @@ def encode(lines: Sequence[bytes]) -> bytes:
     return b"\n".join([*lines, b'{"format":%d,"events":%d}\n' % (FORMAT, len(lines))])
 
 
-def outline(path: Path) -> Outline:
-    """Nothing is checked here: `read` refuses a file that is not what it seems."""
+def outline(name: str, data: bytes) -> Outline:
+    """Nothing is checked here: `parse` refuses a file that is not what it seems."""
     try:
-        data = _content(path)
-        first = decode(data.partition(b"\n")[0])
-        return Outline(first.order, path.name, data.count(b"\n") - 1, len(data))
+        return Outline(decode(data.partition(b"\n")[0]).order, name, data.count(b"\n") - 1, len(data))
     except (Unreadable, ValueError, TypeError):
-        return Outline("", path.name, 0, 0)
-
-
-def read(path: Path) -> list[tuple[Record, bytes]]:
-    return parse(_content(path))
-
-
-def _content(path: Path) -> bytes:
-    if path.is_symlink() or not path.is_file():
-        raise Unreadable("it is not a regular file")
-    if path.stat().st_size > limits.JOURNAL_FILE:
-        raise Unreadable(f"it is larger than the limit of {limits.spell(limits.JOURNAL_FILE)}")
-    return path.read_bytes()
+        return Outline("", name, 0, 0)
 
 
 def parse(data: bytes) -> list[tuple[Record, bytes]]:

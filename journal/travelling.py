@@ -3,8 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_journal.domain import limits
 from gsd_journal.journal import segment
@@ -26,16 +25,21 @@ class Arrived(NamedTuple):
     relabelled: Sequence["Relabelled"] = ()
 
 
+class Files(Protocol):
+    """The folder's files by name. `read` raises `Unreadable` for what cannot be a journal file."""
+
+    def names(self) -> set[str]: ...
+    def read(self, name: str) -> bytes: ...
+    def write(self, name: str, data: bytes) -> None: ...
+    def delete(self, name: str) -> None: ...
+    def stat(self, name: str) -> str: ...
+
+
 class TravellingCopy:
     """`segments` lists the files in this checkout with the positions of their events; `unsent` is the rest."""
 
-    def __init__(self, folder: Path, scratch: Path, log: Log) -> None:
-        self.folder, self.scratch, self.log, self.database = folder, scratch, log, log.database
-
-    def names(self) -> set[str]:
-        if not self.folder.is_dir():
-            return set()
-        return {name for name in os.listdir(self.folder) if name.endswith(".jsonl") and name.isprintable()}
+    def __init__(self, files: Files, log: Log) -> None:
+        self.files, self.log, self.database = files, log, log.database
 
     def refused(self) -> dict[str, str]:
         return dict(self.database.execute("SELECT name, problem FROM segments WHERE problem IS NOT NULL"))
@@ -46,11 +50,11 @@ class TravellingCopy:
     def mended(self) -> list[str]:
         """The refused files that have changed since, or that an upgrade may have made readable."""
         rows = self.database.execute("SELECT name, stat, problem FROM segments WHERE problem IS NOT NULL")
-        return [name for name, stat, problem in rows if stat != self._stat(name) or _NEWER in problem]
+        return [name for name, stat, problem in rows if stat != self.files.stat(name) or _NEWER in problem]
 
     def survey(self) -> list[str]:
         """Forget the files that left the checkout, and give those that are still to be read."""
-        present, known = self.names(), set(self.database.column("SELECT name FROM segments"))
+        present, known = self.files.names(), set(self.database.column("SELECT name FROM segments"))
         if dropped := (known - present) | set(self.mended()):
             self.database.connection.executemany("DELETE FROM segments WHERE name = ?", [(name,) for name in dropped])
             self.database.execute(
@@ -64,7 +68,7 @@ class TravellingCopy:
         from gsd_journal.journal.folding import Folder
 
         folder, head = Folder(store.views, self.log), self.log.head()
-        outlines = sorted(segment.outline(self.folder / name) for name in names)
+        outlines = sorted(map(self._outline, names))
         part: list[str] = []
         missing: list[Key] = []
         done, total, size = 0, sum(each.events for each in outlines), 0
@@ -86,7 +90,7 @@ class TravellingCopy:
         sources, refused = {}, {}
         for name in names:
             try:
-                sources[name] = segment.read(self.folder / name)
+                sources[name] = segment.parse(self.files.read(name))
             except Unreadable as error:
                 refused[name] = error
         vetted = vet(self.log, sources)
@@ -100,7 +104,7 @@ class TravellingCopy:
             self.database.note("returned", min(*vetted.held.values(), self.returned() or self.log.head()))
         for name, problem in refused.items():
             self.database.execute(
-                "REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(problem), self._stat(name))
+                "REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(problem), self.files.stat(name))
             )
         return vetted.missing
 
@@ -129,7 +133,7 @@ class TravellingCopy:
         if len(loose) > 1 or unsent:
             self._write(sorted({*unsent, *(position for positions in loose.values() for position in positions)}))
             for name in loose:
-                (self.folder / name).unlink(missing_ok=True)
+                self.files.delete(name)
                 self.database.execute("DELETE FROM segments WHERE name = ?", (name,))
 
     def original(self, name: str) -> bytes | None:
@@ -156,10 +160,7 @@ class TravellingCopy:
 
     def _write_file(self, positions: Sequence[int], lines: Sequence[bytes]) -> None:
         name = f"{decode(lines[-1]).time[:10]}-{os.urandom(8).hex()}.jsonl"
-        building = self.scratch / "segment.tmp"
-        building.write_bytes(segment.encode(lines))
-        self.folder.mkdir(parents=True, exist_ok=True)
-        building.replace(self.folder / name)
+        self.files.write(name, segment.encode(lines))
         self._carries(name, positions)
 
     def _carries(self, name: str, positions: Sequence[int]) -> None:
@@ -167,9 +168,8 @@ class TravellingCopy:
         self.database.execute("REPLACE INTO segments VALUES (?, ?, NULL, NULL)", (name, listed))
         self.database.execute("DELETE FROM unsent WHERE position IN (SELECT value FROM json_each(?))", (listed,))
 
-    def _stat(self, name: str) -> str:
+    def _outline(self, name: str) -> segment.Outline:
         try:
-            stat = (self.folder / name).lstat()
-        except FileNotFoundError:
-            return ""
-        return f"{stat.st_size} {stat.st_mtime_ns}"
+            return segment.outline(name, self.files.read(name))
+        except Unreadable:
+            return segment.outline(name, b"")

@@ -5,10 +5,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git.command import Git
-from gsd_journal.adapters.home import git_dir_of
+from gsd_journal.adapters.git.layout import git_dir_of
+from gsd_journal.adapters.git.questions import worktree_facts
 
 _RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+"""No command of git's tells of these, and they are files in every format of refs."""
 
 
 class Checkout(NamedTuple):
@@ -25,17 +28,15 @@ class Checkout(NamedTuple):
     def has(self, branch: str) -> bool:
         """Whether it is on this branch, or will go back to it when its rebase or bisect ends."""
         folder = None if self.branch else git_dir_of(self.top)
-        notes = [folder / name for name in _RETURNS_TO if (folder / name).is_file()] if folder else []
-        return branch in (
-            self.branch,
-            *(os.fsdecode(each.read_bytes()).strip().removeprefix("refs/heads/") for each in notes),
-        )
+        notes = (os.fsdecode(files.read(folder / name) or b"") for name in _RETURNS_TO) if folder else ()
+        return branch in (self.branch, *(note.strip().removeprefix("refs/heads/") for note in notes if note))
 
 
 def listed(git: Git) -> list[Checkout]:
     found: list[Checkout] = []
-    for block in git.ask("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
-        facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
+    for facts in worktree_facts(git.ask("worktree", "list", "--porcelain", "-z")):
+        if "bare" in facts:
+            continue
         top, branch = Path(facts["worktree"]).resolve(), facts.get("branch", "").removeprefix("refs/heads/")
         if top == git.folder:  # git names a submodule's checkout, and a separated one, by its git directory
             top = git.top
@@ -51,9 +52,7 @@ def branches(git: Git) -> dict[str, str]:
 
 def abandoned(git: Git) -> list[str]:
     """The commits that this checkout left on a detached HEAD, and that only its reflog still holds."""
-    log = git.folder / "logs" / "HEAD"
-    moves = (
-        re.findall(rb"^(\w+) .*\tcheckout: moving from \1 to ", log.read_bytes(), re.MULTILINE) if log.is_file() else []
-    )
-    left = filter(git.commit_at, dict.fromkeys(move.decode() for move in moves))
+    log = git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "--ignore-missing", "HEAD", "--")
+    moves = re.findall(r"^checkout: moving from ([0-9a-f]{40,}) to ", log, re.MULTILINE)
+    left = filter(git.commit_at, dict.fromkeys(reversed(moves)))
     return [commit for commit in left if not git.ask("for-each-ref", "--count=1", "--contains", commit)]

@@ -6,11 +6,13 @@ import subprocess
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from gsd_journal.adapters import files
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.adapters.git.questions import scrubbed_environment
-from gsd_journal.adapters.home import git_dir_of
 from gsd_journal.domain.errors import Refusal
 
 OLDEST = (2, 38)
@@ -61,8 +63,9 @@ class Git:
 
     def using(self, index: Path) -> "Git":
         """With an index of our own, which starts empty."""
-        index.unlink(missing_ok=True)
-        index.with_name(f"{index.name}.lock").unlink(missing_ok=True)
+        files.make_folder(index.parent)
+        files.delete(index)
+        files.delete(f"{index}.lock")
         return replace(self, index=index)
 
     @property
@@ -78,26 +81,33 @@ class Git:
         code, output = self.answer(*arguments)
         return None if code else output
 
+    def refuses(self, *arguments: str) -> bool:
+        """Whether git says no to a dry run."""
+        return self._run(arguments, subprocess.DEVNULL)[0] == 1
+
     def answer(self, *arguments: str, codes: Sequence[int] = (0, 1)) -> tuple[int, str]:
         code, output, complaint = self._run(arguments, subprocess.DEVNULL, GIT_OPTIONAL_LOCKS="0")
         if code not in codes or (code and not output and re.search("fatal|error|fail", complaint)):
             raise self._failure(arguments, code, complaint)
         return code, output.removesuffix("\n")
 
-    def do(self, *arguments: str, input: str = "", prompts: bool = False) -> str:
+    def do(self, *arguments: str, input: str | bytes = "", prompts: bool = False, reason: str = "") -> str:
         """Change something. A command that `prompts`, as for a passphrase, keeps our terminal if we have one.
+
+        Text as `input` names paths, and so is in the locale's encoding. A `reason` goes into the reflog.
 
         The lock's own file is git's stdin. So if we are killed, the lock is held until git has finished, and yet no
         hook or daemon inherits it.
         """
         deadline, alone = time.monotonic() + _LOCK_WAIT, not (prompts and os.isatty(2))
+        variables = {INSIDE_STEP: "1"} | ({"GIT_REFLOG_ACTION": reason} if reason else {})
         while True:
             os.ftruncate(self.lock, 0)
             with open(self.lock, "r+b", closefd=False) as file:
                 file.seek(0)
                 file.write(os.fsencode(input))
             os.lseek(self.lock, 0, os.SEEK_SET)
-            code, output, complaint = self._run(arguments, self.lock, alone, **{INSIDE_STEP: "1"})
+            code, output, complaint = self._run(arguments, self.lock, alone, **variables)
             if not code:
                 return output.removesuffix("\n")
             if f"{self.folder}/index.lock" not in complaint or time.monotonic() > deadline:
@@ -110,6 +120,12 @@ class Git:
             if time.monotonic() > deadline:
                 raise GitFailed(f"{lock} exists, so another git may be at work. If none is, delete that file.")
             time.sleep(0.05)
+
+    def content(self, blob: str) -> bytes:
+        code, output, complaint = self._run(("cat-file", "blob", blob), subprocess.DEVNULL)
+        if code:
+            raise self._failure(("cat-file",), code, complaint)
+        return os.fsencode(output)
 
     def commit_at(self, revision: str) -> str | None:
         return self.find("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}")
@@ -127,6 +143,8 @@ class Git:
     def _run(self, arguments: Sequence[str], stdin: int, alone: bool = False, **variables: str) -> tuple[int, str, str]:
         options = ("-c", f"core.hooksPath={self.hooks}") if self.hooks and stdin >= 0 else ()
         environment = scrubbed_environment() | variables | ({"GIT_INDEX_FILE": str(self.index)} if self.index else {})
+        if not git_dir_of(self.top):  # git would look for another repository, and committed files can pass for one
+            raise GitFailed(f"{self.top} is not a git checkout. See what is wrong with: gsd doctor")
         with TemporaryFile() as out, TemporaryFile() as err:  # a pipe would break when we die, and take git along
             try:
                 process = subprocess.Popen(
@@ -150,4 +168,5 @@ class Git:
 
     def _failure(self, arguments: Sequence[str], code: int, output: str) -> GitFailed:
         said = output[-_SHOWN:].strip() or f"It ended with code {code}."
-        return GitFailed(f"git {arguments[0]} failed in {self.top}:\n{said}")
+        name = next(word for before, word in pairwise(("", *arguments)) if "-c" not in (before, word))
+        return GitFailed(f"git {name} failed in {self.top}:\n{said}")

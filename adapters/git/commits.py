@@ -1,35 +1,49 @@
 """Committing some of a checkout's changes through the user's hooks, and finding such a commit again."""
 
-import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git import status
 from gsd_journal.adapters.git.command import Git, GitFailed, entries, terminated
+from gsd_journal.adapters.git.questions import operation_under_way
 from gsd_journal.adapters.git.status import Change
-from gsd_journal.adapters.home import Home
+
+_UTF_8 = ("-c", "i18n.commitEncoding=UTF-8")
+"""Our messages are that in every locale."""
 
 
-def commit(git: Git, message: str, wanted: Callable[[Change], bool], spare: Path, *, verify: bool = True) -> str | None:
+def commit(
+    git: Git,
+    message: str,
+    wanted: Callable[[Change], bool],
+    spare: Path,
+    *,
+    verify: bool = True,
+    as_staged: Container[str] = (),
+    mark: str = "",
+) -> str | None:
     """Commit the wanted changes, if there are any. Whatever else is staged stays staged, and out of the commit.
 
     A hook that rewrites files fails the first time, so a failed commit is staged and tried once more.
-    `spare` is a place for an index of our own.
+    `spare` is a place for an index of our own. Of the paths `as_staged`, only what is staged is committed.
+    `marked` finds the commit again by its `mark`.
     """
     before = git.commit_at("HEAD")
     for last in (False, True):
         changes = status.changes(git)
         require_at_rest(git, changes)
         chosen = {change: None for change in changes if wanted(change)}
-        if not chosen:
+        others = [change for change in changes if change.staged and change not in chosen]
+        if not chosen and not any(change.path in as_staged for change in others):
             break
         set_entries(git, {change.path: _absent(change) for change in chosen if change.state[1] == "D"})
         stage(git, [change.path for change in chosen if change.state[1] not in ".D"])
-        committing = _without(git, [change for change in changes if change.staged and change not in chosen], spare)
+        committing = _without(git, [change for change in others if change.path not in as_staged], spare)
         if committing.find("diff", "--cached", "--quiet", "--no-ext-diff", "--ignore-submodules=none") is not None:
             break
         try:
-            commit_staged(committing, message, verify=verify)
+            commit_staged(committing, message, verify=verify, mark=mark)
         except GitFailed:
             if last:
                 raise
@@ -41,15 +55,16 @@ def commit(git: Git, message: str, wanted: Callable[[Change], bool], spare: Path
     return after if after != before else None
 
 
-def commit_staged(git: Git, message: str, *, verify: bool = True) -> None:
-    skipping = () if verify else ("--no-verify",)
-    git.do("commit", "--quiet", "--cleanup=whitespace", *skipping, "--file=-", input=message + "\n", prompts=True)
+def commit_staged(git: Git, message: str, *, verify: bool = True, mark: str = "") -> None:
+    settings = (*_UTF_8, "-c", "core.logAllRefUpdates=true")
+    options = ("--quiet", "--cleanup=whitespace", *(() if verify else ("--no-verify",)), "--file=-")
+    git.do(*settings, "commit", *options, input=f"{message}\n".encode(), prompts=True, reason=mark and _reason(mark))
 
 
 def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:
     """A commit that no hook sees, and that no branch holds yet."""
     signing = ("-S",) if git.find("config", "--type=bool", "--get", "commit.gpgSign") == "true" else ()
-    return git.do("commit-tree", *signing, "-p", parent, tree, input=message + "\n", prompts=True)
+    return git.do(*_UTF_8, "commit-tree", *signing, "-p", parent, tree, input=f"{message}\n".encode(), prompts=True)
 
 
 def stage(git: Git, paths: Sequence[str]) -> None:
@@ -65,7 +80,7 @@ def set_entries(git: Git, objects: dict[str, str]) -> None:
 
 def require_at_rest(git: Git, changes: Sequence[Change] = ()) -> None:
     """A commit in the middle of a merge would conclude it, conflict markers and all."""
-    if operation := Home.at(git.top).busy():
+    if operation := operation_under_way(git.top):
         raise GitFailed(f"{git.top} is in the middle of a {operation}. Finish or abort that.")
     if conflicted := [change.path for change in changes if change.conflicted]:
         raise GitFailed(f"{conflicted[0]} in {git.top} has an unresolved conflict. Resolve it, and git add it.")
@@ -78,12 +93,23 @@ def require_whole(git: Git) -> None:
         raise GitFailed(f"Git was killed while it filled {git.top}. Run: git worktree remove -f -f {git.top}")
 
 
-def with_line(git: Git, line: str, base: str, tip: str) -> str | None:
-    """The first commit after `base` whose message has this line."""
+def marked(git: Git, mark: str, line: str, ref: str, base: str) -> str | None:
+    """The commit with this mark and this line in its message, or what a rebase has made of it, if `ref` still has it.
+
+    A teammate's commit can have the very same message. The mark is in this clone's reflog, which git writes as it
+    moves the branch.
+    """
+    options = ("-z", "--no-show-signature", "--format=%H %at %ae", "--fixed-strings", f"--grep={line}")
+    made = entries(git.ask("log", "--walk-reflogs", *options, f"--grep-reflog={_reason(mark)}:", ref, "--"))
     since = (f"^{base}",) if base else ()
-    options = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%B", "--fixed-strings", f"--grep={line}")
-    found = (entry.split("\n") for entry in entries(git.ask("log", *options, "--ignore-missing", tip, *since, "--")))
-    return next((lines[0] for lines in found if line in lines), None)
+    held = entries(git.ask("log", "--reverse", *options, "--ignore-missing", ref, *since, "--")) if made else []
+    authorship = {each.partition(" ")[2] for each in made}
+    kept = (*(each for each in held if each in made), *(each for each in held if each.partition(" ")[2] in authorship))
+    return kept[0].partition(" ")[0] if kept else None
+
+
+def _reason(mark: str) -> str:
+    return f"commit (gsd {mark})"
 
 
 def files_of(git: Git, made: str) -> list[str]:
@@ -99,6 +125,6 @@ def _without(git: Git, withheld: Sequence[Change], spare: Path) -> Git:
     if not withheld:
         return git
     private = git.using(spare)
-    shutil.copy2(git.folder / "index", spare)
+    files.copy(git.folder / "index", spare)
     set_entries(private, {change.path: change.committed for change in withheld})
     return private

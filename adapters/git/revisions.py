@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.adapters.git.questions import ask
+from gsd_journal.adapters.git.questions import ask, prefix
 from gsd_journal.domain.record import timestamp
 
 # A squash moves the trailers of the commits that it swallows into its body, indented or not.
@@ -37,7 +37,7 @@ def commit_of(folder: Path, revision: str) -> str | None:
 
 def files_in(folder: Path, commit: str, below: str) -> dict[str, str]:
     """The name and object id of each file that a commit has in the subfolder `below`."""
-    entries = (ask(folder, "ls-tree", "-z", commit, "--", f"{below}/") or "").split("\0")[:-1]
+    entries = (ask(folder, "ls-tree", "-z", commit, "--", f":(literal){prefix(folder)}{below}/") or "").split("\0")[:-1]
     listed = (entry.split(None, 3) for entry in entries)
     return {path.rpartition("/")[2]: object_id for _, kind, object_id, path in listed if kind == "blob"}
 
@@ -48,7 +48,8 @@ def content(folder: Path, object_id: str) -> bytes:
 
 def changing(folder: Path, path: str) -> list[Logged]:
     """The commits that changed a path, through renames, and those made for a unit on a branch that HEAD lacks."""
-    landed = _log(folder, "--follow", "--name-status", "--relative", "HEAD", "--", path)
+    relative, path = f"--relative={prefix(folder)}", prefix(folder) + path
+    landed = _log(folder, "--follow", "--name-status", relative, "HEAD", "--", path)
     return landed + _log(folder, "--grep=GSD-", *_KEPT, "--not", "HEAD", "--", path)
 
 
@@ -68,7 +69,17 @@ def is_merge(folder: Path, commit: str) -> bool:
 
 
 def touches(folder: Path, commit: str, path: str) -> bool:
-    return bool(ask(folder, "diff-tree", "-r", "-m", "--root", "--name-only", "--no-commit-id", commit, "--", path))
+    options = ("-r", "-m", "--root", "--name-only", "--no-commit-id")
+    return bool(ask(folder, "--literal-pathspecs", "diff-tree", *options, commit, "--", prefix(folder) + path))
+
+
+def first_with(file: Path) -> str | None:
+    """The oldest commit in which a file was as it is now."""
+    folder, path = file.parent, prefix(file.parent) + file.name
+    blob = (ask(folder, "hash-object", "--", path) or "").strip()
+    finding = ("log", "--all", "--no-show-signature", "--format=%H", f"--find-object={blob}", "--", path)
+    commits = (blob and ask(folder, "--literal-pathspecs", *finding)) or ""
+    return next(reversed(commits.split()), None)
 
 
 def _log(folder: Path, *arguments: str) -> list[Logged]:
@@ -77,6 +88,7 @@ def _log(folder: Path, *arguments: str) -> list[Logged]:
     found = []
     for entry in (ask(folder, "--literal-pathspecs", "log", *options, *arguments) or "").split(mark)[1:]:
         commit, seconds, author, subject, body, changes = entry.split("\0", 5)
+        author, subject = (os.fsencode(text).decode(errors="replace") for text in (author, subject))
         renamed = _RENAME.match(changes)
         time = timestamp(datetime.fromtimestamp(int(seconds or 0), UTC))
         found.append(Logged(commit, time, author, subject, _TRAILER.findall(body), renamed[1] if renamed else ""))

@@ -1,15 +1,15 @@
 """The throwaway checkout in which a commit is made and checked, away from everybody's files."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git import SCRATCH, checkouts, submodules
 from gsd_journal.adapters.git.command import Git
-from gsd_journal.adapters.home import git_dir_of
+from gsd_journal.adapters.git.layout import git_dir_of
 
 SUFFIX = ".gsd-landing"
 """What ends the name of its branch."""
@@ -28,14 +28,12 @@ def checkout(git: Git, worktrees: Path, head: str, namesake: str) -> Iterator[Gi
         yield git.at(worktrees / SCRATCH)
     finally:
         discard(git, worktrees)
-        with suppress(OSError):  # the folder stays if other worktrees are in it
-            worktrees.rmdir()
+        files.delete_if_empty(worktrees)
 
 
 def discard(git: Git, worktrees: Path) -> None:
     top = worktrees / SCRATCH
-    if top.exists():
-        shutil.rmtree(top)
+    files.delete(top)
     if left := next((each for each in checkouts.listed(git) if each.top == top.resolve()), None):
         if left.branch.endswith(SUFFIX):
             git.do("update-ref", "-d", f"refs/heads/{left.branch}")
@@ -68,13 +66,13 @@ def lend_ignored(source: Git, top: Path, paths: list[str]) -> None:
         if os.path.lexists(link) or original.name == "__pycache__" or not _made_folder(link.parent, top):
             continue
         if original.is_dir() and not original.is_symlink():
-            link.mkdir()  # a pattern such as `node_modules/` matches a folder, and no link to one
-            for child in original.iterdir():
-                (link / child.name).symlink_to(child)
+            files.make_folder(link)  # a pattern such as `node_modules/` matches a folder, and no link to one
+            for name in files.names(original):
+                files.symlink(original / name, link / name)
         elif original.name == ".gitignore":  # a `.venv` ignores itself by one, and git follows no link to it
-            shutil.copy(original, link, follow_symlinks=False)
+            files.copy(original, link)
         else:
-            link.symlink_to(original)
+            files.symlink(original, link)
 
 
 def _made_folder(folder: Path, top: Path) -> bool:
@@ -83,5 +81,5 @@ def _made_folder(folder: Path, top: Path) -> bool:
         return True
     if not _made_folder(folder.parent, top) or folder.is_symlink() or folder.is_file():
         return False
-    folder.mkdir(exist_ok=True)
+    files.make_folder(folder)
     return True

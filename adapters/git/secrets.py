@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git.status import Change
 
 _NAMES = re.compile(
@@ -23,10 +24,9 @@ def is_secret(top: Path, change: Change) -> bool:
     name = path.name.lower()
     if _NAMES.fullmatch(name) and not _SPECIMEN.search(name):
         return True
-    if path.is_symlink() or not path.is_file():
+    if path.is_symlink() or not files.is_file(path):
         return False
-    with open(path, "rb") as file:
-        start = file.read(1 << 14).removeprefix(b"\xef\xbb\xbf")
+    start = (files.read(path, 1 << 14) or b"").removeprefix(b"\xef\xbb\xbf")
     if name.endswith(".pem"):
         return b"PRIVATE KEY" in start or b"-----BEGIN" not in start
     return bool((_TOKEN if name == ".npmrc" else _PRIVATE_KEY).search(start))

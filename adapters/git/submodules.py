@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from gsd_journal.adapters.git.command import Git, entries
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.adapters.git.trees import GITLINK
-from gsd_journal.adapters.home import git_dir_of
 
 
 def declared(git: Git, commit: str) -> set[str]:

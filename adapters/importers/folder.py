@@ -27,13 +27,11 @@ class Folder(NamedTuple):
 
 
 def load(root: Path, passing_over: tuple[str, ...] = ()) -> Folder:
-    folder, top = Folder({}, [], []), os.path.realpath(root)
+    folder, top = Folder({}, [], []), files.real(root)
     waiting, size = [""], 0
     while waiting:
         above = waiting.pop()
-        with os.scandir(f"{top}/{above}") as entries:
-            listed = sorted(entries, key=lambda entry: entry.name)
-        for entry in listed:
+        for entry in (Path(top, above, name) for name in sorted(files.names(f"{top}/{above}"))):
             path = above + entry.name
             if entry.is_symlink() and not (entry.is_file() and os.path.realpath(entry).startswith(f"{top}/")):
                 folder.links.append(path)
@@ -41,7 +39,7 @@ def load(root: Path, passing_over: tuple[str, ...] = ()) -> Folder:
                 skipped = path.lower() in passing_over or entry.name.lower() == ".git"
                 (folder.others if skipped else waiting).append(f"{path}/")
             elif entry.is_file() and path.lower().endswith(".md") and not re.search("[\ud800-\udfff]", path):
-                folder.texts[path] = read(root / path)
+                folder.texts[path] = read(entry.resolve() if entry.is_symlink() else root / path)
                 if (size := size + len(folder.texts[path])) > limits.JOURNAL_FILE:
                     raise Refusal(
                         f"{root} holds more than {limits.spell(limits.JOURNAL_FILE)} of markdown, which is the limit "

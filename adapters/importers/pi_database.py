@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.importers.found import Found, Haul, Lore, Paper, Place, natural, same, usable_label
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import PROJECT_ROLES, Decision, Item, Milestone, Requirement, Slice, Task
@@ -54,10 +53,10 @@ def read_into(haul: Haul, path: Path, shown_as: str) -> None:
 
 
 def _load(path: Path) -> dict[str, list[Row]]:
-    with TemporaryDirectory() as folder:
+    with files.temporary_folder() as folder:
         for suffix in ("", "-wal", "-journal"):
-            if (source := Path(f"{path}{suffix}")).is_file() and not source.is_symlink():
-                shutil.copyfile(source, f"{folder}/gsd.db{suffix}")
+            if files.is_file(source := Path(f"{path}{suffix}")) and not source.is_symlink():
+                files.copy(source, f"{folder}/gsd.db{suffix}")
         try:
             with closing(sqlite3.connect(f"{folder}/gsd.db")) as connection:
                 connection.text_factory = lambda data: data.decode(errors="replace")

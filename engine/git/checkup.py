@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gsd_journal.adapters import locks
+from gsd_journal.adapters import files, locks
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Milestone
 from gsd_journal.engine import steps
@@ -30,11 +30,7 @@ def examine(workspace: Workspace) -> list[Finding]:
 
 
 def _under_way(workspace: Workspace) -> bool:
-    try:
-        with locks.holding(workspace.home.runtime / "git.lock", 0):
-            return False
-    except locks.Busy:
-        return True
+    return locks.holder_note(workspace.home, "git.lock") is not None
 
 
 def _orphans(repository: Repository, site: Site) -> Iterator[Finding]:
@@ -60,9 +56,9 @@ def _orphans(repository: Repository, site: Site) -> Iterator[Finding]:
 
 def _leftovers(repository: Repository, sites: list[Site]) -> Iterator[Finding]:
     tops = [site.top for site in sites if site.top]
-    for home in (repository.worktrees, repository.home.gsd / "worktrees"):
-        for folder in sorted(home.iterdir()) if home.is_dir() else ():
-            if folder.is_dir() and folder.resolve() not in tops and folder.name[0] != "." and any(folder.iterdir()):
+    for home in repository.worktree_folders():
+        for folder in (home / name for name in sorted(files.names(home))):
+            if not folder.is_symlink() and folder not in tops and folder.name[0] != "." and files.names(folder):
                 cure = "save what you need from it, and delete it"
                 yield Finding("git", f"{folder} is orphaned: git does not know it as a worktree.", cure)
     for git in (repository.git, *map(repository.git.at, tops)):

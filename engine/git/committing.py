@@ -85,6 +85,7 @@ def commit_changes(
     planning: bool = False,
     leave: Collection[str] = (),
     verify: bool = True,
+    mark: str = "",
 ) -> str | None:
     """Commit a checkout's code, its planning files, or both, but never a secret or another repository."""
     left: dict[str, str] = {}
@@ -103,7 +104,8 @@ def commit_changes(
             left[change.path] = "secrets"
         return change.path not in left
 
-    made = commits.commit(git, message, wanted, session.spare_index, verify=verify)
+    blocks = plans.stage_blocks(session) if planning and git.top == session.git.top else ()
+    made = commits.commit(git, message, wanted, session.spare_index, verify=verify, as_staged=blocks, mark=mark)
     for path in commits.files_of(git, made) if made and left else ():
         if left.pop(path, None):
             session.workspace.notify(f"A hook put {named([path])} into {made}, although it looks like a secret.")
@@ -124,8 +126,10 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         return "committed"
     git = _checkout(session, step.name)
     tip = checkouts.branches(session.git).get(step.branch) if step.branch else git and git.commit_at("HEAD")
-    moved = tip and tip != step.base
-    made = commits.with_line(session.git, message.rpartition("\n")[2], step.base, tip) if tip and moved else None
+    made = None
+    if tip and tip != step.base:
+        ref = f"refs/heads/{step.branch}" if step.branch else "HEAD"
+        made = commits.marked(git or session.git, step.uid, message.rpartition("\n")[2], ref, step.base)
     if not made:
         if git is None or (step.branch and step.base and not tip):
             return "dropped"
@@ -136,8 +140,9 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         if in_root:
             plans.prepare(session, with_code=code)
         planning = in_root and session.preferences.commit_docs
-        leave = frozenset(step.leave)
-        made = commit_changes(session, git, message, code=code, planning=planning, leave=leave, verify=step.verify)
+        made = commit_changes(
+            session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
+        )
         if made and not branch:
             session.workspace.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
     if made:

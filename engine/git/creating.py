@@ -1,12 +1,15 @@
 """Giving a milestone, a task or a person a branch of their own, in a worktree or in the root."""
 
+import os
 from pathlib import Path
 from typing import Any
 
-from gsd_journal.adapters import processes
+from gsd_journal.adapters import files, processes
 from gsd_journal.adapters.git import checkouts, commits
 from gsd_journal.adapters.git.command import INSIDE_STEP, GitFailed
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.items import Milestone
 from gsd_journal.domain.step_events import Created
 from gsd_journal.domain.steps import Step
 from gsd_journal.engine.git import landing, occupancy, survey
@@ -48,9 +51,8 @@ def request(
     if isolation == "branch" and leaving and occupancy.in_use(session.home, leaving.name):
         raise Refusal(f"A run is working on {current} in the root. Wait for it, or set git.isolation to worktree.")
     _require_free_name(session, branch, new=not site)
-    folder = session.worktrees / name
-    if isolation == "worktree" and not (site and site.top) and folder.exists() and any(folder.iterdir()):
-        raise Refusal(f"{folder} is in the way, and is no worktree of this repository. Move it away.")
+    if isolation == "worktree" and not (site and site.top):
+        _require_free_folder(session, name)
     uid = site.record.uid if site and site.record and survey.is_ours(session, site) else new_id()
     session.drop(unfinished := session.unsettled(action="create", branch=branch))
     fields = {"name": name, "worktree": uid, "branch": branch, "target": target, "base": base, "isolation": isolation}
@@ -67,6 +69,21 @@ def ready(session: Session, site: Site | None, isolation: str) -> bool:
 
 
 def create(session: Session, step: Step) -> str:
+    try:
+        return _create(session, step)
+    except Refusal as refusal:
+        with session.workspace.reading() as state:
+            milestone = state.get(step.parent)
+        wanted = session.preferences.isolation
+        if step.status != "failed" or not isinstance(milestone, Milestone) or wanted == step.isolation:
+            raise
+        session.workspace.notify(
+            f"git.isolation is {wanted}, so {milestone.label} does without the {step.isolation} that failed. {refusal}"
+        )
+        return "dropped"
+
+
+def _create(session: Session, step: Step) -> str:
     git, site = session.git, survey.of_branch(session, step.branch)
     tip = site.tip if site else git.tip(step.branch)
     if step.isolation == "branch":
@@ -80,9 +97,15 @@ def create(session: Session, step: Step) -> str:
     else:
         if site and site.folder:
             _forget_deleted(session, site)
+        _require_free_folder(session, step.name)
         top = session.worktrees / step.name
         where = (str(top), step.branch) if tip else ("--no-track", "-b", step.branch, str(top), step.base)
-        git.do("worktree", "add", "--quiet", *where)
+        try:
+            git.do("worktree", "add", "--quiet", *where)
+        except GitFailed:
+            if not (tip or git_dir_of(top)) and git.tip(step.branch):  # git leaves the branch that it made first
+                git.do("update-ref", "-d", f"refs/heads/{step.branch}", step.base)
+            raise
         _run_hook(session, top)
     fields = {name: getattr(step, name) for name in ("parent", "name", "branch", "target", "isolation", "base")}
     session.record(Created(**fields).of(step.worktree))
@@ -98,6 +121,16 @@ def _require_free_name(session: Session, branch: str, *, new: bool) -> None:
             )
     if new and (holder := landing.holder(session, branch)):
         raise Refusal(f"{branch} is checked out in {holder.top}. Choose another name.")
+
+
+def _require_free_folder(session: Session, name: str) -> None:
+    for place, free in ((session.worktrees, Path.is_dir), (session.worktrees / name, _is_empty_folder)):
+        if os.path.lexists(place) and not free(place):
+            raise Refusal(f"{place} is in the way, and is no worktree of this repository. Move it away.")
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink() and not files.names(path)
 
 
 def _integration_branch(session: Session, found: list[Site], current: str) -> str:
@@ -128,7 +161,7 @@ def _run_hook(session: Session, top: Path) -> None:
     if not hook:
         return
     root, folder = session.home.root, top / session.inner
-    folder.mkdir(parents=True, exist_ok=True)
+    files.make_folder(folder)
     environment = {"SOURCE_DIR": str(root), "WORKTREE_DIR": str(folder), INSIDE_STEP: "1"}
     try:
         ran = processes.run([str(root / Path(hook).expanduser())], folder, timeout=timeout, environment=environment)

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git import checkouts, commits, scratch, status, submodules, trees
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.domain.step_events import Conflicted
@@ -39,10 +40,10 @@ def merged(session: Session, site: Site, onto: str, tip: str) -> trees.Merge:
 
 
 def conflict(session: Session, step: Step, paths: list[str], advice: str) -> Conflict:
-    files = session.for_event(paths) or paths
-    session.record(Conflicted(files=files).of(step.worktree))
-    listing = "".join(f"\n  {named([path])}" for path in files)
-    return Conflict(f"{step.branch} conflicts with {step.target}, so nothing was merged:{listing}\n{advice}", files)
+    paths = session.for_event(paths) or paths
+    session.record(Conflicted(files=paths).of(step.worktree))
+    listing = "".join(f"\n  {named([path])}" for path in paths)
+    return Conflict(f"{step.branch} conflicts with {step.target}, so nothing was merged:{listing}\n{advice}", paths)
 
 
 def composed(session: Session, tree: str, onto: str, planning: Sequence[str] = (), kept: Container[str] = ()) -> str:
@@ -119,7 +120,7 @@ def _in_the_way(top: Path, added: trees.Difference) -> Iterator[Path]:
                 yield place
             return
     if not submodules.pointed_at(added.new):
-        yield from (path for path in place.rglob("*") if path.is_symlink() or not path.is_dir())
+        yield from (place / name for name in files.walk(place))
 
 
 def advance(session: Session, git: Git | None, branch: str, old: str, new: str, planning: Sequence[str] = ()) -> None:

@@ -9,7 +9,8 @@ from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Context, Deciding, Rule
 from gsd_journal.domain.items import Milestone, Task
 from gsd_journal.domain.state import State, find, lineage, units
-from gsd_journal.domain.steps import Step, Worktree, unmerged
+from gsd_journal.domain.step_events import Settled
+from gsd_journal.domain.steps import Step, Worktree, unmerged, unsettled
 from gsd_journal.engine.git import committing, creating, survey
 from gsd_journal.engine.git.outcomes import Closeout, Started
 from gsd_journal.engine.git.session import Session, requesting, session, write_report
@@ -24,10 +25,10 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> Started:
         milestone = find(state, Milestone, name)
         completion.require_ready(state, milestone)
         uid, label = milestone.uid, milestone.label
-        stream = workspace.journal.stream()
-        begun = (each for each in state.each(Worktree, uid, status=("open",)) if each.stream == stream)
+        streams = workspace.journal.streams()
+        begun = (each for each in state.each(Worktree, uid, status=("open",)) if each.stream in streams)
         for other in units(state, milestone.depends_on):
-            if isinstance(other, Milestone) and unmerged(state, other, stream):
+            if isinstance(other, Milestone) and unmerged(state, other, streams):
                 workspace.notify(
                     f"{label} depends on {other.label}, which is unmerged: gsd worktree merge {other.label}"
                 )
@@ -47,7 +48,14 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> Started:
         workspace.notify(
             f"git.isolation is {mode}, but the repository has no commit yet, so it acts as none until there is one."
         )
-    workspace.execute(starting)
+
+    def starting_here(context: Context) -> Deciding[None]:
+        yield from starting(context)
+        for step in unsettled(context.state, workspace.journal.streams()):
+            if (step.action, step.parent, step.status) == ("create", uid, "failed"):  # it is to do without its branch
+                yield Settled(verdict="dropped").of(step.uid)
+
+    workspace.execute(starting_here)
     return Started(label, home.checkout, None, "none")
 
 

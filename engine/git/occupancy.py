@@ -5,7 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gsd_journal.adapters.files import checksum
+from gsd_journal.adapters import locks
+from gsd_journal.adapters.fingerprints import checksum
 from gsd_journal.adapters.home import Home
 
 
@@ -21,13 +22,7 @@ def occupying(home: Home, name: str) -> Iterator[int]:
 def vacant(home: Home, name: str) -> Iterator[bool]:
     """Whether nobody is in it. If so, nobody can enter meanwhile."""
     with _opened(home, name) as descriptor:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            taken = False
-        else:
-            taken = True
-        yield taken
+        yield locks.take(descriptor)
 
 
 def in_use(home: Home, name: str) -> bool:
@@ -37,11 +32,8 @@ def in_use(home: Home, name: str) -> bool:
 
 @contextmanager
 def _opened(home: Home, name: str) -> Iterator[int]:
-    folder = home.runtime / "occupied"
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder / checksum(os.fsencode(name.lower())), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        yield descriptor
-    finally:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)  # also for whatever a child left running
-        os.close(descriptor)
+    with home.own.lasting(f"occupied/{checksum(os.fsencode(name.lower()))}") as descriptor:
+        try:
+            yield descriptor
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # also for whatever a child left running

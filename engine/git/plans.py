@@ -5,9 +5,10 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from gsd_journal.adapters import scaffold
+from gsd_journal.adapters import files, scaffold
 from gsd_journal.adapters.git import commits, secrets, status, trees
-from gsd_journal.adapters.git.command import GitFailed
+from gsd_journal.adapters.git.command import Git, GitFailed
+from gsd_journal.adapters.git.questions import ignoring_rule
 from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.journal import Owed
 
@@ -19,9 +20,7 @@ def uncommitted(session: Session) -> list[status.Change]:
 
 def warn_if_ignored(session: Session) -> None:
     """Documents that are committed without their journal give another clone nothing to work from."""
-    sample = f"./{session.plans}/journal/events/new.jsonl"
-    if session.git.find("check-ignore", "--no-index", "--", sample):
-        rule = session.git.ask("check-ignore", "--no-index", "--verbose", "--", sample).partition("\t")[0]
+    if rule := ignoring_rule(session.home.events / "new.jsonl"):
         session.workspace.notify(
             f"The journal is not committed, because git ignores it ({rule}). To share it, change that line; "
             "to keep the plans private, set git.commit_docs: false"
@@ -31,7 +30,7 @@ def warn_if_ignored(session: Session) -> None:
 def prepare(session: Session, *, fewest: int = 1, with_code: bool = False) -> None:
     """Make the files fit to commit, and pack the journal's untracked files if there are at least `fewest`.
 
-    Only a commit `with_code` takes `.gitignore` along, so only that puts our lines back if they were taken out.
+    Only a commit `with_code` puts our lines back into a `.gitignore` that they were taken out of.
     """
     workspace = session.workspace
     with workspace.locked():
@@ -55,6 +54,37 @@ def prepare(session: Session, *, fewest: int = 1, with_code: bool = False) -> No
                 journal.copy.pack(loose)
 
 
+def uncommitted_blocks(session: Session) -> dict[str, bytes]:
+    """Each of the user's ignore files whose block of ours is not committed: as HEAD has it, with that block.
+
+    What else the user has changed in such a file is theirs to commit, and so is all of one that they have staged.
+    """
+    git, found = session.git, {}
+    paths = {str(path.relative_to(git.top)) for path in scaffold.shared_files(session.home)}
+    for change in status.changes(git):
+        if change.path in paths and not change.conflicted and not (git.top / change.path).is_symlink():
+            block = scaffold.block_of(files.read(git.top / change.path) or b"")
+            committed = _content(git, f"HEAD:{change.path}")
+            wanted = scaffold.with_block(committed, block)
+            if block and wanted != committed and (not change.staged or _content(git, f":0:{change.path}") == wanted):
+                found[change.path] = wanted
+    return found
+
+
+def stage_blocks(session: Session) -> set[str]:
+    """Stage our blocks alone, and give the paths of their files."""
+    git, contents = session.git, uncommitted_blocks(session)
+    blobs = {path: git.do("hash-object", "-w", "--stdin", input=data) for path, data in contents.items()}
+    modes = {path: "100755" if os.stat(git.top / path).st_mode & 0o100 else "100644" for path in blobs}
+    commits.set_entries(git, {path: f"{modes[path]} {blob}" for path, blob in blobs.items()})
+    return set(blobs)
+
+
+def _content(git: Git, name: str) -> bytes:
+    blob = git.find("rev-parse", "--quiet", "--verify", name)
+    return git.content(blob) if blob else b""
+
+
 def newer_than(session: Session, commit: str) -> list[str]:
     """The planning files that the root has changed since it parted from this commit. None is ever deleted."""
     if not session.preferences.commit_docs:
@@ -62,7 +92,7 @@ def newer_than(session: Session, commit: str) -> list[str]:
     git = session.git
     base = trees.merge_base(git, "HEAD", commit) or commit
     paths = {each.path for each in trees.differences(git, base, "HEAD")} | {each.path for each in uncommitted(session)}
-    return sorted(path for path in paths if session.is_plan(path) and (git.top / path).is_file())
+    return sorted(path for path in paths if session.is_plan(path) and os.path.lexists(git.top / path))
 
 
 @contextmanager
@@ -86,10 +116,12 @@ def own_gitignore(session: Session, tree: str) -> list[str]:
     """The root's `.gitignore`, if this tree changes it and our lines are all that is uncommitted in it."""
     git, path = session.git, str(session.inner / ".gitignore")
     states = [change.state for change in status.changes(git) if change.path == path]
+    if (git.top / path).is_symlink():
+        return []
     if states not in (["??"], [".M"]) or path not in (each.path for each in trees.differences(git, "HEAD", tree)):
         return []
-    committed = os.fsencode(git.ask("cat-file", "blob", f"HEAD:{path}")) if states == [".M"] else b""
-    users = scaffold.without_block((git.top / path).read_bytes())
+    committed = _content(git, f"HEAD:{path}")
+    users = scaffold.without_block(files.read(git.top / path) or b"")
     return [path] if users.strip().splitlines() == committed.strip().splitlines() else []
 
 
@@ -101,7 +133,7 @@ def gitignore_aside(session: Session, tree: str) -> Iterator[None]:
         if session.git.ask("ls-files", "--", f":(literal){path}"):
             session.git.do("checkout-index", "--force", "--index", "--", path)
         else:
-            (session.git.top / path).unlink()
+            files.delete(session.git.top / path)
     try:
         yield
     finally:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git import checkouts, secrets, status, submodules
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.adapters.trash import DAYS, Trash
@@ -89,7 +90,7 @@ def remove(session: Session, step: Step) -> str:
 
 def tear_down(session: Session, step: Step, site: Site | None) -> str:
     """Remove whatever is left of a site, or give the reason for keeping it."""
-    git, trash = session.git, Trash(session.home.gsd, f"{step.name}-{step.uid[:8]}")
+    git, trash = session.git, Trash(session.home.own, f"{step.name}-{step.uid[:8]}")
     with occupancy.vacant(session.home, step.name) as free:
         if site:
             work = "" if step.force else pending_work(session, site, but_secrets=step.action != "remove")
@@ -107,7 +108,7 @@ def tear_down(session: Session, step: Step, site: Site | None) -> str:
         session.workspace.notify(
             f"The files of {step.name} that no commit holds are kept {DAYS} days in {trash.folder}"
         )
-    trash.empty_old()
+    trash.close()
     session.record(Removed(kept=kept_ref(step) if git.commit_at(kept_ref(step)) else "").of(step.worktree))
     session.drop([other for other in session.unsettled(branch=step.branch) if other.uid != step.uid])
     return ""
@@ -189,6 +190,6 @@ def _put_aside(session: Session, git: Git, trash: Trash, force: bool) -> bool:
     for path in (*loose, *inner):
         trash.move(git.top / path, path)
     for path in inner:
-        (git.top / path).mkdir(exist_ok=True)  # so that git sees a submodule that is not checked out
+        files.make_folder(git.top / path)  # so that git sees a submodule that is not checked out
     trash.move(git.folder / "modules", ".git-modules")
     return bool(tracked or inner)

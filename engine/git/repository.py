@@ -2,19 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters import scaffold
+from gsd_journal.adapters import files, scaffold
 from gsd_journal.adapters.git.command import Git
-from gsd_journal.adapters.home import git_dir_of
+from gsd_journal.adapters.git.layout import top_of
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.engine.workspace import Workspace
 
 _RECORDED, _NAMED = 10_000, 20
-
-
-def top_of(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if git_dir_of(each)), None)
 
 
 def named(paths: Sequence[str]) -> str:
@@ -34,10 +31,26 @@ class Repository:
         self.git = Git.open(top, lock)
         self.preferences = workspace.preferences.git
         self.inner = self.home.root.relative_to(top)
-        self.worktrees = self.home.root / ".gsd-worktrees"
         self.plans = str(self.inner / ".gsd")
         linked = self.home.linked and self.home.gsd.is_relative_to(top)
         self._planning = (f"{self.plans}/", *([f"{self.home.gsd.relative_to(top)}/"] if linked else []))
+
+    @property
+    def worktrees(self) -> Path:
+        """Git would follow a link here, so one that the repository holds is refused."""
+        try:
+            files.real(folder := self.home.root / ".gsd-worktrees")
+        except OSError as error:
+            raise Refusal(f"{error.filename}: {error.strerror}. Put that right, and try again.") from None
+        return folder
+
+    def worktree_folders(self) -> tuple[Path, ...]:
+        """Where our worktrees may stand: the second is GSD Pi's older place. None is behind a repository's link."""
+        found = []
+        for folder in (self.home.root / ".gsd-worktrees", self.home.gsd / "worktrees"):
+            with suppress(OSError):
+                found.append(Path(files.real(folder)))
+        return tuple(found)
 
     def is_plan(self, path: str) -> bool:
         return f"{path}/".startswith(self._planning) and not scaffold.is_runtime(path)
@@ -56,6 +69,10 @@ class Repository:
     def around(self, folder: Path) -> Git:
         """The checkout that a folder is in. One that is gone is an error, and never means the root."""
         top = top_of(folder)
-        if top is None or not folder.is_dir() or (top == self.git.top and folder.is_relative_to(self.worktrees)):
+        if (
+            top is None
+            or not folder.is_dir()
+            or (top == self.git.top and ".gsd-worktrees" in folder.parts[len(top.parts) :])
+        ):
             raise Refusal(f"{folder} is not a checkout of this repository. See them with: gsd worktree list")
         return self.git.at(top)

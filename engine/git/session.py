@@ -8,11 +8,13 @@ from importlib import import_module
 from typing import Any
 
 from gsd_journal.adapters import locks
+from gsd_journal.adapters.git import sparse
 from gsd_journal.adapters.git.command import INSIDE_STEP
 from gsd_journal.domain.errors import NeedsAttention, Refusal
 from gsd_journal.domain.event import Context, Deciding, Fact
 from gsd_journal.domain.step_events import Failed, Requested, Settled
 from gsd_journal.domain.steps import Step, unsettled
+from gsd_journal.engine import presence
 from gsd_journal.engine.git.outcomes import Declined
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.steps import describe
@@ -44,7 +46,9 @@ class Session(Repository):
 
     def __init__(self, workspace: Workspace, lock: int) -> None:
         super().__init__(workspace, lock)
-        self.spare_index = self.home.runtime / "git.index"
+        if self.preferences.commit_docs and not sparse.includes(self.home):
+            raise presence.sparse(self.home)
+        self.spare_index = self.home.own.private / "git.index"
         self.reports_due: set[str] = set()
         """The uids of the milestones whose reports are written once the lock is released."""
 
@@ -56,7 +60,7 @@ class Session(Repository):
 
     def unsettled(self, **matching: str) -> list[Step]:
         with self.workspace.reading() as state:
-            steps = unsettled(state, self.workspace.journal.stream())
+            steps = unsettled(state, self.workspace.journal.streams())
             return [copy(step) for step in steps if matching.items() <= vars(step).items()]
 
     def record(self, *facts: Fact) -> None:
@@ -90,8 +94,10 @@ class Session(Repository):
                 self.record(Failed().of(uid))
             with self.workspace.reading() as state:
                 what = describe(state, step)
+            cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
             raise NeedsAttention(
-                f"{what} did not finish. {error}\nNothing is lost. Once that is put right, run: gsd recover"
+                f"{what} did not finish. {cause}\nNothing is lost. Once that is put right, run: gsd recover\n"
+                "To go on without it, run: gsd recover --skip"
             ) from error
         self.record(Settled(verdict=verdict).of(uid))
         return self.step(uid)
@@ -100,18 +106,17 @@ class Session(Repository):
 @contextmanager
 def locked(workspace: Workspace, *, wait: bool = True) -> Iterator[Session]:
     with workspace.reading():  # where there is no project, refuse before a lock file is made
-        path = workspace.home.runtime / "git.lock"
-    path.parent.mkdir(exist_ok=True)
+        home = workspace.home
     with ExitStack() as stack:
         try:
-            lock = stack.enter_context(locks.holding(path, 2 if wait else 0))
+            lock = stack.enter_context(locks.holding(home, "git.lock", 2 if wait else 0))
         except locks.Busy:
             if not wait:
                 raise
             if os.environ.get(INSIDE_STEP):
                 raise Refusal("A hook cannot take a git step while the step that runs it is under way.") from None
             workspace.notify("Waiting for another git step to finish.")
-            lock = stack.enter_context(locks.holding(path, WAIT))
+            lock = stack.enter_context(locks.holding(home, "git.lock", WAIT))
         opened = Session(workspace, lock)
         try:
             yield opened

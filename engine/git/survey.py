@@ -8,9 +8,10 @@ from copy import copy
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.git import checkouts, scratch, secrets, status, trees
 from gsd_journal.adapters.git.checkouts import Checkout
-from gsd_journal.adapters.home import git_dir_of
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Milestone, Unit
 from gsd_journal.domain.step_events import Found
@@ -57,13 +58,13 @@ def sites(repository: Repository) -> list[Site]:
     git, workspace = repository.git, repository.workspace
     known = checkouts.listed(git)
     tips = {branch: tip for branch, tip in checkouts.branches(git).items() if not branch.endswith(scratch.SUFFIX)}
-    homes = (repository.worktrees.resolve(), repository.home.gsd / "worktrees")
+    homes = repository.worktree_folders()
     _require_unmoved(known, homes)
     folders = {each.top.name: each for each in known if each.top.parent in homes and each.top.name[0] != "."}
     with workspace.reading() as state:
-        stream = workspace.journal.stream()
+        streams = workspace.journal.streams()
         living = state.each(Worktree, None, status=("open", "merged"), gone=True)
-        records = {each.name: copy(each) for each in sorted(living, key=lambda each: each.stream == stream)}
+        records = {each.name: copy(each) for each in sorted(living, key=lambda each: each.stream in streams)}
 
         def site(name: str, branch: str, folder: Checkout | None) -> Site:
             record = next((each for each in records.values() if each.branch == branch), None)
@@ -77,7 +78,7 @@ def sites(repository: Repository) -> list[Site]:
         found = [site(name, _branch_of(each, records.get(name), tips), each) for name, each in folders.items()]
         housed = {each.branch for each in found}
         # Another project in this repository has an M001 of its own.
-        theirs = {each.branch for each in known if each.top.parent.name == repository.worktrees.name}
+        theirs = {each.branch for each in known if each.top.parent.name == ".gsd-worktrees"}
         for branch in tips:
             name = branch.partition("/")[2]
             recorded = name in records and records[name].branch == branch
@@ -85,7 +86,7 @@ def sites(repository: Repository) -> list[Site]:
             if ours and branch not in housed and re.fullmatch(r"\w[\w.-]*", name):
                 found.append(site(name, branch, None))
         for name, record in records.items():
-            if record.stream == stream and record.status == "open" and record.branch not in (*housed, *tips):
+            if record.stream in streams and record.status == "open" and record.branch not in (*housed, *tips):
                 found.append(site(name, record.branch, None))
     return sorted(found, key=lambda each: each.label.lower())
 
@@ -150,7 +151,7 @@ def target_of(repository: Repository, site: Site) -> str:
     gsd = repository.home.gsd
     for path in (gsd / f"{site.name}-META.json", gsd / "milestones" / site.name / f"{site.name}-META.json"):
         with suppress(OSError, ValueError, KeyError, TypeError):  # where GSD Pi records it
-            return str(json.loads(path.read_bytes())["integrationBranch"])
+            return str(json.loads(files.read(path) or "")["integrationBranch"])
     current = repository.git.branch()
     return repository.preferences.main_branch or ("" if current.startswith(OUR_BRANCHES[:2]) else current)
 
@@ -175,7 +176,7 @@ def as_found(repository: Repository, site: Site) -> Found:
 def is_ours(repository: Repository, site: Site) -> bool:
     """Whether this clone's own events speak of it."""
     with repository.workspace.reading():
-        return bool(site.record and site.record.stream == repository.workspace.journal.stream())
+        return bool(site.record and site.record.stream in repository.workspace.journal.streams())
 
 
 def uncommitted(repository: Repository, site: Site, *, but_secrets: bool = False) -> list[str]:

@@ -23,8 +23,8 @@ def checkout_of(repository: Repository, milestone: str) -> Git:
     if site and site.holder and site.holder.present and not site.strayed:
         return repository.git.at(site.holder.top)
     with repository.workspace.reading() as state:
-        unit, stream = state.remembered(milestone), repository.workspace.journal.stream()
-        isolated = any(each.stream == stream for each in state.each(Worktree, milestone, status=("open",)))
+        unit, streams = state.remembered(milestone), repository.workspace.journal.streams()
+        isolated = any(each.stream in streams for each in state.each(Worktree, milestone, status=("open",)))
     if unit and (isolated or (site and site.folder)):
         cure = f"git switch {site.branch}, in {site.top}" if site and site.top else f"gsd milestone start {unit.label}"
         raise Refusal(f"The branch of {unit.label} is not checked out. To bring it back, run: {cure}")

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gsd_journal.adapters import agent, processes
+from gsd_journal.adapters import agent, files, processes
 from gsd_journal.adapters.git.questions import ask
 from gsd_journal.domain import attempt_events as rules
 from gsd_journal.domain import completion
@@ -138,8 +138,8 @@ class Try:
 
     def note(self, text: str) -> None:
         """Add to what the checks printed, which the next attempt is shown."""
-        with open(output.place_for(self.workspace.home, self.uid, "checks"), "a", encoding="utf-8") as file:
-            file.write(text if text.endswith("\n") else f"{text}\n")
+        with files.appending(output.place_for(self.workspace.home, self.uid, "checks")) as file:
+            file.write((text if text.endswith("\n") else f"{text}\n").encode(errors="replace"))
 
     def _in(self, state: State) -> Attempt:
         attempt = state.remembered(self.uid)
@@ -161,8 +161,7 @@ class Try:
     def _run_agent(self, lock: int, written: Written, commands: list[str]) -> agent.Answer:
         home, limits = self.workspace.home, self.preferences.auto_supervisor
         prompt, environment = self.prompt(written, commands), self.environment()
-        with self.workspace.locked():  # threads would share one scratch file
-            environment["PATH"] = agent.path_to_gsd(home)
+        environment["PATH"] = agent.path_to_gsd(home)
         try:
             done = processes.run(
                 agent.require_command(self.preferences),

@@ -1,6 +1,7 @@
 """The work that needs no agent: closing slices and milestones from the summaries of what is in them."""
 
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from gsd_journal.domain import completion
@@ -52,7 +53,7 @@ def _close_out(runner: Runner, milestone: str, report: dict[str, Any]) -> None:
         if not (runner.drives and isinstance(notice, Deferral)):  # whoever drives it sees to the merge
             workspace.notify(notice)
 
-    there = Workspace(workspace.home._replace(checkout=place.folder), workspace.actor, pass_on)
+    there = Workspace(replace(workspace.home, checkout=place.folder), workspace.actor, pass_on)
     with execution.occupying(runner, place, wait=True), closing(there):
         Milestones(there).complete(milestone, **report)
 

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
-from gsd_journal.adapters import processes
+from gsd_journal.adapters import files, processes
 from gsd_journal.adapters.locks import Busy
 from gsd_journal.domain.attempts import running
 from gsd_journal.domain.guardrails import over_budget
@@ -30,7 +30,7 @@ def tend(workspace: Workspace) -> bool:
         driven = _driven(workspace, state)
         due, dead = _due(workspace, state, driven), _dead(workspace, state, driven)
         abandoned = liveness.abandoned(workspace, state, now())
-        planning = any(each.worker and each.stream == workspace.journal.stream() for each in running(state))
+        planning = any(each.worker and each.stream in workspace.journal.streams() for each in running(state))
     if due or dead or abandoned:
         with workspace.locked():  # so that two who tend do not both fill the last slot
             liveness.sweep(workspace)
@@ -65,8 +65,8 @@ def launch(workspace: Workspace, log: str, actor: str, *arguments: str, lock: in
 
 
 def ours(workspace: Workspace, state: State, *statuses: str) -> list[Worker]:
-    clone = workspace.journal.stream()
-    return [worker for worker in state.each(Worker, None, status=statuses) if worker.clone == clone]
+    streams = workspace.journal.streams()
+    return [worker for worker in state.each(Worker, None, status=statuses) if worker.clone in streams]
 
 
 def _driven(workspace: Workspace, state: State) -> set[str]:
@@ -97,7 +97,7 @@ def _due(workspace: Workspace, state: State, driven: set[str]) -> list[tuple[str
         state,
         preferences.policy(),
         vantage(workspace, state),
-        workspace.journal.stream(),
+        workspace.journal.streams(),
         driven,
         preferences.parallel.max_workers,
     )
@@ -116,9 +116,10 @@ def _start_worker(workspace: Workspace, uid: str, label: str) -> None:
             actor = f"{workspace.actor}/worker-{label}"
             liveness.sign(lock, launch(workspace, uid, actor, "work", uid, lock=lock))
         else:
-            explain(workspace, uid, f"Its process kept dying. See .gsd/exec/{uid}.log, then run: gsd parallel resume")
+            log = workspace.home.shown(output.path_of(workspace.home, uid, "log"))
+            explain(workspace, uid, f"Its process kept dying. See {log}, then run: gsd parallel resume")
 
 
 def explain(workspace: Workspace, milestone: str, reason: str) -> None:
     """Keep why a worker ended. It may quote output or name a folder, so it stays out of the journal."""
-    output.place_for(workspace.home, milestone, "reason").write_bytes(reason.encode(errors="replace"))
+    files.write(output.place_for(workspace.home, milestone, "reason"), reason.encode(errors="replace"))

@@ -3,6 +3,7 @@
 import os
 from datetime import timedelta
 
+from gsd_journal.adapters import files
 from gsd_journal.domain.errors import AlreadyDone, Refusal
 from gsd_journal.domain.event import Context, Deciding
 from gsd_journal.domain.guardrails import achieved
@@ -33,10 +34,8 @@ def discuss(workspace: Workspace, name: str | None) -> str:
     with liveness.attempting(workspace, attempt.uid) as lock:
         attempt.begin(_LEASE, forced=True)
         written, prompt = Written(workspace, work, home.root), output.place_for(home, attempt.uid, "prompt")
-        prompt.write_text(attempt.prompt(written, []), encoding="utf-8", errors="replace")
-        workspace.notify(
-            f"Discussing {work.id}. To begin, ask the agent to follow {prompt.relative_to(home.gsd.parent)}"
-        )
+        files.write(prompt, attempt.prompt(written, []).encode(errors="replace"))
+        workspace.notify(f"Discussing {work.id}. To begin, ask the agent to follow {home.shown(prompt)}")
         attend(command, home.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
         written.take_in()
         if not workspace.write(rule):

@@ -76,8 +76,8 @@ def settle(runner: Runner, milestone: str) -> None:
     """Finish the milestone's git steps, and have the hooks pass every wave, before anything is built on them."""
     workspace = runner.workspace
     with workspace.reading() as state:
-        uid, stream = find(state, Milestone, milestone).uid, workspace.journal.stream()
-        unchecked = [copy(wave) for wave in state.each(Wave, uid, status=("pending",)) if wave.stream == stream]
+        uid, streams = find(state, Milestone, milestone).uid, workspace.journal.streams()
+        unchecked = [copy(wave) for wave in state.each(Wave, uid, status=("pending",)) if wave.stream in streams]
     finish_steps(workspace, uid)
     _account_for_task_worktrees(workspace, uid)
     if unchecked:
@@ -105,7 +105,7 @@ def finish_steps(workspace: Workspace, milestone: str) -> None:
 
     def waiting() -> list[str]:
         with workspace.reading() as state:
-            steps = unsettled(state, workspace.journal.stream())
+            steps = unsettled(state, workspace.journal.streams())
             return [step.uid for step in steps if lineage(state, step)[0].uid == milestone]
 
     if waiting():

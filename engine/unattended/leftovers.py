@@ -1,11 +1,13 @@
 """Telling a task's changes from those that were in its checkout before it: the user's, or a blocked task's."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.adapters import files
+from gsd_journal.adapters import files, scaffold
+from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.adapters.git import secrets, status
 from gsd_journal.domain.attempts import Attempt
 from gsd_journal.domain.items import Task
@@ -20,32 +22,31 @@ class Leftovers:
 
     def __init__(self, workspace: Workspace, task: str, folder: Path, named: set[str], resuming: bool) -> None:
         self.workspace, self.folder, self.note = workspace, folder, _notes(workspace) / f"{task}.json"
-        noted = json.loads(self.note.read_bytes()) if self.note.exists() else {}
+        noted = json.loads(files.read(self.note) or "{}")
         self.others: dict[str, str] = noted.get("others", {})
         if not (resuming and "others" in noted and noted["folder"] == str(folder)):
             own = named.union(noted.get("own", ()))
-            self.others = {path: files.fingerprint(folder / path) for path in self._changed() if path not in own}
+            self.others = {path: fingerprint(folder / path) for path in self._changed() if path not in own}
             self._keep(others=self.others)
 
     def untouched(self) -> list[str]:
         """The paths that are not this task's to commit."""
-        return [path for path, was in self.others.items() if files.fingerprint(self.folder / path) == was]
+        return [path for path, was in self.others.items() if fingerprint(self.folder / path) == was]
 
     def set_aside(self) -> None:
         """The task is blocked or interrupted. What it changed stays its own, for when it goes on."""
         self._keep(own=sorted(set(self._changed()) - set(self.untouched())))
 
     def forget(self) -> None:
-        self.note.unlink(missing_ok=True)
+        self.workspace.home.own.delete(self.note)
 
     def _changed(self) -> list[str]:
         return list(Worktrees(self.workspace).changed(self.folder))
 
     def _keep(self, **values: object) -> None:
-        with self.workspace.locked():  # threads would share one scratch file
-            files.replace(
-                self.note, json.dumps({"folder": str(self.folder), **values}).encode(), self.workspace.home.runtime
-            )
+        home = self.workspace.home
+        files.replace(self.note, json.dumps({"folder": str(self.folder), **values}).encode(), home.runtime)
+        home.own.keep(self.note)
 
 
 class Left(NamedTuple):
@@ -56,10 +57,8 @@ class Left(NamedTuple):
 
 def unchecked(workspace: Workspace, milestone: str | None = None) -> Iterator[Left]:
     """The uncommitted changes of tasks that never passed, in the project or in the milestone with this uid."""
-    for path in sorted(_notes(workspace).glob("*.json")):
-        try:
-            note = json.loads(path.read_bytes())
-        except FileNotFoundError:  # its task has just passed, in another process
+    for path in (_notes(workspace) / name for name in sorted(files.names(_notes(workspace)))):
+        if not (note := json.loads(files.read(path) or "{}")):  # its task has just passed, in another process
             continue
         with workspace.reading() as state:
             task, folder = state.remembered(path.stem), Path(note["folder"])
@@ -79,7 +78,8 @@ def foreign(workspace: Workspace, milestone: str) -> list[str]:
     repository = Repository(workspace)
     changes = (each for each in status.changes(repository.git) if not each.repository)
     paths = repository.from_root(each.path for each in changes if not secrets.is_secret(repository.git.top, each))
-    return [path for path in paths if path != ".gitignore"]  # which has our own lines
+    with_our_lines = {os.path.relpath(path, workspace.home.root) for path in scaffold.shared_files(workspace.home)}
+    return [path for path in paths if path not in with_our_lines]
 
 
 def _notes(workspace: Workspace) -> Path:

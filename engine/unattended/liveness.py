@@ -1,10 +1,8 @@
 """Who is alive, told only by locks that the system releases. No process id is ever trusted."""
 
-import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from time import monotonic, sleep
 from typing import TYPE_CHECKING, Literal
 
@@ -25,16 +23,12 @@ MOMENT = 0.25
 """Seconds to wait for a lock that somebody may only be looking at, or whose holder was killed just now."""
 
 
-def _path(home: Home, subject: Subject, name: str) -> Path:
-    return home.runtime / "running" / f"{subject}-{name}.lock"
+def _lock(subject: Subject, name: str) -> str:
+    return f"running/{subject}-{name}.lock"
 
 
-@contextmanager
-def holding(home: Home, subject: Subject, name: str, wait: float = MOMENT) -> Iterator[int]:
-    path = _path(home, subject, name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with locks.holding(path, wait) as descriptor:
-        yield descriptor
+def holding(home: Home, subject: Subject, name: str, wait: float = MOMENT) -> AbstractContextManager[int]:
+    return locks.holding(home, _lock(subject, name), wait)
 
 
 @contextmanager
@@ -55,20 +49,13 @@ def attempting(workspace: Workspace, uid: str) -> Iterator[int]:
         with holding(workspace.home, "attempt", uid) as descriptor:
             yield descriptor
     finally:
-        _path(workspace.home, "attempt", uid).unlink(missing_ok=True)  # its name is never used again
+        workspace.home.own.delete(workspace.home.runtime / _lock("attempt", uid))  # its name is never used again
         with suppress(Refusal):  # the next run would do the same
             sweep(workspace)
 
 
 def held(home: Home, subject: Subject, name: str) -> bool:
-    try:
-        with open(_path(home, subject, name), "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
-        return True
-    return False
+    return locks.holder_note(home, _lock(subject, name)) is not None
 
 
 def sign(lock: int, pid: int) -> None:
@@ -77,7 +64,7 @@ def sign(lock: int, pid: int) -> None:
 
 
 def signature(home: Home, subject: Subject, name: str) -> int | None:
-    text = _path(home, subject, name).read_bytes().strip() if held(home, subject, name) else b""
+    text = (locks.holder_note(home, _lock(subject, name)) or b"").strip()
     return int(text) if text.isdigit() else None
 
 
@@ -87,7 +74,7 @@ def alive(workspace: Workspace, state: State, attempt: Attempt, time: str) -> bo
         return True
     unit = state.get(attempt.parent or PROJECT)
     claimed = isinstance(unit, Claimable) and unit.holder(time, attempt.work) is not None
-    return claimed and attempt.stream != workspace.journal.stream()
+    return claimed and attempt.stream not in workspace.journal.streams()
 
 
 def abandoned(workspace: Workspace, state: State, time: str, unit: str | None = None) -> list[Attempt]:

@@ -63,7 +63,7 @@ def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
 def _root_is_unsettled(workspace: Workspace) -> bool:
     """Whether the root holds changes that failed their checks or their commit. The next closeout would take them."""
     with workspace.reading() as state:
-        failed = any(not step.name for step in unsettled(state, workspace.journal.stream()))
+        failed = any(not step.name for step in unsettled(state, workspace.journal.streams()))
     return failed or any(left.folder == workspace.home.root for left in leftovers.unchecked(workspace))
 
 
@@ -132,7 +132,7 @@ def _root_has_another_milestone(workspace: Workspace) -> bool:
     """Whether the root may have been left on an unmerged branch, whose code no other milestone should be planned on."""
     with workspace.reading() as state:
         begun = (each for each in state.each(Worktree, None, status=("open",)) if each.isolation == "branch")
-        left = any(each.stream == workspace.journal.stream() for each in begun)
+        left = any(each.stream in workspace.journal.streams() for each in begun)
     return left and workspace.preferences.git.isolation == "branch"
 
 

@@ -3,10 +3,10 @@
 import codecs
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
+from gsd_journal.adapters import files
 from gsd_journal.adapters.home import Home
 from gsd_journal.domain.attempts import Attempt, attempts_at
 from gsd_journal.domain.errors import Refusal
@@ -44,20 +44,21 @@ class Printed(NamedTuple):
 
 
 def path_of(home: Home, uid: str, stream: Stream) -> Path:
-    return home.gsd / "exec" / f"{uid}.{stream}"
+    return home.own.place("exec") / f"{uid}.{stream}"
 
 
 def place_for(home: Home, uid: str, stream: Stream) -> Path:
+    """The file, ready to be written in place. It has its second name before an agent could run `git clean`."""
     path = path_of(home, uid, stream)
-    path.parent.mkdir(exist_ok=True)
+    if not home.own.in_place():
+        home.own.bring_back()
+    files.appending(path).close()
+    home.own.keep(path)
     return path
 
 
 def _bytes(path: Path, start: int = 0) -> bytes:
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        file.seek(start)
-        return file.read()
-    return b""
+    return files.read(path, start=start) or b""
 
 
 def text_of(home: Home, uid: str, stream: Stream) -> str:

@@ -133,4 +133,4 @@ class Runner:
             return "running"
         with self.workspace.reading() as state:
             worker = worker_of(state, self.obeys)
-            return worker.status if worker and worker.clone == self.workspace.journal.stream() else "stopping"
+            return worker.status if worker and worker.clone in self.workspace.journal.streams() else "stopping"

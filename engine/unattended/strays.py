@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gsd_journal.adapters import files
+from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain.attempts import Attempt
 from gsd_journal.domain.state import State, units
@@ -10,7 +11,7 @@ from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.workspace import Workspace, now
 from gsd_journal.engine.worktrees import Worktrees
 
-_DOCUMENTS = ("*.md", "research/*.md", "milestones/**/*.md", "phases/**/*.md")
+_FOLDERS = ("research", "milestones", "phases")
 _ANYBODYS = ("KNOWLEDGE.md", "STATE.md")
 _TASK = "execute-task"
 
@@ -52,9 +53,9 @@ class Strays:
 
     def _code(self) -> dict[str, str]:
         changed = Worktrees(self.workspace).changed(self.folder) if self.workspace.home.git_dir else ()
-        return {path: files.fingerprint(self.folder / path) for path in changed}
+        return {path: fingerprint(self.folder / path) for path in changed}
 
     def _documents(self) -> dict[str, str]:
         gsd = self.workspace.home.gsd
-        paths = (path for pattern in _DOCUMENTS for path in gsd.glob(pattern) if path.is_file())
-        return {str(path.relative_to(gsd)): files.fingerprint(path) for path in paths}
+        paths = (*files.names(gsd), *(f"{top}/{name}" for top in _FOLDERS for name in files.walk(gsd / top)))
+        return {path: fingerprint(gsd / path) for path in paths if path.endswith(".md") and files.is_file(gsd / path)}

@@ -1,5 +1,6 @@
 """What the scheduler must be told that only this clone can see."""
 
+from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.guardrails import Vantage
 from gsd_journal.domain.state import State
 from gsd_journal.domain.steps import Worktree
@@ -18,6 +19,6 @@ def vantage(workspace: Workspace, state: State) -> Vantage:
 
 def branched_here(workspace: Workspace, state: State) -> set[str]:
     """The uids of the units that have an unmerged branch in this repository."""
-    stream, folder = workspace.journal.stream(), workspace.home.root / ".gsd-worktrees"
+    streams, folder = workspace.journal.streams(), workspace.home.root / ".gsd-worktrees"
     branches = state.each(Worktree, None, status=("open",))
-    return {each.parent for each in branches if each.stream == stream or (folder / each.name).is_dir()}
+    return {each.parent for each in branches if each.stream in streams or git_dir_of(folder / each.name)}

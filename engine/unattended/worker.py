@@ -25,7 +25,7 @@ def work(workspace: Workspace, milestone: str) -> None:
 
     def rule(context: Context) -> Deciding[None]:
         worker = worker_of(context.state, milestone)
-        if worker and worker.clone == workspace.journal.stream():
+        if worker and worker.clone in workspace.journal.streams():
             yield from worker_events.end(worker, ending) if ending else worker_events.halt(worker)
 
     workspace.write(rule)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gsd_journal.adapters import files
+from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.adapters.rendered import digest
 from gsd_journal.domain import documents, limits
 from gsd_journal.domain.attempts import streak
@@ -52,8 +52,8 @@ class Written:
     """Make one before the agent starts. What it writes for other units is never looked at."""
 
     def __init__(self, workspace: Workspace, work: Work, checkout: Path) -> None:
-        self.workspace, self.folders = workspace, dict.fromkeys([workspace.home.gsd, (checkout / ".gsd").resolve()])
-        self.work = work
+        self.workspace, self.work, copy = workspace, work, checkout / ".gsd"
+        self.folders = dict.fromkeys([workspace.home.gsd, *([] if copy.is_symlink() else [copy])])
         self.names: dict[Slot, list[str]] = {}
         with workspace.reading() as state:
             unit, again = state.get(work.uid), len(streak(state, work.uid, work.kind)) > 1
@@ -69,7 +69,7 @@ class Written:
         # What an earlier attempt left in the root counts as written now. A worktree's copy may only be out of date.
         folders = [folder for folder in self.folders if not (again and folder == workspace.home.gsd)]
         places = (folder / name for names in self.names.values() for name in names for folder in folders)
-        self.before = {path: _seen(path) for path in places if path.is_file()}
+        self.before = {path: _seen(path) for path in places if files.is_file(path)}
 
     def take_in(self) -> None:
         for slot in self.names:
@@ -81,16 +81,17 @@ class Written:
     def _put_back(self, path: Path) -> None:
         """The journal has the plan now. Left in the worktree's copy, it would soon pass for an edit that was lost."""
         if path in self.before:
-            path.write_bytes(self.before[path].data)
+            files.write(path, self.before[path].data)
         else:
-            path.unlink()
+            files.delete(path)
 
     def _planned(self, state: State) -> set[str]:
         uid, kind = self.work.uid, self.work.kind
         return {piece.uid for piece in pieces(state, uid, kind)} if kind in PIECEMEAL else set()
 
     def _quarantines(self) -> set[Path]:
-        return set((self.workspace.home.gsd / "quarantine").glob("*"))
+        folder = self.workspace.home.own.place("quarantine")
+        return {folder / name for name in files.names(folder)}
 
     def _edits(self, slot: Slot) -> Iterator[Path]:
         """A command that ran meanwhile may have rendered over the agent's file, which is then in quarantine."""
@@ -99,7 +100,7 @@ class Written:
         with self.workspace.reading() as state:
             if slot.role in _PLANS and self._planned(state) != self.planned:  # by commands, unseen by other copies
                 paths = paths[:1]
-        touched = {path: _seen(path) for path in paths if path.is_file()}
+        touched = {path: _seen(path) for path in paths if files.is_file(path)}
         touched = {path: seen for path, seen in touched.items() if seen != self.before.get(path)}
         if not touched:
             return
@@ -125,10 +126,9 @@ class Written:
             self.workspace.write(rule)
             return
         # The import knows a document by the end of its path, and the agent may have used another layout's.
-        with TemporaryDirectory(dir=self.workspace.home.runtime) as folder:
-            copy = Path(folder, self.names[slot][0])
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(_TICK.sub(" ", whole).encode())
+        with files.temporary_folder(self.workspace.home.runtime) as folder:
+            copy = folder / self.names[slot][0]
+            files.write(copy, _TICK.sub(" ", whole).encode())
             Migration(self.workspace).import_file(copy)
 
 
@@ -141,8 +141,7 @@ def _customary(labels: list[str], role: str) -> list[str]:
 
 
 def _seen(path: Path) -> _Seen:
-    with open(path, "rb") as file:
-        return _Seen(files.fingerprint(path), file.read(limits.DOCUMENT + 1))
+    return _Seen(fingerprint(path), files.read(path, limits.DOCUMENT + 1) or b"")
 
 
 def _generated(path: Path) -> bool:

@@ -64,7 +64,7 @@ def main() -> int:
         if stream is None:  # closed by the caller, which is no reason to fail after recording the command
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors=terminal.PLAINER)
     gc.set_threshold(50_000)  # most of a command is importing, which makes many objects and no garbage
     try:
         code = cli.main(standalone_mode=False)
@@ -83,6 +83,9 @@ def main() -> int:
             terminal.complain(
                 f"{error.filename or 'The system reports'}: {error.strerror}. Put that right, and try again."
             )
+        elif isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
+            word = error.object[error.start : error.end]
+            terminal.complain(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
         else:
             terminal.complain(f"gsd failed unexpectedly ({error!r:.300}). Run gsd doctor; GSD_DEBUG=1 shows where.")
         return 1

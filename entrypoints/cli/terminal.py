@@ -1,5 +1,6 @@
 """Printing. Everything is made harmless on its way out, so that no title can steer a terminal."""
 
+import codecs
 import os
 import re
 import sys
@@ -19,7 +20,19 @@ STATUS = {
     "parked": ("‖", "yellow"),
     "skipped": ("–", "dim"),
 }
+PLAINER = "gsd-plainer"
+"""The name of the error handler for a terminal whose encoding lacks a character."""
+_STAND_INS = dict(zip("✓▸·‖–—█░→…", [*"x>.=--#.", "->", "..."], strict=True))
 warned: set[str] = set()
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end]
+    return "".join(_STAND_INS.get(char) or ascii(char)[1:-1] for char in lacking), error.end
+
+
+codecs.register_error(PLAINER, _plainer)
 
 
 def paint(text: str, style: str) -> str:

@@ -104,7 +104,7 @@ def test_every_slot_is_filled_but_only_with_milestones_whose_dependencies_are_me
     for uid in everything:
         world.when(lambda _, uid=uid: worker_events.queue(uid, discuss=False))
     while merged != set(everything):
-        for unit in to_start(state, POLICY, Vantage(world.now, frozenset(unmerged)), "world", driven, most):
+        for unit in to_start(state, POLICY, Vantage(world.now, frozenset(unmerged)), ["world"], driven, most):
             world.when(worker_events.start, unit.uid)
             driven.add(unit.uid)
         could = {uid for uid, needs in everything.items() if needs <= merged} - unmerged - merged

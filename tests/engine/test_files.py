@@ -82,11 +82,12 @@ def test_a_claim_writes_no_tracked_file(repo, planned):
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_a_symlinked_folder_is_never_written_through(repo, project, tmp_path):
+def test_a_committed_link_to_a_folder_is_never_written_through(repo, project, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (repo.path / ".gsd/milestones").symlink_to(outside)
+    repo.commit()
     project.milestones.add("Billing")
-    assert "leads out of .gsd/" in project.notices()[0]
+    assert "symlink that git tracks" in project.notices()[0]
     assert os.listdir(outside) == []
 
 

@@ -155,6 +155,7 @@ def test_an_unknown_milestone_or_a_link_out_of_the_project_is_refused(planned, r
     with pytest.raises(Refusal, match="no milestone M009"):
         planned.reports.write("M009")
     (repo.path / ".gsd/reports").symlink_to(tmp_path)
+    repo.git("add", "-f", ".gsd/reports")
     with pytest.raises(Refusal, match="symlink"):
         planned.reports.write()
     assert not list(tmp_path.glob("*.html"))

@@ -80,6 +80,8 @@ def test_recover_keeps_the_whole_commands_that_only_the_damaged_database_holds(r
     planned.plan({"milestones": [{"title": "Half", "slices": [{"title": "Torn"}, {"title": "Rest"}]}]})
     planned.decisions.add("Kept too")
     repo.git("stash", "-qu")
+    os.truncate(repo.path / ".gsd/runtime/spare.jsonl", 0)
+    planned.close()
     sql(repo, "UPDATE stored_events SET state = x'00' WHERE CAST(state AS TEXT) LIKE '%Torn%'")
     planned.recover()
     assert [each["decision"] for each in planned.decisions.list()] == ["Kept", "Kept too"]

@@ -1,0 +1,51 @@
+"""Which paths git tracks, and so may have come from anyone. An answer is kept until git's index changes."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from gsd_journal.adapters.fingerprints import checksum, fingerprint
+
+_ANSWERS: dict[tuple[Path, tuple[str, ...]], tuple[str, dict[str, bool]]] = {}
+
+
+def tracked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:
+    """The tracked paths at or below these, each with whether a sparse checkout has it. Nothing without git.
+
+    Paths begin at the top. Case is ignored, as some file systems ignore it.
+    """
+    index, known = fingerprint(f"{git_dir}/index"), _ANSWERS.get((top, paths))
+    if known and known[0] == index:
+        return known[1]
+    note = git_dir / "gsd" / "tracked" / checksum(os.fsencode("\0".join(paths)))
+    answer = _recalled(note, [index, *paths])
+    if answer is None:
+        if (answer := _asked(top, paths)) is None:
+            return None
+        with suppress(OSError):  # the git directory may be read-only, as in an agent's sandbox
+            note.parent.mkdir(parents=True, exist_ok=True)
+            draft = note.with_suffix(f".{os.urandom(4).hex()}")
+            draft.write_text(json.dumps([[index, *paths], answer]), encoding="ascii")
+            draft.replace(note)
+    _ANSWERS[top, paths] = index, answer
+    return answer
+
+
+def _recalled(note: Path, question: list[str]) -> dict[str, bool] | None:
+    with suppress(OSError, ValueError), open(note, "rb") as file:
+        asked, answer = json.load(file)
+        if asked == question and os.fstat(file.fileno()).st_uid == os.geteuid():  # git trusts no other owner either
+            return dict(answer)
+    return None
+
+
+def _asked(top: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:
+    from gsd_journal.adapters.git.questions import GitRefuses, run
+
+    done = run(top, "ls-files", "-z", "-t", "--", *(f":(icase,literal){path}" for path in paths))
+    if done is None:
+        return None
+    if done.returncode:
+        raise GitRefuses(top, os.fsdecode(done.stderr))
+    return {entry[2:]: entry[0] != "S" for entry in os.fsdecode(done.stdout).split("\0")[:-1]}
