@@ -1,50 +1,66 @@
-PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
+# make splits names at spaces, so every path here is relative, and the checkout's own is only ever quoted.
+VENV := .venv
+BIN := $(VENV)/bin
+NEWEST := .newest
 SOURCE := domain journal projections adapters engine entrypoints
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --config-settings editable_mode=strict
-export PATH := $(BIN):$(PATH)
+ACTIVE := PATH="$$PWD/$(BIN):$$PATH"
+PYTEST := $(ACTIVE) $(BIN)/pytest -q
+STRICT := error::DeprecationWarning,error::PendingDeprecationWarning
 
-.PHONY: install dev demo test test-postgres test-install lint bench soak
+.PHONY: install dev demo test test-postgres test-install test-newest test-strictly lint bench soak always
 
 # A strict editable install links each file, so it is repeated whenever the list of files changes.
-install: .venv/installed
-	@find $(SOURCE) -type f -not -name '*.pyc' | sort > .venv/files.new
-	@cmp -s .venv/files.new .venv/files || { $(INSTALL) --no-deps -e . && mv .venv/files.new .venv/files; }
+install: $(VENV)/installed
+	@mkdir -p build && find $(SOURCE) -type f -not -name '*.pyc' | sort > build/files.new
+	@cmp -s build/files.new build/files || { $(INSTALL) --no-deps -e . && mv build/files.new build/files; }
 	@$(BIN)/python -m compileall -q build/__editable__*  # as pip does for a wheel, even where Python writes no cache
 
-dev: .venv/installed-dev install
+dev: $(VENV)/installed-dev install
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/pyvenv.cfg: always
+	@.ci/venv $(VENV) "$(PYTHON)"
+
+$(VENV)/installed: pyproject.toml $(VENV)/pyvenv.cfg
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
+$(VENV)/installed-dev: $(VENV)/installed
 	$(INSTALL) -e '.[dev]'
 	@touch $@
 
 demo: install
-	bash examples/tour.sh
+	$(ACTIVE) bash examples/tour.sh
 
 test: dev
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(PYTEST) -n auto --dist worksteal
 
 test-postgres: dev
-	$(BIN)/pytest -q -m postgres
+	$(PYTEST) -m postgres
 
 test-install: install
-	bash tests/install.sh
+	$(ACTIVE) bash tests/install.sh
+
+test-newest:
+	.ci/newest $(NEWEST)/tools
+	PATH="$$PWD/$(NEWEST)/tools/bin:$$PATH" $(MAKE) test-strictly VENV=$(NEWEST)/venv PYTHON=$(NEWEST)/tools/bin/python
+
+# The variables are set on these lines alone, since pip's deprecations are not ours to mend.
+test-strictly: dev
+	$(ACTIVE) PYTHONWARNINGS=$(STRICT) GIT_DEFAULT_REF_FORMAT=reftable bash examples/tour.sh
+	PYTHONWARNINGS=$(STRICT) $(PYTEST) --ref-format=reftable -n auto --dist worksteal \
+		tests/test_surroundings.py tests/engine/git tests/engine/test_clones.py
 
 lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	cd .venv && $(BIN)/mypy --config-file ../pyproject.toml
+	cd $(VENV) && bin/mypy --config-file ../pyproject.toml
 	$(BIN)/lint-imports --no-cache
 
 bench: dev
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(ACTIVE) $(BIN)/python -m benchmarks $(ONLY)
 
 soak: dev
-	$(BIN)/python tests/soak.py
-	EVERY_GIT_CALL=1 $(BIN)/pytest -q -n auto tests/engine/git/test_kills.py
-	CLONE_SEEDS=100 $(BIN)/pytest -q -n auto tests/engine/test_clones.py -k three_clones
+	$(ACTIVE) $(BIN)/python tests/soak.py
+	EVERY_GIT_CALL=1 $(PYTEST) -n auto tests/engine/git/test_kills.py
+	CLONE_SEEDS=100 $(PYTEST) -n auto tests/engine/test_clones.py -k three_clones
