@@ -15,8 +15,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--ref-format",
+        choices=("files", "reftable"),
+        default="files",
+        help="how the tests' repositories store their refs; reftable needs git 2.45",
+    )
+
+
 @pytest.fixture(scope="session", autouse=True)
-def own_world(tmp_path_factory):
+def own_world(tmp_path_factory, pytestconfig):
     """No test sees the developer's git configuration, preferences or journal server."""
     home = tmp_path_factory.mktemp("home")
     for folder in ("hooks", "info"):  # without git's sample files, which would be copied thousands of times
@@ -30,6 +39,7 @@ def own_world(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("HOME", str(home))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("GIT_DEFAULT_REF_FORMAT", pytestconfig.getoption("--ref-format"))
         patch.setenv("GSD_DEBUG", "1")
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         yield
