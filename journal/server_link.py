@@ -4,7 +4,7 @@ A pooler may give each transaction to another session, and that session to anoth
 statements, and every setting is local.
 """
 
-import time
+import selectors
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -35,20 +35,17 @@ class Connection(psycopg.Connection[TupleRow]):
 
     silence: float
 
-    def wait(self, gen: PQGen[R], *arguments: Any, **options: Any) -> R:
-        return super().wait(self._unless_silent(gen), *arguments, **options)
-
-    def _unless_silent(self, exchange: PQGen[R]) -> PQGen[R]:
-        """psycopg resumes an exchange when its socket is ready, and several times a second when it is not."""
-        heard = time.monotonic()
+    def wait(self, gen: PQGen[R], *_: Any, **__: Any) -> R:
+        """Every exchange passes through here. It yields what it needs of the socket, and is sent what is ready."""
         try:
-            awaited = next(exchange)
+            needed = next(gen)
             while True:
-                if not (ready := (yield awaited)) and time.monotonic() - heard > self.silence:
+                with selectors.DefaultSelector() as selector:
+                    selector.register(self.fileno(), needed)
+                    ready = selector.select(self.silence)
+                if not ready:
                     raise _Silent(f"it gave no answer for {self.silence:g} seconds")
-                awaited = exchange.send(ready)
-                if ready:
-                    heard = time.monotonic()
+                needed = gen.send(ready[0][1])
         except StopIteration as end:
             result: R = end.value
             return result

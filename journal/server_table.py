@@ -14,7 +14,7 @@ from gsd_journal.journal.server_link import Connection
 TABLE = "gsd_events"
 Rows = list[tuple[int, bytes]]
 Recognise = Callable[[str], bool | None]
-"""Whether a stream of events is this project's. A clone with no events cannot tell."""
+"""Whether a stream of events is this project's. A clone of an empty project cannot tell."""
 
 _PLACED = "gsd-journal, placed by search_path"
 """The comment on a table that release 1.0 did not make. That release uses `public`, whatever the search path."""

@@ -185,6 +185,12 @@ def test_the_table_of_release_1_0_is_found_off_the_search_path(host, elder, url)
     assert (host(elder.url).decisions(), schemas(url)) == (["Old", "New"], ["public"])
 
 
+def test_an_empty_project_joins_the_table_of_release_1_0_off_the_search_path(host, elder, url):
+    empty = host("local")
+    empty.url = with_path(url, "billing")
+    assert (empty.decisions(), schemas(url)) == (["Old"], ["public"])
+
+
 def test_a_clone_that_lacks_the_first_event_still_finds_the_table_of_release_1_0(host, elder, url):
     host(url).decide("Later")
     later = events_in(url)[-1][0].stream
