@@ -2,8 +2,8 @@
 
 import json
 import os
-from contextlib import ExitStack
-from types import ModuleType
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gsd_journal.adapters.preferences import file_in
@@ -42,7 +42,7 @@ def synchronise(workspace: Workspace, url: str, *, writing: bool) -> bool:
     try:
         server = _server(workspace, url)
         if _fetch(workspace, server) and not workspace.only_looking:
-            with server.exclusively():
+            with server.exclusively(patient=writing):
                 _exchange(workspace, server)
     except Refusal as refusal:
         if writing or not workspace.journal.log.head():
@@ -82,15 +82,16 @@ def connect(workspace: Workspace) -> str:
         workspace.catch_up(writing=True)
     if os.environ.get("GSD_JOURNAL_URL", url) != url:
         workspace.notify(_OVERRIDDEN)
-    return _shown(url)
+    return _without_passwords(url)
 
 
 def move(workspace: Workspace, destination: str) -> int:
     """Give the destination every event, and only then point the project at it."""
     home, local = workspace.home, destination.strip().lower() == "local"
+    public = None if local else _without_passwords(destination)
     with workspace.locked():
-        if not local and _shown(destination) == workspace.preferences.journal.url:
-            consent.give(home, _shown(destination))
+        if public and public == workspace.preferences.journal.url:
+            consent.give(home, public)
         try:
             workspace.catch_up(writing=True)
         except Unreached as refusal:
@@ -98,10 +99,8 @@ def move(workspace: Workspace, destination: str) -> int:
                 f"{refusal} If that server is gone for good, pull the others' commits, and leave it with the events "
                 "that are here: GSD_JOURNAL_URL=local gsd journal move local"
             ) from None
-        public = None
         if not local:
             synchronise(workspace, destination, writing=True)
-            public = _shown(destination)
         consent.give(home, public or "local")
         workspace.publish(ordinary=True)
         set_journal_url(file_in(home.gsd), public, home.runtime)
@@ -114,34 +113,41 @@ def move(workspace: Workspace, destination: str) -> int:
         return workspace.journal.log.head()
 
 
-def _shown(url: str) -> str:
-    return str(_driver().without_passwords(url))
+def _without_passwords(url: str) -> str:
+    with _needing_driver():
+        from gsd_journal.journal.server_url import without_passwords
+    return without_passwords(url)
 
 
-def _driver() -> ModuleType:
+@contextmanager
+def _needing_driver() -> Iterator[None]:
     try:
-        from gsd_journal.journal import server
+        yield
     except ImportError:
         raise Refusal("A journal on PostgreSQL needs its driver. Install gsd-journal[postgres].") from None
-    return server
 
 
 def _server(workspace: Workspace, url: str) -> "Server":
     """The one way to a connection."""
     journal, preferences = workspace.journal, workspace.preferences
-    if (
-        url == preferences.journal_url
-        and preferences.journal_url_is_the_projects
-        and not consent.is_given(journal, url)
-    ):
+    on_the_repositorys_word = url == preferences.journal_url and preferences.journal_url_is_the_projects
+    if on_the_repositorys_word and not consent.is_given(journal, url):
         raise Refusal(
             f"The repository names a journal server, {url}, that this clone has not agreed to, so it was not "
             "contacted. Run gsd journal connect if you trust it, or set GSD_JOURNAL_URL=local to work without it."
         )
+    with _needing_driver():
+        from gsd_journal.journal.server import Server
     if journal.server is None or journal.server.url != url:
-        journal.server = _driver().Server(url)
-    assert journal.server
+        journal.server = Server(url, lambda stream: _is_ours(journal.log, stream))
     return journal.server
+
+
+def _is_ours(log: Log, stream: str) -> bool | None:
+    """A clone that has added nothing may yet join any project."""
+    if log.last_version(stream):
+        return True
+    return False if log.select("type GLOB '*.added'", last=1) else None
 
 
 def _exchange(workspace: Workspace, server: "Server") -> None:
@@ -179,7 +185,7 @@ def _fetch(workspace: Workspace, server: "Server") -> list[int]:
             unshared -= set(vetted.held.values())
             unrelated = unrelated and not vetted.held
         if unrelated:
-            raise Refusal(f"{server.name} holds another project's journal. Give each project a database of its own")
+            raise Refusal(f"{server.name} holds another project's journal. Give each its own database or schema")
         catching_up.welcome(workspace, Arrived(journal.log.head() - head, 0, folder.settle()))
         if not unshared:
             _keep(workspace, _Bookmark(page[-1][0], decode(page[-1][1]).hash, journal.log.head()))

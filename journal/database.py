@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.journal.envelope import FORMAT, UPGRADE, TooNew
@@ -48,7 +49,7 @@ class Database:
                 f"{sqlite3.sqlite_version}. Install gsd under a Python that is built with a newer one."
             )
         self.path, self.frozen = path, frozen
-        name = f"{Path(path).absolute().as_uri()}?immutable=1" if frozen else path
+        name = f"file://{quote(bytes(Path(path).absolute()))}?immutable=1" if frozen else path
         self.connection = sqlite3.connect(
             name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=frozen
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import surface
-from gsd_journal.adapters.preferences import Preferences
+from gsd_journal.adapters.preferences import NOT_SETTINGS, Preferences
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -63,7 +63,7 @@ def test_every_event_type_is_in_the_format():
 
 
 def test_every_preference_is_documented():
-    for field in fields(Preferences):
+    for field in (each for each in fields(Preferences) if each.name not in NOT_SETTINGS):
         keys = (
             [f"{field.name}.{each.name}" for each in fields(field.type)] if is_dataclass(field.type) else [field.name]
         )

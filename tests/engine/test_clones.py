@@ -205,6 +205,7 @@ def test_a_read_after_a_pull_does_not_block_the_way_back_to_other_work(clones, a
     first.pull(second)
     assert (len(first.project.decisions.list()), first.git("status", "--porcelain")) == (3, "")
     first.git(*(("merge", "-q", "--no-edit", "side") if aside == "branch" else ("stash", "pop", "-q")))
+    first.project.status()
     assert [finding for finding in first.project.doctor() if finding.fault] == []
     assert [first.read(".gsd/DECISIONS.md").count(f"| D00{number} ") for number in (1, 2, 3)] == [1, 1, 1]
 

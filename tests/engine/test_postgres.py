@@ -1,73 +1,24 @@
-import glob
 import os
-import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
 from contextlib import closing
-from itertools import count
 
 import psycopg
 import pytest
 
 from agent_scripts import WRITE, Agent, eventually
 from gsd_journal.engine import Project, Refusal
+from postgres_support import PASSWORD, Postgres
 from support import Repo
 
 pytestmark = pytest.mark.postgres
-PASSWORD = "s3cret-word"
-
-
-class Postgres:
-    """A real server on loopback, in a temporary folder. It will not run as root, so root lends it `postgres`."""
-
-    def __init__(self, folder):
-        search = os.pathsep.join([os.environ["PATH"], *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)])
-        initdb = shutil.which("initdb", path=search)
-        assert initdb, "PostgreSQL's server programs are needed. On Debian: apt-get install postgresql"
-        self.bin, self.folder, self.names = os.path.dirname(os.path.realpath(initdb)), folder, count()
-        self.user = "postgres" if os.geteuid() == 0 else None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        with open(f"{folder}/password", "w") as file:
-            file.write(PASSWORD)
-        if self.user:
-            shutil.chown(folder, self.user)
-        self.run(
-            "initdb", "-D", "data", "-U", "gsd", "-A", "scram-sha-256", "--pwfile=password", "--no-sync", "--locale=C"
-        )
-
-    def run(self, program, *arguments):
-        subprocess.run(
-            [f"{self.bin}/{program}", *arguments],
-            cwd=self.folder,
-            user=self.user,
-            stdout=subprocess.DEVNULL,
-            check=True,
-        )
-
-    def start(self):
-        self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k ''")
-
-    def crash(self):
-        self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
-
-    def new_database(self):
-        server, name = f"postgresql://gsd:{PASSWORD}@127.0.0.1:{self.port}", f"project{next(self.names)}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
 
 
 @pytest.fixture(scope="module")
 def postgres():
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(folder)
-        server.start()
+    with Postgres.running() as server:
         yield server
-        server.crash()
 
 
 @pytest.fixture
@@ -83,7 +34,9 @@ def other(repo, planned, url, tmp_path):
     planned.knowledge.add("rule", "Shared rule")
     planned.move_journal(url)
     repo.commit()
-    return repo.clone(tmp_path / "other")
+    other = repo.clone(tmp_path / "other")
+    assert PASSWORD not in other.json("journal", "connect")["url"]
+    return other
 
 
 def test_hosts_see_each_others_work_at_once_and_it_can_move_back(repo, planned, other, postgres):

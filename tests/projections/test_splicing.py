@@ -126,6 +126,7 @@ def test_a_label_that_another_clone_took_is_changed_in_the_text(project, repo, t
     project.migration.import_file(repo.path / PLAN_PATH)
     repo.commit()
     repo.git("pull", "-q", "--no-rebase", "--no-edit", str(mate.path), "main")
+    project.status()
     assert faults(project) == []
     assert sorted(changes(PLAN, repo.read(PLAN_PATH))) == [
         "+   - By hand: yes",

@@ -97,7 +97,7 @@ def test_a_killed_merge_lands_exactly_once_and_loses_nothing(repo, mode):
         assert len(with_trailer(repo, "GSD-Milestone: M001", "--all")) == 1
         assert (repo.read("code.txt"), repo.read("late.txt"), branches(repo)) == ("code", "late", ["main"])
         assert dirt(repo) == ["M  README.md", *["?? late.txt"] * (mode == "branch")]
-        assert [path.read_text() for path in repo.path.rglob("data.db")] == ["rows"]
+        assert [path.read_text() for path in repo.path.rglob("data.db") if ".git" not in path.parts] == ["rows"]
         assert repo.git("worktree", "list").count("\n") == 0 and project.status()["notices"] == []
 
 

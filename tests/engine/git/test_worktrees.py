@@ -57,7 +57,7 @@ def test_when_git_cannot_remove_a_worktree_nothing_else_does(shop, tmp_path, mon
     shop.write(".git/info/exclude", "data.db\n")
     place = Repo(shop.worktrees.add("spike"))
     place.write("data.db", "rows")
-    script = f'#!/bin/sh\n[ "$1 $2" = "worktree remove" ] && exit 1\nexec {shutil.which("git")} "$@"\n'
+    script = f'#!/bin/sh\n[ "$1 $2" = "worktree remove" ] && exit 1\nexec "{shutil.which("git")}" "$@"\n'
     program(tmp_path / "bin", monkeypatch, "git", script)
     with pytest.raises(NeedsAttention):
         shop.worktrees.clean()
