@@ -7,7 +7,10 @@ from gsd_journal.entrypoints.cli.terminal import paint
 
 @subcommand("doctor", "gsd doctor")
 def command(app: App) -> None:
-    """Check the journal, views, files, git and workers. It changes nothing, and exits 1 on a fault."""
+    """Check the journal, views, files, git, workers and preferences, and exit 1 on a fault.
+
+    It records nothing, and changes no file but for bringing the database up to date.
+    """
     findings = app.project.doctor()
     faults = sum(finding.fault for finding in findings)
     lines = [
