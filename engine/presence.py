@@ -1,5 +1,6 @@
 """Whether a folder holds a project and, where it does not seem to, why not and what to do."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -33,7 +34,8 @@ def cleaned_away(home: Home) -> bool:
     """Whether the journal is one that git ignores, and so one that `git clean` deletes without anyone meaning to."""
     from gsd_journal.adapters.git.questions import ignoring_rule
 
-    kept = home.own.has_lasting(SPARE) and not is_foreign(home.gsd / DATABASE)
+    spared = os.path.exists(home.gsd / "runtime" / SPARE)  # then somebody chose what to delete
+    kept = home.own.has_lasting(SPARE) and not (spared or is_foreign(home.gsd / DATABASE))
     return kept and bool(ignoring_rule(home.events / "any.jsonl"))
 
 

@@ -1,4 +1,5 @@
 import os
+import random
 import re
 import signal
 import subprocess
@@ -238,3 +239,19 @@ def test_the_watcher_imports_each_kind_of_save_once(repo, project):
             watch.send_signal(signal.SIGINT)
         assert (watch.wait(), watch.stdout.read()) == (0, "")
     assert types(project) == ["rule.added"] * 6
+
+
+def test_the_database_grows_in_step_with_the_entries_and_an_old_save_still_merges(repo, project):
+    def size_after(count):
+        for _ in range(count):
+            project.knowledge.add("lesson", words.randbytes(100).hex())
+        project.close()
+        return (repo.path / ".gsd/gsd.db").stat().st_size
+
+    words = random.Random(1)
+    project.knowledge.add("rule", "Deleted by hand")
+    stale, start = repo.read(".gsd/KNOWLEDGE.md"), size_after(0)
+    project.knowledge.add("rule", "Added meanwhile")
+    assert (small := size_after(40) - start) and size_after(80) - start < 4 * small
+    repo.write(".gsd/KNOWLEDGE.md", "".join(line for line in stale.splitlines(True) if "Deleted" not in line))
+    assert [rule["text"] for rule in project.export()["rules"]] == ["Added meanwhile"]

@@ -197,3 +197,10 @@ def test_opening_a_project_keeps_the_locks_of_other_connections_in_the_process(r
                 other.status()
         repo.gsd("milestone", "add", "First")  # if it thought itself the last to close, it would delete the log
         assert (repo.path / ".gsd/gsd.db-wal").exists()
+
+
+def test_an_old_sqlite_is_named_before_anything_is_recorded(repo, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(Refusal, match=r"SQLite 3\.35"):
+        Project.init(repo.path)
+    assert not (repo.path / ".gsd/gsd.db").exists()

@@ -1,0 +1,111 @@
+"""A server that only the repository names is not contacted until the user says so. The server is a bare socket."""
+
+import json
+import socket
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from threading import Thread
+
+import pytest
+
+from gsd_journal.engine import Refusal
+
+
+class Listener:
+    def __init__(self, folder):
+        self.url, self.calls = f"postgresql:///billing?host={folder}&user=gsd", 0
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.bind(f"{folder}/.s.PGSQL.5432")
+        self.socket.listen()
+        Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self):
+        with suppress(OSError):
+            while True:
+                connection, _ = self.socket.accept()
+                self.calls += 1
+                connection.close()
+
+    def contacted_by(self, action):
+        before = self.calls
+        with suppress(Refusal):
+            action()
+        return self.calls > before
+
+
+@pytest.fixture
+def server():
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        listener = Listener(folder)
+        yield listener
+        listener.socket.shutdown(socket.SHUT_RDWR)
+        listener.socket.close()
+
+
+def name_server(repo, url):
+    repo.prefer(json.dumps({"journal": {"url": url}}))
+
+
+@pytest.fixture
+def clone(repo, planned, server, tmp_path):
+    name_server(repo, server.url)
+    repo.commit()
+    return repo.clone(tmp_path / "clone")
+
+
+def test_reads_work_and_writes_name_the_way_on(clone, server, monkeypatch):
+    with clone.open() as project:
+        assert "gsd journal connect" in project.status()["notices"][0]
+        project.doctor()
+        for write in (lambda: project.decisions.add("Queue"), project.recover, lambda: project.move_journal("local")):
+            with pytest.raises(Refusal, match="gsd journal connect"):
+                write()
+        monkeypatch.setenv("GSD_JOURNAL_URL", "local")
+        assert (project.decisions.add("Queue"), server.calls) == ("D001", 0)
+
+
+@pytest.mark.parametrize("word", ["connect", "move", "variable", "own preferences"])
+def test_the_users_word_is_enough(clone, server, monkeypatch, tmp_path, word):
+    if word == "variable":
+        monkeypatch.setenv("GSD_JOURNAL_URL", server.url)
+    elif word == "own preferences":
+        monkeypatch.setenv("GSD_HOME", str(tmp_path))
+        (tmp_path / "PREFERENCES.md").write_text(clone.read(".gsd/PREFERENCES.md"))
+    else:
+        clone.gsd("journal", word, *[server.url] * (word == "move"), code=1)
+    with clone.open() as project:
+        assert server.contacted_by(project.status)
+
+
+def test_consent_outlasts_git_clean_but_not_a_change_of_address(clone, server):
+    with clone.open() as project:
+        assert server.contacted_by(project.connect_journal)
+        clone.git("clean", "-fdXq")
+        assert server.contacted_by(project.status)
+        name_server(clone, server.url.replace("billing", "other"))
+        assert not server.contacted_by(project.status)
+
+
+def as_release_1_0_left_it(clone, url):
+    clone.gsd("status")
+    with closing(sqlite3.connect(clone.path / ".gsd/gsd.db")) as database, database:
+        database.execute("REPLACE INTO meta VALUES ('server', '[1, \"a\", 1]')")
+    clone.write(".gsd/runtime/preferences.json", json.dumps({"key": {"journal": {"url": url}}}))
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_a_clone_that_was_connected_stays_so(clone, server, same):
+    as_release_1_0_left_it(clone, server.url if same else "postgresql:///earlier")
+    with clone.open() as project:
+        assert server.contacted_by(project.status) == same
+
+
+def test_nobodys_consent_can_be_committed(clone, server, tmp_path):
+    as_release_1_0_left_it(clone, server.url)
+    clone.gsd("journal", "connect", code=1)
+    clone.write(".gsd/runtime/journal-server", clone.read(".git/gsd/files/.gsd/runtime/journal-server"))
+    clone.git("add", "-Af")
+    clone.commit()
+    with clone.clone(tmp_path / "victim").open() as project:
+        assert not server.contacted_by(project.status)

@@ -1,0 +1,238 @@
+"""Nothing is lost to `git clean`, an older branch or a teammate's commit."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from agent_scripts import WRITE, Agent, events, milestones
+from git_support import Shop, changed_by, dirt, head, killed, with_trailer
+from gsd_journal.adapters import locks
+from gsd_journal.adapters.home import Home
+from gsd_journal.engine import NeedsAttention, Project, Refusal
+from support import Repo
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+
+def clean(repo):
+    repo.git("clean", "-fdXq")
+    assert not (repo.path / ".gsd/gsd.db").exists()
+
+
+@pytest.mark.parametrize("plans", ["shared", "private"])
+@pytest.mark.parametrize("inner", ["", "service"])
+def test_git_clean_loses_no_command_quarantined_edit_or_preference(repo, plans, inner):
+    place = Repo(repo.path / inner)
+    place.prefer(f"git: {{commit_docs: {plans == 'shared'}}}")
+    with Project.init(place.path) as project:
+        project.plan(milestones([{}]))
+        project.decisions.add("Queue")
+        repo.commit()
+        place.write(".gsd/DECISIONS.md", "My own words")
+        project.decisions.add("Money")
+        project.tasks.claim("M001/S01/T01")
+        log, documents = project.history.log(), place.documents()
+    clean(place)
+    assert (place.json("log"), place.documents(), place.quarantined()) == (log, documents, [b"My own words"])
+    place.gsd("slice", "skip", "M001/S01")
+    place.gsd("milestone", "complete", "M001")
+    assert bool(place.git("ls-files", ".gsd")) == (plans == "shared")
+    assert place.json("doctor")["findings"] == []
+
+
+def test_what_only_another_branch_lacks_comes_back_and_a_read_writes_none_of_it(repo, planned):
+    repo.commit()
+    planned.decisions.add("Only in the database")
+    repo.git("stash", "-qu")
+    repo.git("stash", "drop")
+    clean(repo)
+    assert ([each["decision"] for each in planned.decisions.list()], dirt(repo)) == (["Only in the database"], [])
+
+
+def test_the_files_of_a_removed_worktree_outlast_git_clean(repo, project):
+    shop = Shop.of(repo, project)
+    shop.start().write("draft.txt", "draft")
+    shop.worktrees.remove("M001", force=True)
+    clean(repo)
+    project.status()
+    assert shop.trash() == {"draft.txt": b"draft"}
+
+
+@pytest.mark.parametrize("commit_docs", [True, False])
+@pytest.mark.parametrize("isolation", ["none", "worktree"])
+def test_a_run_outlasts_git_clean(repo, project, isolation, commit_docs):
+    cleaning = 'git -C "$GSD_PROJECT_ROOT" clean -fdXq'
+    script = f"""echo early; gsd task complete "$GSD_UNIT" --summary "Staged"; {cleaning}; gsd decision add "$NAME"
+        {WRITE}; {cleaning}; echo '{{"total_cost_usd": 5}}'"""
+    agent = Agent(repo, script, git={"isolation": isolation, "commit_docs": commit_docs})
+    project.set_up()
+    project.plan(milestones([{"verify": cleaning}, {}]))
+    repo.commit()
+    repo.gsd("auto")
+    assert agent.calls() == ["M001/S01/T01", "M001/S01/T02"]
+    attempts = repo.json("output", "M001")
+    assert [(each["outcome"], each["cost"], each["stdout"][:5]) for each in attempts] == [("passed", 5, "early")] * 2
+    assert (project.show("M001/S01/T01")["summary"], len(project.decisions.list())) == ("Staged", 2)
+    assert (project.status()["phase"], project.doctor()) == ("complete", [])
+    assert repo.read("M001-T02.txt") == "M001/S01/T02\n"
+
+
+def test_a_lock_is_still_held_after_git_clean(repo, project):
+    with locks.holding(Home.at(repo.path), "write.lock", 0):
+        clean(repo)
+        with pytest.raises(locks.Busy), locks.holding(Home.at(repo.path), "write.lock", 0):
+            pass
+
+
+WRITER = """
+from gsd_journal.engine import Project, Refusal
+with Project() as project:
+    for _ in range(25):
+        try:
+            print(project.decisions.add("d"))
+        except Refusal:
+            pass
+"""
+
+
+def test_writers_beside_repeated_cleaning_lose_nothing_that_was_acknowledged(repo, project):
+    repo.commit()
+    writers = [
+        subprocess.Popen([sys.executable, "-c", WRITER], cwd=repo.path, stdout=subprocess.PIPE, text=True)
+        for _ in range(3)
+    ]
+    while any(writer.poll() is None for writer in writers):
+        subprocess.run("git clean -fdXq; sleep 0.15", shell=True, cwd=repo.path, capture_output=True)
+    acknowledged = sorted(label for writer in writers for label in writer.communicate()[0].split())
+    assert [writer.returncode for writer in writers] == [0] * 3 and len(acknowledged) > 25
+    assert len(set(acknowledged)) == len(acknowledged)
+    assert set(acknowledged) <= {each["id"] for each in project.decisions.list()}
+
+
+def test_a_spare_copy_that_a_crash_cut_short_gives_its_whole_commands(repo, planned):
+    planned.decisions.add("Whole")
+    planned.plan({"milestones": [{"title": "Torn", "slices": [{"title": "Rest"}]}]})
+    planned.close()
+    spare = repo.path / ".gsd/runtime/spare.jsonl"
+    os.truncate(spare, spare.read_bytes().index(b'"Rest"'))
+    shutil.rmtree(repo.path / ".gsd")
+    repo.gsd("recover")
+    state = repo.json("export")
+    assert ([each["title"] for each in state["milestones"]], len(state["decisions"])) == (["Billing"], 1)
+
+
+def test_a_project_that_was_deleted_on_purpose_stays_gone_and_can_be_started_anew(repo, planned):
+    planned.close()
+    shutil.rmtree(repo.path / ".gsd")
+    assert "gsd recover" in repo.gsd("status", code=1).stderr and not (repo.path / ".gsd").exists()
+    assert "earlier project" in repo.gsd("init").stderr
+    assert repo.json("export")["milestones"] == []
+
+
+def test_a_linked_folder_whose_link_was_cleaned_away_is_named(repo, tmp_path):
+    (tmp_path / "state").mkdir()
+    (repo.path / ".gsd").symlink_to(tmp_path / "state")
+    with Project.init(repo.path) as project:
+        project.decisions.add("Queue")
+    clean(repo)
+    subprocess.run(repo.gsd("init", code=1).stderr.rpartition("run: ")[2], shell=True, check=True)
+    assert len(repo.json("decision", "list")) == 1
+
+
+@pytest.mark.parametrize("commit_docs", [True, False])
+@pytest.mark.parametrize("fresh", [False, True])
+def test_runtime_files_stay_ignored_on_a_branch_from_before_the_project(repo, tmp_path, fresh, commit_docs):
+    start = head(repo)
+    repo.prefer(f"git: {{commit_docs: {commit_docs}}}")
+    repo.gsd("init")
+    repo.commit()
+    place = repo.clone(tmp_path / "clone") if fresh and commit_docs else repo
+    place.gsd("report")
+    place.git("switch", "-qc", "release", start)
+    assert (place.path / ".gsd/gsd.db").exists() and dirt(place) == []
+
+
+@pytest.mark.parametrize("loss", ["deleted", "cleaned", "damaged"])
+def test_recover_finishes_a_closeout_although_the_database_was_lost(repo, project, loss):
+    shop = Shop.of(repo, project, "isolation: none")
+    hook = shop.hook("pre-commit", "exit 1")
+    with pytest.raises(NeedsAttention):
+        project.milestones.complete("M001")
+    hook.unlink()
+    project.close()
+    database = repo.path / ".gsd/gsd.db"
+    {"deleted": database.unlink, "cleaned": lambda: clean(repo), "damaged": lambda: os.truncate(database, 50)}[loss]()
+    assert "The closeout commit of M001 is finished." in repo.json("recover")["actions"]
+    assert (len(with_trailer(repo, "GSD-Unit: M001")), repo.json("recover")["actions"]) == (1, [])
+
+
+@pytest.mark.parametrize("command", ["commit", "milestone complete M001"])
+def test_recover_does_not_take_a_teammates_commit_for_its_own(repo, project, tmp_path, command):
+    shop = Shop.of(repo, project, "isolation: none")
+    mate = repo.clone(tmp_path / "mate")
+    project.decisions.add("Mine")
+    hook = shop.hook("pre-commit", "exit 1")
+    repo.gsd(*command.split(), code=3)
+    hook.unlink()
+    message = repo.read(".git/COMMIT_EDITMSG") if command == "commit" else "chore: close\n\nGSD-Unit: M001"
+    mate.write("theirs.txt", "")
+    mate.commit("chore: update planning files" if command == "commit" else message)
+    repo.git("pull", "-q", "--ff-only", str(mate.path))
+    project.recover()
+    assert repo.git("grep", "-l", "Mine", "HEAD", "--", ".gsd/journal")
+    assert [each["data"]["commit"] for each in project.history.log(type="step.committed")] == [head(repo)]
+
+
+def test_a_commit_that_a_kill_hid_is_found_after_a_rebase(repo, project, tmp_path):
+    Shop.of(repo, project, "isolation: none")
+    repo.git("config", "core.logAllRefUpdates", "false")
+    mate = repo.clone(tmp_path / "mate")
+    mate.write("theirs.txt", "")
+    mate.commit()
+    project.close()
+    assert killed(repo.path, lambda: repo.open().milestones.complete("M001"), "2 after")
+    repo.git("pull", "-q", "--rebase", str(mate.path))
+    repo.write("later.txt", "")
+    project.recover()
+    assert with_trailer(repo, "GSD-Unit: M001") == [head(repo)] == [project.milestones.complete("M001").commit]
+
+
+@pytest.mark.parametrize("before", [None, "*.pyc\n", "*.pyc\r\n*.log"])
+def test_gsd_commit_takes_its_own_lines_in_gitignore_and_none_of_the_users(repo, before):
+    if before:
+        repo.write(".gitignore", before)
+        repo.commit()
+    repo.gsd("init")
+    repo.gsd("commit")
+    assert dirt(repo) == [] and ".gitignore" in changed_by(repo)
+    repo.write(".gitignore", "mine\n" + repo.read(".gitignore").replace(".gsd/exec/", "outdated"))
+    repo.git("commit", "-qam", "An older block")
+    repo.write(".gitignore", f"{repo.read('.gitignore')}uncommitted\n")
+    repo.gsd("commit")
+    assert "outdated" not in repo.git("show", "HEAD:.gitignore")
+    assert (dirt(repo), repo.git("diff", "--numstat")) == ([" M .gitignore"], "1\t0\t.gitignore")
+
+
+def test_a_step_that_keeps_failing_can_be_skipped(repo, project):
+    shop = Shop.of(repo, project, "isolation: none")
+    shop.hook("pre-commit", "exit 1")
+    assert "gsd recover --skip" in repo.gsd("milestone", "complete", "M001", code=3).stderr
+    assert repo.json("recover", "--skip")["actions"] == ["The closeout commit of M001 is skipped."]
+    assert (project.status()["notices"], project.doctor(), project.recover()) == ([], [], [])
+
+
+@pytest.mark.parametrize("way_on", ["milestone start M001", "auto"])
+def test_after_a_failed_start_turning_isolation_off_is_a_way_on(repo, project, way_on):
+    agent = Agent(repo, git={"isolation": "worktree"})
+    project.plan(milestones([{}]))
+    repo.commit()
+    repo.write(".git/worktrees", "a file where git needs a folder")
+    with pytest.raises(Refusal):
+        project.milestones.start("M001")
+    assert events(project, "step.failed")
+    agent.prefer(git={"isolation": "none"})
+    repo.gsd(*way_on.split())
+    assert (project.recover(), project.doctor()) == ([], [])
