@@ -22,8 +22,11 @@ DRAFT = ".gsd-tmp"
 _MOST_LINKS = 40
 
 
-class ForeignLink(PermissionError):
+class ForeignLink(PermissionError, Refusal):
     """A path leads through a link that came with the repository. `filename` is that link."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}."
 
 
 def global_folder() -> str:
@@ -60,9 +63,9 @@ def _require_users(link: Path) -> None:
     git_dir, name = top and git_dir_of(top), str(link.relative_to(top or "/"))
     held = tracked(top, git_dir, (name,)) if top and git_dir else None
     if held:
-        why = "it is a symlink that git tracks, and gsd follows none (if it is your own: git rm --cached)"
+        why = "it is a symlink that git tracks, and gsd follows none. Use git rm on it, with --cached if it is your own"
     elif held is None and _among_plans(link):  # as in a downloaded archive
-        why = "it is a symlink, and outside git there is no telling who made it"
+        why = "it is a symlink, and outside git there is no telling who made it. Put the real thing in its place"
     else:
         return
     raise ForeignLink(errno.EACCES, why, str(link))
@@ -139,8 +142,10 @@ def read_text(path: AnyPath, limit: int, encoding: str = "utf-8-sig") -> str:
     try:
         with reading(path) as stream:
             return read_stream(stream, path, limit, encoding)
+    except ForeignLink:
+        raise
     except OSError as error:
-        raise Refusal(f"{error.filename or path} cannot be read: {error.strerror}. Check the path.") from None
+        raise Refusal(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def make_folder(path: AnyPath) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from gsd_journal.adapters import files
 from gsd_journal.adapters.git.layout import common_dir, git_dir_of, top_of
 from gsd_journal.adapters.own_files import DATABASE, OwnFiles
-from gsd_journal.domain.errors import Refusal
 
 _SIGNS_OF_AN_OPERATION = frozenset(("MERGE_HEAD", "MERGE_MSG", "rebase-merge", "rebase-apply", "BISECT_LOG"))
 _MAIN_CHECKOUT = "gsd/main-checkout"
@@ -38,10 +37,7 @@ class Home:
     @cached_property
     def gsd(self) -> Path:
         """`.gsd` with the user's symlinks resolved, so that every way in leads to one database."""
-        try:
-            return Path(files.real(self.root / ".gsd"))
-        except OSError as error:
-            raise Refusal(f"{error.filename}: {error.strerror}. Put that right, and try again.") from None
+        return Path(files.real(self.root / ".gsd"))
 
     @cached_property
     def own(self) -> OwnFiles:

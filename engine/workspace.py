@@ -335,6 +335,8 @@ class Workspace:
         try:
             with explained(self.home.database):
                 yield
+        except Refusal:
+            raise
         except OSError as error:
             place = error.filename or self.home.gsd
             raise Refusal(f"{place}: {error.strerror}. Put that right, and try again.") from error

@@ -38,10 +38,7 @@ class Repository:
     @property
     def worktrees(self) -> Path:
         """Git would follow a link here, so one that the repository holds is refused."""
-        try:
-            files.real(folder := self.home.root / ".gsd-worktrees")
-        except OSError as error:
-            raise Refusal(f"{error.filename}: {error.strerror}. Put that right, and try again.") from None
+        files.real(folder := self.home.root / ".gsd-worktrees")
         return folder
 
     def worktree_folders(self) -> tuple[Path, ...]:

@@ -122,7 +122,7 @@ completion bash
 doctor
 """.strip().split("\n")
 _ENTERING = {"open", "os.listdir", "os.scandir", "os.chmod", "os.utime", "os.truncate", "sqlite3.connect"}
-_ON_THE_ENTRY = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.link", "shutil.rmtree"}
+_ON_THE_ENTRY = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.link"}
 
 
 def reachable(path):
@@ -139,7 +139,8 @@ def run(report, outside, cautious):
     root, touched, escaped, codes = os.getcwd(), set(), set(), {}
 
     def watch(event, arguments):
-        if event in _ENTERING | _ON_THE_ENTRY:
+        # rmtree names what it deletes relative to a descriptor, and enters no link.
+        if event in _ENTERING | _ON_THE_ENTRY and "rmtree" not in sys._getframe(1).f_code.co_name:
             for path in arguments[: 2 if event in ("os.rename", "os.link") else 1]:
                 if isinstance(path, str | os.PathLike):
                     path = os.path.abspath(os.fspath(path).removeprefix("file://").partition("?")[0])

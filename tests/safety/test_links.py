@@ -117,7 +117,9 @@ def test_with_a_link_at_every_path_that_gsd_touches_no_command_reaches_outside(t
         ".mcp.json",
         ".gitignore",
     } <= paths
-    waiting = dealt(paths, seed)[share::2]
+    # A link where a worktree goes keeps that from being made. What is in a worktree is the repository's links again.
+    apart = {path for path in paths if path.startswith(".gsd-worktrees")}
+    waiting = [*dealt(paths - apart, seed), *dealt({path for path in apart if path.count("/") < 2}, seed)][share::2]
     while waiting:
         group = waiting.pop()
         if len(stranger.try_every_command(group, seed)["codes"]) == 1:  # one link stops all, and would hide the others
@@ -190,7 +192,7 @@ def test_a_link_that_was_committed_by_accident_works_again_once_it_is_untracked(
     (repo.path / ".gsd").symlink_to(tmp_path / "state")
     Project.init(repo.path).close()
     repo.git("add", "-f", ".gsd")
-    assert "git rm --cached" in repo.gsd("status", code=1).stderr
+    assert "git rm on it, with --cached" in repo.gsd("status", code=1).stderr
     repo.git("rm", "-q", "--cached", ".gsd")
     assert repo.json("decision", "add", "Queue") == {"id": "D001"}
 
@@ -200,7 +202,7 @@ def test_a_link_of_the_users_does_not_lead_through_one_of_the_repositorys(repo, 
     (repo.path / "theirs.md").symlink_to(tmp_path / "private.md")
     repo.commit()
     (repo.path / "mine.md").symlink_to("theirs.md")
-    assert "theirs.md cannot be read" in repo.gsd("doc", "save", "project", "--file", "mine.md", code=1).stderr
+    assert "theirs.md: it is a symlink" in repo.gsd("doc", "save", "project", "--file", "mine.md", code=1).stderr
 
 
 def test_outside_git_a_link_among_the_documents_is_not_followed(tmp_path):
