@@ -30,8 +30,8 @@ class ForeignLink(PermissionError, Refusal):
 
 
 def global_folder() -> str:
-    """The user's own settings. No repository has a say in the way there."""
-    return os.path.realpath(os.path.expanduser(os.environ.get("GSD_HOME") or "~/.gsd"))
+    """Where the user's own settings are, and GSD Pi's projects that `.gsd` links to."""
+    return os.path.expanduser(os.environ.get("GSD_HOME") or "~/.gsd")
 
 
 def real(path: AnyPath) -> str:
@@ -72,7 +72,8 @@ def _require_users(link: Path) -> None:
 
 
 def _among_plans(path: Path) -> bool:
-    return not ({".gsd", ".planning"}.isdisjoint(path.parent.parts) or path.is_relative_to(global_folder()))
+    users = path.is_relative_to(os.path.realpath(global_folder()))
+    return not (users or {".gsd", ".planning"}.isdisjoint(path.parent.parts))
 
 
 def _entry(path: AnyPath) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gsd_journal.adapters import files
-from gsd_journal.adapters.git.layout import common_dir
+from gsd_journal.adapters.git.questions import ask
 from gsd_journal.adapters.home import Home
 
 SETTINGS = {
@@ -19,11 +19,13 @@ _LONGEST = 1 << 20
 
 
 def ignore_files_needed(home: Home) -> Iterator[str]:
-    """That of each tool which has settings at the top of the repository, or which a hook or its manager names."""
-    if home.top and home.git_dir:
-        callers = (*(home.top / name for name in _CALLERS), common_dir(home.git_dir) / "hooks" / "pre-commit")
+    """That of each tool which has settings here, or which a hook or its manager names."""
+    if home.top:
+        folders = {home.top, home.root}
+        hooks = home.top / (ask(home.top, "rev-parse", "--git-path", "hooks") or "").removesuffix("\n")
+        callers = (hooks / "pre-commit", *(folder / name for folder in folders for name in _CALLERS))
         texts = [files.read(path, _LONGEST) or b"" for path in callers if files.is_file(path)]
-        settings = [name.lstrip(".") for name in files.names(home.top)]
+        settings = [name.lstrip(".") for folder in folders for name in files.names(folder)]
         for tool, name in IGNORE_FILES.items():
             if any(each.startswith(tool) for each in settings) or any(tool.encode() in text for text in texts):
                 yield name

@@ -51,7 +51,7 @@ class Home:
     def runtime(self) -> Path:
         return self.own.place("runtime")
 
-    @property
+    @cached_property
     def events(self) -> Path:
         return self.gsd / "journal" / "events"
 
@@ -166,6 +166,6 @@ def _holds_project(folder: Path) -> bool:
     gsd = folder / ".gsd"
     if not gsd.is_dir():
         return False
-    return gsd.resolve() not in (Path(files.global_folder()), Path.home().resolve() / ".gsd") or (
+    return gsd.resolve() not in (Path(files.global_folder()).resolve(), Path.home().resolve() / ".gsd") or (
         (gsd / DATABASE).exists()
     )

@@ -12,6 +12,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from gsd_journal.adapters import files
@@ -43,7 +44,7 @@ class OwnFiles:
         self._ask_git()
         return self._places[name]
 
-    @property
+    @cached_property
     def private(self) -> Path:
         """A folder for what no sandboxed agent needs to write, and nobody else may."""
         return self.second / "runtime" if self.second else self.gsd / "runtime"

@@ -139,13 +139,14 @@ class Preferences:
 
 def places(home: Home) -> tuple[list[Path], list[Path]]:
     """Where the user's file may be, and where the project's. Of each, the first that exists is read."""
-    oldest = Path(os.path.expanduser("~/.pi/agent/gsd-preferences.md"))
-    return [*(Path(files.global_folder(), name) for name in NAMES), oldest], [home.gsd / name for name in NAMES]
+    paths = list(map(Path, candidates(home)))
+    return paths[: -len(NAMES)], paths[-len(NAMES) :]
 
 
-def candidates(home: Home) -> list[Path]:
+def candidates(home: Home) -> list[str]:
     """Every path that the preferences depend on."""
-    return [path for place in places(home) for path in place]
+    own = [f"{files.global_folder()}/{name}" for name in NAMES]
+    return [*own, os.path.expanduser("~/.pi/agent/gsd-preferences.md"), *(f"{home.gsd}/{name}" for name in NAMES)]
 
 
 def first_of(place: Sequence[Path]) -> Path:

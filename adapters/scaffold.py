@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gsd_journal.adapters import files, formatters
 from gsd_journal.adapters.git.layout import common_dir
+from gsd_journal.adapters.git.tracking import tracked
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.preferences import Git, file_in
 
@@ -76,7 +77,7 @@ def keep_git_files(home: Home, git: Git, *, adding: bool = True) -> None:
     keep_excludes(home, git)
     if git.manage_gitignore and home.git_dir:
         private = () if git.commit_docs else ("/.gsd",)
-        _keep_block(home.root / ".gitignore", (*RUNTIME_PATHS, *_JOURNAL, *private), adding)
+        _keep_shared(home, home.root / ".gitignore", (*RUNTIME_PATHS, *_JOURNAL, *private), adding)
         # The file above is the user's, who may take the block out. This one reaches every clone that has the journal.
         inside = (line.replace(".gsd/", "/") for line in (*RUNTIME_PATHS, *_JOURNAL) if ".gsd/" in line)
         _keep_block(home.gsd / ".gitignore", tuple(inside))
@@ -94,7 +95,14 @@ def _keep_formatters_off(home: Home) -> None:
         if not os.path.lexists(home.gsd / name):
             files.replace(home.gsd / name, text.encode(), home.runtime)
     for name in formatters.ignore_files_needed(home):
-        _keep_block((home.top or home.root) / name, (".gsd/",))
+        _keep_shared(home, (home.top or home.root) / name, (".gsd/",))
+
+
+def _keep_shared(home: Home, path: Path, lines: tuple[str, ...], adding: bool = True) -> None:
+    """A file that is tracked but not there, as in a sparse checkout, is not an empty one."""
+    assert home.top and home.git_dir
+    if os.path.lexists(path) or not tracked(home.top, home.git_dir, (str(path.relative_to(home.top)),)):
+        _keep_block(path, lines, adding)
 
 
 def keep_excludes(home: Home, git: Git) -> None:

@@ -10,7 +10,7 @@ from gsd_journal.domain.record import Record
 from gsd_journal.domain.steps import Action, Isolation, Step, Worktree
 from gsd_journal.domain.values import Label, Text, Uid
 
-_NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$")
+_NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$")
 
 
 def _branch(name: str) -> str:

@@ -47,12 +47,8 @@ def require_whole(home: Home) -> None:
 
 def require_room(home: Home) -> None:
     """Before a journal is started: refuse a place where it could not be committed, or would be a second one."""
-    from gsd_journal.adapters.git.questions import ask
-
     if problem := _elsewhere(home):
         raise problem
-    if ask(home.root, "rev-parse", "--is-bare-repository") == "true\n":
-        raise Refusal(f"{home.root} is a bare repository. Run this in one of its worktrees: git worktree list")
 
 
 def absence(home: Home) -> Refusal:
@@ -81,6 +77,12 @@ def sparse(home: Home) -> Refusal:
 
 
 def _elsewhere(home: Home) -> Refusal | None:
+    """Why the project of this folder is not in it, if there is a reason."""
+    from gsd_journal.adapters.git.questions import ask
+
+    git_directory = not home.top and {"HEAD", "objects", "refs"} <= set(files.names(home.root))
+    if git_directory or ask(home.root, "rev-parse", "--is-bare-repository") == "true\n":
+        return Refusal(f"{home.root} is a bare repository. Run this in one of its worktrees: git worktree list")
     if target := lost_link(home):
         return Refusal(
             f"{home.root / '.gsd'} was a link to this project's files, and is gone. "

@@ -144,6 +144,8 @@ class Worktrees:
         """Commit what changed under `.gsd/` and our lines in ignore files, and give the commit, if any."""
         with session(self._workspace) as opened:
             scaffold.keep_git_files(opened.home, opened.preferences, adding=False)
+            if not opened.preferences.commit_docs:
+                plans.unstage(opened)
             opened.drop(opened.unsettled(action="planning"))
             if not opened.preferences.commit_docs:
                 why = ".gsd is a symlink" if opened.home.linked else "git.commit_docs is false"

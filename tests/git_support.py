@@ -5,6 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
+from gsd_journal.engine import NeedsAttention
 from support import Repo
 
 _SHIM = """#!/bin/sh
@@ -59,6 +62,14 @@ class Shop(Repo):
     def trash(self):
         files = (path for path in self.path.glob(".gsd/quarantine/trash/**/*") if path.is_file())
         return {path.name: path.read_bytes() for path in files}
+
+
+def after_a_refusal(shop, action):
+    """Have a hook refuse the action's commit, and then take the hook away."""
+    hook = shop.hook("pre-commit", "exit 1")
+    with pytest.raises(NeedsAttention):
+        action()
+    hook.unlink()
 
 
 def executable(path):

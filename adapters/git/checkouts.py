@@ -56,3 +56,12 @@ def abandoned(git: Git) -> list[str]:
     moves = re.findall(r"^checkout: moving from ([0-9a-f]{40,}) to ", log, re.MULTILINE)
     left = filter(git.commit_at, dict.fromkeys(reversed(moves)))
     return [commit for commit in left if not git.ask("for-each-ref", "--count=1", "--contains", commit)]
+
+
+def renamed_from(git: Git, old: str) -> bool:
+    """Whether the branch that is checked out had that name, and no other has it now."""
+    branch = git.branch()
+    if not (branch and git.tip(branch)) or git.tip(old):
+        return False
+    log = git.ask("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", f"refs/heads/{branch}", "--")
+    return f"renamed refs/heads/{old} to " in log

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,6 +66,8 @@ def read(path: Path) -> Config:
                 config.settings[ours] = found and config.settings.get(ours, True) if ours == COMMIT_DOCS else found
                 continue
         config.unused.append(key)
+        if value is False and get_close_matches(key[-1].lower(), ["commit_docs"], cutoff=0.85):
+            config.settings[COMMIT_DOCS] = False  # nor must a slip in the key
     return config
 
 

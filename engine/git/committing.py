@@ -1,12 +1,16 @@
 """The steps that commit in a checkout: a milestone's closeout, a task's commit, and the planning files'."""
 
 from collections.abc import Collection
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from gsd_journal.adapters import preferences
 from gsd_journal.adapters.git import checkouts, commits, secrets, status
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.adapters.git.status import Change
 from gsd_journal.domain import commit_messages
+from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Milestone, Task
 from gsd_journal.domain.step_events import Committed
 from gsd_journal.domain.steps import Step
@@ -89,12 +93,18 @@ def commit_changes(
 ) -> str | None:
     """Commit a checkout's code, its planning files, or both, but never a secret or another repository."""
     left: dict[str, str] = {}
+    is_private = cache(_keeps_plans_private)  # of another project in this repository
 
     def wanted(change: Change) -> bool:
         if session.is_plan(change.path):
             if not planning:
                 return False
-        elif not code or not session.is_code(change.path) or (leave and session.from_root([change.path])[0] in leave):
+        elif (
+            ((folder := _gsd_folder(change.path)) and is_private(git.top / folder))
+            or not code
+            or not session.is_code(change.path)
+            or (leave and session.from_root([change.path])[0] in leave)
+        ):
             return False
         if change.dirty_submodule:
             session.workspace.notify(f"The submodule {change.path} has uncommitted changes. Commit them in it.")
@@ -117,6 +127,22 @@ def commit_changes(
     return made
 
 
+def _gsd_folder(path: str) -> str:
+    """The `.gsd` folder that a path of a monorepo is in, if any."""
+    above, found, _ = f"/{path}".partition("/.gsd/")
+    return f".{above}/.gsd" if found else ""
+
+
+def _keeps_plans_private(gsd: Path) -> bool:
+    from gsd_journal.adapters.preferences_reader import read
+
+    path = preferences.file_in(gsd)
+    try:
+        return read(path, preferences.text_of(path), lenient=True).values.get(("git", "commit_docs")) is False
+    except Refusal:
+        return False
+
+
 def committed(session: Session, commit: str) -> Committed:
     return Committed(commit=commit, files=session.for_event(commits.files_of(session.git, commit)))
 
@@ -125,6 +151,8 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
     if step.commit:
         return "committed"
     git = _checkout(session, step.name)
+    if git and step.branch and git.branch() != step.branch and checkouts.renamed_from(git, step.branch):
+        step.branch = git.branch()
     tip = checkouts.branches(session.git).get(step.branch) if step.branch else git and git.commit_at("HEAD")
     made = None
     if tip and tip != step.base:
@@ -143,6 +171,16 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         made = commit_changes(
             session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
         )
+        if (
+            made
+            and code
+            and step.base
+            and tip != step.base
+            and (paths := session.from_root(commits.files_of(git, made)))
+        ):
+            session.workspace.notify(
+                f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}."
+            )
         if made and not branch:
             session.workspace.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
     if made:

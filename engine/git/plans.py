@@ -37,6 +37,7 @@ def prepare(session: Session, *, fewest: int = 1, with_code: bool = False) -> No
         workspace.catch_up(writing=True)
         scaffold.keep_git_files(session.home, session.preferences, adding=with_code)
         if not session.preferences.commit_docs:
+            unstage(session)
             return
         warn_if_ignored(session)
         changes, journal = uncommitted(session), workspace.journal
@@ -52,6 +53,13 @@ def prepare(session: Session, *, fewest: int = 1, with_code: bool = False) -> No
         if len(loose) >= fewest:
             with journal.database.transaction():
                 journal.copy.pack(loose)
+
+
+def unstage(session: Session) -> None:
+    """A commit that failed before the plans were made private has left them staged, for the user's next to take."""
+    if session.unsettled(status="failed"):
+        staged = [change for change in uncommitted(session) if change.state[0] in "AM"]
+        commits.set_entries(session.git, {change.path: change.committed for change in staged})
 
 
 def uncommitted_blocks(session: Session) -> dict[str, bytes]:

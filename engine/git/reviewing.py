@@ -1,6 +1,7 @@
 """`git.auto_pr`: a merge asks for a review, and is over only when the pull request has brought its code in."""
 
 from gsd_journal.adapters.git import trees
+from gsd_journal.adapters.git.command import GitFailed
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.step_events import Pushed
 from gsd_journal.domain.steps import Step
@@ -47,6 +48,7 @@ def is_over(session: Session, site: Site, target: str) -> bool:
 def propose(session: Session, step: Step, site: Site, tip: str) -> str:
     """Push the branch and open its pull request. Both are safe to repeat, so a kill between them needs no record."""
     again, base = survey.merge_command(session, site, step.target), base_of(session, site, step.target)
+    _require_still_open(session, site, again)
     try:
         pushing.require_remote(session, site)
         tip = pushing.commit_plans(session, site, tip) or tip  # on a merge's record, it would pass for the landing
@@ -60,6 +62,24 @@ def propose(session: Session, step: Step, site: Site, tip: str) -> str:
     session.record(Pushed(tip=tip).of(step.worktree))  # only now, since an unattended run passes over what is pushed
     session.workspace.notify(
         f"{site.label} is waiting for a review, in a pull request against {base}. {address}".rstrip()
-        + f"\nOnce that is merged, pull it into {step.target}, and run: {again}"
+        + f"\nOnce that is merged, run gsd commit, pull it into {step.target}, and run: {again}"
     )
     return VERDICT
+
+
+def _require_still_open(session: Session, site: Site, again: str) -> None:
+    """A host deletes the branch of a request that is over. Pushing it again would ask for the same review anew."""
+    if not (site.record and "pushed" in site.record.past):
+        return
+    remote = pull_requests.push_remote(session, site.branch)
+    try:
+        gone = not session.git.do("ls-remote", "--", remote, f"refs/heads/{site.branch}", prompts=True)
+    except GitFailed:  # the push will say why
+        return
+    if gone:
+        raise Declined(
+            f"{site.branch} is gone from {remote}, so its pull request was merged or closed.\n"
+            f"If it was merged, run: gsd commit && git pull --rebase && {again}\n"
+            f"If it was changed before the merge, or closed for good, run: gsd worktree remove {site.label} --force\n"
+            f"To ask for another review, run: gsd worktree push {site.label} --pr"
+        )

@@ -192,10 +192,17 @@ def standing(repository: Repository, site: Site) -> Standing:
     return "uncommitted" if uncommitted(repository, site) else standing_of_commits(repository, site)
 
 
+def _is_awaited(repository: Repository, site: Site) -> bool:
+    """Whether an open milestone depends on it. That starts from the integration branch, so the code must be there."""
+    with repository.workspace.reading() as state:
+        others = state.referrers(site.unit.uid) if site.unit else ()
+        return any(isinstance(other, Milestone) and not other.closed for other in others)
+
+
 def standing_of_commits(repository: Repository, site: Site) -> Standing:
     git, target, record = repository.git, target_of(repository, site), site.record
     places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
-    names = filter(None, (target, repository.preferences.pr_target_branch))
+    names = filter(None, (target, not _is_awaited(repository, site) and repository.preferences.pr_target_branch))
     refs = [f"{place}/{name}" for name in names for place in places]
     targets = list(dict.fromkeys(filter(None, map(git.commit_at, refs))))
     result: Standing = "clean"

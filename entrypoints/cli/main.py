@@ -58,7 +58,18 @@ def cli(folder: str | None) -> None:
         os.chdir(folder)
 
 
+def _follow_locale() -> None:
+    """From 3.15, Python reads arguments and names as UTF-8 in any locale, unless it is started otherwise."""
+    if sys.flags.utf8_mode and not os.environ.get("PYTHONUTF8") and "utf8" not in sys._xoptions:
+        import codecs
+        import locale
+
+        if codecs.lookup(locale.getencoding()).name not in ("utf-8", "ascii"):
+            os.execv(sys.executable, [sys.executable, "-X", "utf8=0", *sys.orig_argv[1:]])
+
+
 def main() -> int:
+    _follow_locale()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
         if stream is None:  # closed by the caller, which is no reason to fail after recording the command

@@ -77,7 +77,7 @@ def test_an_instruction_may_hold_a_colon_and_follows_the_users(repo, own, text):
 def test_the_oldest_global_file_is_read_until_a_newer_one_shadows_it(project, repo, own, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     oldest = repo.write("../.pi/agent/gsd-preferences.md", "---\ngit: {remote: up}\n---\n").resolve()
-    assert load(repo).git.remote == "up" and oldest in preferences.candidates(Home.at(repo.path))
+    assert load(repo).git.remote == "up" and str(oldest) in preferences.candidates(Home.at(repo.path))
     own.write_text("---\n---\n")
     assert load(repo).git.remote == "origin" and f"{oldest}: This file is ignored" in notes(project)
 

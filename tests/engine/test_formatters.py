@@ -37,7 +37,7 @@ def test_a_change_of_words_in_a_formatted_document_is_still_a_fault(repo, planne
     [
         (".prettierrc.json", "{}", ".prettierignore"),
         ("package.json", '{"devDependencies": {"markdownlint-cli": "*"}}', ".markdownlintignore"),
-        (".git/hooks/pre-commit", "#!/bin/sh\n: npx markdownlint\n", ".markdownlintignore"),
+        (".githooks/pre-commit", "#!/bin/sh\n: npx markdownlint\n", ".markdownlintignore"),
     ],
 )
 def test_only_a_formatter_that_is_in_use_gets_an_ignore_file(repo, project, path, text, ignore_file):
@@ -45,5 +45,6 @@ def test_only_a_formatter_that_is_in_use_gets_an_ignore_file(repo, project, path
     assert {".prettierrc", ".markdownlint-cli2.jsonc"} <= set(os.listdir(repo.path / ".gsd"))
     assert [each.name for each in repo.path.glob(".*ignore")] == [".gitignore"]
     repo.write(path, text)
+    repo.git("config", "core.hooksPath", ".githooks")
     project.worktrees.commit_planning()
     assert ignore_file in changed_by(repo) and "\n.gsd/\n" in repo.read(ignore_file)

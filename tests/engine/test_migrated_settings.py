@@ -60,7 +60,12 @@ def stays_private(repo):
 @pytest.mark.parametrize("existing", [None, "---\nmode: solo\n---\n", "---\ngit: {commit_docs: true}\n---\n"])
 @pytest.mark.parametrize(
     "config",
-    [{"commit_docs": False}, {"planning": {"commit_docs": False}, "commit_docs": True}, '{"commit_docs": false,}'],
+    [
+        {"commit_docs": False},
+        {"commit_doc": False},
+        {"planning": {"commit_docs": False}, "commit_docs": True},
+        '{"commit_docs": false,}',
+    ],
 )
 def test_private_plans_stay_private(repo, config, existing):
     planning(repo, config)

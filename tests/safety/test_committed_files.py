@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from git_support import Shop, dirt, head, program
-from gsd_journal.engine import NeedsAttention, Project
+from git_support import Shop, after_a_refusal, dirt, head, program
+from gsd_journal.engine import Project
 from gsd_journal.journal import segment
 from gsd_journal.journal.envelope import decode, seal
 from support import Repo
@@ -124,11 +124,7 @@ def test_a_committed_cache_of_preferences_is_not_believed(repo, planned, tmp_pat
 
 
 def test_a_step_that_waits_in_a_committed_database_is_not_this_clones(repo, project, tmp_path):
-    shop = Shop.of(repo, project, "isolation: none")
-    hook = shop.hook("pre-commit", "exit 1")
-    with pytest.raises(NeedsAttention):
-        project.milestones.complete("M001")
-    hook.unlink()
+    after_a_refusal(Shop.of(repo, project, "isolation: none"), lambda: project.milestones.complete("M001"))
     project.close()
     commit_runtime_files(repo)
     clone = repo.clone(tmp_path / "clone")

@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from agent_scripts import WRITE, Agent, events, milestones
-from git_support import Shop, changed_by, dirt, head, killed, with_trailer
+from git_support import Shop, after_a_refusal, changed_by, dirt, head, killed, with_trailer
 from gsd_journal.adapters import locks
 from gsd_journal.adapters.home import Home
-from gsd_journal.engine import NeedsAttention, Project, Refusal
+from gsd_journal.engine import Project, Refusal
 from support import Repo
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -157,11 +157,7 @@ def test_runtime_files_stay_ignored_on_a_branch_from_before_the_project(repo, tm
 
 @pytest.mark.parametrize("loss", ["deleted", "cleaned", "damaged"])
 def test_recover_finishes_a_closeout_although_the_database_was_lost(repo, project, loss):
-    shop = Shop.of(repo, project, "isolation: none")
-    hook = shop.hook("pre-commit", "exit 1")
-    with pytest.raises(NeedsAttention):
-        project.milestones.complete("M001")
-    hook.unlink()
+    after_a_refusal(Shop.of(repo, project, "isolation: none"), lambda: project.milestones.complete("M001"))
     project.close()
     database = repo.path / ".gsd/gsd.db"
     {"deleted": database.unlink, "cleaned": lambda: clean(repo), "damaged": lambda: os.truncate(database, 50)}[loss]()
@@ -236,3 +232,25 @@ def test_after_a_failed_start_turning_isolation_off_is_a_way_on(repo, project, w
     agent.prefer(git={"isolation": "none"})
     repo.gsd(*way_on.split())
     assert (project.recover(), project.doctor()) == ([], [])
+
+
+@pytest.mark.parametrize("way_on", ["recover", "commit"])
+def test_plans_that_are_made_private_after_a_failed_commit_do_not_stay_staged(repo, project, way_on):
+    after_a_refusal(Shop(repo.path), project.worktrees.commit_planning)
+    repo.prefer("git: {commit_docs: false}")
+    repo.gsd(way_on)
+    assert repo.git("ls-files", ".gsd") == ""
+
+
+def test_a_commit_that_failed_follows_its_branch_through_a_rename(repo, project):
+    after_a_refusal(Shop.of(repo, project, "isolation: none"), lambda: project.milestones.complete("M001"))
+    repo.git("branch", "-m", "trunk")
+    project.recover()
+    assert with_trailer(repo, "GSD-Unit: M001") == [head(repo, "trunk")]
+
+
+def test_a_late_commit_names_what_it_took(repo, project):
+    after_a_refusal(Shop.of(repo, project, "isolation: none"), lambda: project.milestones.complete("M001"))
+    repo.commit("By hand")
+    repo.write("later.txt", "")
+    assert "took what was left: later.txt" in repo.gsd("recover").stderr

@@ -75,10 +75,13 @@ def test_the_project_outlasts_the_worktree_of_a_bare_repository_that_held_it(rep
     assert second.json("show", "M001/S01/T01")["claim"]
 
 
-def test_no_project_is_started_beside_a_bare_repository(repo, tmp_path):
-    bare(repo, tmp_path / "bare/.git", "main")
-    assert "bare repository" in Repo(tmp_path / "bare").gsd("init", code=1).stderr
-    assert not (tmp_path / "bare/.gsd").exists()
+@pytest.mark.parametrize(("name", "standing"), [(".git", "."), ("shop.git", "shop.git")])
+def test_a_bare_repository_itself_is_no_place_for_a_project(repo, planned, tmp_path, name, standing):
+    repo.commit()
+    bare(repo, tmp_path / "bare" / name, "main")
+    place = Repo(tmp_path / "bare" / standing)
+    assert all("bare repository" in place.gsd(command, code=1).stderr for command in ("status", "init"))
+    assert not (place.path / ".gsd").exists()
 
 
 def follow(repo, complaint):
@@ -165,7 +168,7 @@ def latin_1(tmp_path):
     if not made or made.returncode:
         assert not os.environ.get("CI"), "CI must have the locale sources"
         pytest.skip("needs localedef and the locale sources")
-    return os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.ISO-8859-1", "PYTHONUTF8": "0"}
+    return os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.ISO-8859-1"}
 
 
 def test_under_a_latin_1_locale_any_text_is_committed_checked_and_shown(repo, latin_1):
@@ -186,3 +189,23 @@ def test_under_a_latin_1_locale_any_text_is_committed_checked_and_shown(repo, la
         assert "Größe -> Maß" in gsd("status") and "\\u" not in gsd("status")
         assert (project.show("M001/S01/T01")["summary"], project.history.log()[-1]["actor"]) == ("Maß", "größe")
     assert "Größe → Maß" in repo.git("log", "-1", "--encoding=UTF-8", "--format=%B")
+
+
+def test_a_gitignore_that_a_sparse_checkout_leaves_out_is_not_written_over(repo):
+    repo.write(".gitignore", "*.log\n")
+    repo.write("app/main.py", "")
+    repo.commit()
+    repo.git("sparse-checkout", "set", "--no-cone", "/app/", "/.gsd/")
+    repo.write("app/debug.log", "")
+    with Project.init(repo.path) as project:
+        project.milestones.complete(project.milestones.add("Billing"))
+    assert all(path.startswith(".gsd/") for path in changed_by(repo)) and dirt(repo) == []
+
+
+def test_a_closeout_leaves_out_the_private_plans_of_another_project(repo):
+    for name, private in (("api", False), ("secret", True), ("web", False)):
+        Repo(repo.path / name).prefer(f"git: {{commit_docs: {not private}, manage_gitignore: false}}")
+        with Project.init(repo.path / name) as project:
+            project.milestones.add("Billing")
+    Repo(repo.path / "api").gsd("milestone", "complete", "M001")
+    assert {path.partition("/")[0] for path in changed_by(repo)} == {"api", "web"}

@@ -201,3 +201,22 @@ def test_a_title_and_an_answer_outside_the_locale_get_through(repo, project, hub
     narrow = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert repo.json("worktree", "push", "--pr", env=narrow)["pull_request"] == ADDRESS
     assert "--title feat: 請求 € " in hub.asked()
+
+
+def test_a_request_that_is_over_is_not_opened_again(shop, hub):
+    shop.complete_in(shop.start(code="code"))
+    shop.worktrees.merge()
+    hub.git("branch", "-D", "milestone/M001")
+    with pytest.raises(Refusal, match=r"(?s)merged or closed.*gsd worktree remove M001 --force"):
+        shop.worktrees.merge()
+    assert "milestone/M001" not in branches(hub)
+
+
+@pytest.mark.parametrize("awaited", [True, False])
+def test_a_branch_that_only_the_requests_base_has_is_kept_while_a_milestone_waits_for_it(shop, hub, awaited):
+    shop.milestones.add("Reports", depends_on=["M001"] * awaited)
+    shop.complete_in(shop.start(code="code"))
+    shop.worktrees.merge()
+    hub.git("branch", "-f", "develop", "milestone/M001")
+    shop.git("fetch", "-q")
+    assert [removal.removed for removal in shop.worktrees.clean()] == [not awaited]
