@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gsd_journal.adapters.git.layout import git_dir_of, top_of
-from gsd_journal.adapters.git.tracking import tracked
+from gsd_journal.adapters.git.tracking import being_written, tracked
 from gsd_journal.domain import limits
 from gsd_journal.domain.errors import Refusal
 
@@ -61,8 +61,11 @@ def real(path: AnyPath) -> str:
 def _require_users(link: Path) -> None:
     top = top_of(link.parent)
     git_dir, name = top and git_dir_of(top), str(link.relative_to(top or "/"))
+    arriving = git_dir and being_written(git_dir, link)  # asked first, since git may finish at any moment
     held = tracked(top, git_dir, (name,)) if top and git_dir else None
-    if held:
+    if arriving and not held:
+        why = "it is a symlink that git may be checking out. Wait for git to finish"
+    elif held:
         why = "it is a symlink that git tracks, and gsd follows none. Use git rm on it, with --cached if it is your own"
     elif held is None and _among_plans(link):  # as in a downloaded archive
         why = "it is a symlink, and outside git there is no telling who made it. Put the real thing in its place"

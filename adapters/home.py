@@ -41,7 +41,7 @@ class Home:
 
     @cached_property
     def own(self) -> OwnFiles:
-        return OwnFiles(self.gsd, self.top, self.git_dir, self._second_place)
+        return OwnFiles(self.root, self.gsd, self.top, self._second_place)
 
     @property
     def database(self) -> Path:
@@ -126,9 +126,11 @@ def locate(start: Path) -> Home:
         for root, checkout in candidates:
             if _holds_project(root):
                 return Home.at(root, checkout, start)
-        homes = (Home.at(root, checkout, start) for root, checkout in candidates if git_dir)
-        cleaned = next((home for home in homes if os.path.isdir(home._second_place or "")), None)
-        fallback = fallback or cleaned or Home.at(main or top, top, start)
+            if git_dir and os.path.isdir((gone := Home.at(root, checkout, start))._second_place or ""):
+                if _is_ignored(root / ".gsd/journal/events/any.jsonl"):  # a private project, and not the outer one
+                    return gone
+                fallback = fallback or gone
+        fallback = fallback or Home.at(main or top, top, start)
         submodule = git_dir and not main and (top / ".git").is_file() and "modules" in git_dir.parts
         folders = folders[depth + 1 :] if submodule else []
     assert fallback
@@ -160,6 +162,12 @@ def _named_main_checkout(common: Path) -> Path | None:
     named = files.read(common / _MAIN_CHECKOUT)
     git_dir = git_dir_of(Path(os.fsdecode(named))) if named else None
     return Path(os.fsdecode(named)) if named and git_dir and common_dir(git_dir) == common else None
+
+
+def _is_ignored(path: Path) -> bool:
+    from gsd_journal.adapters.git.questions import ignoring_rule
+
+    return bool(ignoring_rule(path))
 
 
 def _holds_project(folder: Path) -> bool:

@@ -5,37 +5,45 @@ place, and `git clean` deletes them. Neither reaches into the git directory, so 
 `gsd/files/`:
 
 - What must not be lost has a second name there, and is brought back from it.
-- While git tracks anything at one of these paths, the second place is the only one in use.
+- While git tracks anything at one of these paths, it is *displaced*: the second place is the only one in use.
 """
 
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 
 from gsd_journal.adapters import files
+from gsd_journal.adapters.git.layout import git_dir_of, top_of
 from gsd_journal.adapters.git.tracking import tracked
+from gsd_journal.adapters.second_names import mirror, open_under_both
 
-DATABASE, SPARE = "gsd.db", "spare.jsonl"
+DATABASE, SPARE, BACKUPS = "gsd.db", "spare.jsonl", ".gsd-backups"
 _PARTS = {
     DATABASE: (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}-journal"),
     **{name: (name,) for name in ("runtime", "exec", "quarantine")},
 }
-_SETTINGS = ("PREFERENCES.md", "preferences.md", ".gitattributes")
-_KEPT = ("quarantine", "exec", "runtime/leftovers", "../.gsd-backups")
+_PREFERENCES = ("PREFERENCES.md", "preferences.md")
+_ALWAYS_TRACKED = (*_PREFERENCES, ".gitattributes")
 _IN_PLACE = "in-place"
 """A file in both places of `runtime/`. While both are there, nothing has to be kept or brought back."""
 
 
 class OwnFiles:
-    def __init__(self, gsd: Path, top: Path | None, git_dir: Path | None, second: Path | None) -> None:
-        self.gsd, self.second = gsd, second
-        self._git = (top, git_dir) if top and git_dir and gsd.is_relative_to(top) else None
-        """Nothing where git cannot reach the folder: outside a repository, or behind a link that leads out of it."""
-        self._prefix = f"{gsd.relative_to(self._git[0])}/" if self._git else ""
-        self._watched = tuple(self._prefix + name for names in (*_PARTS.values(), _SETTINGS) for name in names)
+    def __init__(self, root: Path, gsd: Path, top: Path | None, second: Path | None) -> None:
+        """`top` is that of the root's checkout, and `second` is the second place of `gsd`. Both need git."""
+        self.root, self.gsd = root, gsd
+        self._second = second or gsd
+        self.private = self._second / "runtime"
+        """A folder for what no sandboxed agent needs to write, and nobody else may."""
+        self._exposed = bool(top and gsd.is_relative_to(top))
+        """Whether `git clean` reaches the folder. Behind a link that leads elsewhere, other clones may share it."""
+        holder = top_of(gsd) if second else None  # not the root's checkout, if the folder is a submodule
+        git_dir = git_dir_of(holder) if holder else None
+        self._holder = (holder, git_dir) if holder and git_dir else None
+        self._prefix = "".join(f"{part}/" for part in gsd.relative_to(holder or gsd).parts)
+        self._watched = tuple(self._prefix + name for names in (*_PARTS.values(), _ALWAYS_TRACKED) for name in names)
         self._answer: dict[str, bool] | None = None
         self._places = {name: gsd / name for name in _PARTS}
 
@@ -44,26 +52,18 @@ class OwnFiles:
         self._ask_git()
         return self._places[name]
 
-    @cached_property
-    def private(self) -> Path:
-        """A folder for what no sandboxed agent needs to write, and nobody else may."""
-        return self.second / "runtime" if self.second else self.gsd / "runtime"
-
     def displaced(self) -> list[str]:
-        """Those whose usual place git tracks."""
         return [name for name in _PARTS if self.place(name).parent != self.gsd]
 
     def left_out(self) -> bool:
         """Whether a sparse checkout has taken the project's own tracked files away."""
-        absent = (path[len(self._prefix) :] for path, there in self._ask_git().items() if not there)
-        return any(name in _SETTINGS and not os.path.lexists(self.gsd / name) for name in absent)
-
-    def quarantine_folder(self, tag: str = "") -> Path:
-        """A new folder under `quarantine/`. A `tag` ends its name."""
-        return self.place("quarantine") / f"{_fresh_name()}{tag}"
+        answer = self._ask_git()
+        absent = (name for name in _ALWAYS_TRACKED if answer.get(self._prefix + name) is False)
+        return any(not os.path.lexists(self.gsd / name) for name in absent)
 
     def quarantine(self, name: str, data: bytes, tag: str = "") -> Path:
-        place = self.quarantine_folder(tag) / name
+        """Save this in a new folder under `quarantine/`, whose name ends in `tag`."""
+        place = self.place("quarantine") / f"{_fresh_name()}{tag}" / name
         files.write(place, data, durable=True)  # the original is about to be replaced
         self.keep(place)
         return place
@@ -73,7 +73,7 @@ class OwnFiles:
         present = [path for path in paths if os.path.lexists(path)]
         if not present:
             return None
-        folder = self.quarantine_folder()
+        folder = self.place("quarantine") / _fresh_name()
         for path in present:
             files.move(path, folder / path.name)
         self.keep(folder)
@@ -83,7 +83,7 @@ class OwnFiles:
         """Give a file, or all in a folder, its second name. What a sandbox prevents, a later command does."""
         if second := self._second_place(path):
             try:
-                _mirror(path, second, replacing=True)
+                mirror(path, second, replacing=True)
             except OSError:
                 with suppress(OSError):
                     files.delete(self.place("runtime") / _IN_PLACE)
@@ -103,125 +103,102 @@ class OwnFiles:
         for folder in (self.private, self.place("runtime")):
             with suppress(OSError):
                 files.write(folder / _IN_PLACE, b"")
-        if not (self._git and self.second):
-            return
-        displaced = self.displaced()
-        for name in _KEPT:
-            path, second = (Path(os.path.normpath(folder / name)) for folder in (self.gsd, self.second))
-            if name.partition("/")[0] not in displaced:
+        for path in (
+            *map(self.place, ("quarantine", "exec")),
+            self.place("runtime") / "leftovers",
+            self.root / BACKUPS,
+        ):
+            if second := self._second_place(path):
                 with suppress(OSError):
-                    _mirror(second, path)
+                    mirror(second, path)
                 self.keep(path)
-        for name in () if DATABASE in displaced else _PARTS[DATABASE]:  # one that stood in for it is out of date
+        for name in _PARTS[DATABASE] if self._second_place(self.place(DATABASE)) else ():  # a stand-in is out of date
             with suppress(OSError):
-                files.delete(self.second / name)
+                files.delete(self._second / name)
 
-    def bring_back_preferences(self) -> None:
-        """Where git ignores all of `.gsd/`, they were deleted too, and may be what keeps the plans private."""
-        for name in _SETTINGS[:2]:
-            if second := self._second_place(self.gsd / name):
-                _mirror(second, self.gsd / name)
+    def keep_preferences(self) -> bool:
+        """Keep a file that git does not track. Bring back one that git ignores and that is gone, and say so.
+
+        It may be what keeps the plans private, and both `git clean` and a switch of branch delete it unasked.
+        """
+        places = {self.gsd / name: second for name in _PREFERENCES if (second := self._second_place(self.gsd / name))}
+        in_git = any(self._prefix + name in self._ask_git() for name in _PREFERENCES)
+        if present := [path for path in places if os.path.lexists(path)]:
+            for path in () if in_git else present:
+                self.keep(path)
+            return False
+        for path, second in places.items():
+            if not in_git and os.path.exists(second):
+                from gsd_journal.adapters.git.questions import ignoring_rule
+
+                if ignoring_rule(path):
+                    mirror(second, path)
+                    return True
+        return False
 
     def start_afresh(self) -> Path | None:
         """Move aside what is kept of an earlier project here, and say where to."""
-        if not (self._git and self.second):
-            return self.set_aside([self.gsd / "runtime" / SPARE])
+        spare = self.place("runtime") / SPARE
+        if not self._exposed:
+            return self.set_aside([spare])
         if not os.path.exists(self.private / SPARE):
             return None
-        aside = self.second.with_name(f"{self.second.name}-{_fresh_name()}")
-        usual = self.place("runtime") / SPARE
-        files.move(self.second, aside)
-        files.delete(usual)
+        files.move(self._second, aside := self._second.with_name(f"{self._second.name}-{_fresh_name()}"))
+        files.delete(spare)
         self._answer = None
         return aside
 
     def has_lasting(self, name: str) -> bool:
-        return any(files.is_file(folder / name) for folder in self._runtime_folders())
+        return any(map(files.is_file, self._names_of(name)))
 
     @contextmanager
     def lasting(self, name: str, *, create: bool = True) -> Iterator[int]:
         """Open a file of `runtime/` that stays one and the same file through a `git clean`."""
-        descriptor = self._open_lasting(name, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY)
+        (first, second), flags = self._names_of(name), os.O_RDWR | os.O_CREAT if create else os.O_RDONLY
+        descriptor = files.descriptor(first, flags) if first == second else open_under_both(first, second, flags)
         try:
             yield descriptor
         finally:
             os.close(descriptor)
 
-    def _open_lasting(self, name: str, flags: int) -> int:
-        usual, second = (f"{folder}/{name}" for folder in self._runtime_folders())
-        here, there = _identity(usual), _identity(second)
-        if usual == second or (here and here == there):
-            with suppress(FileNotFoundError):  # unless it was cleaned away just now
-                return files.descriptor(usual, flags if usual == second else flags & ~os.O_CREAT)
-        if here and not there:  # an earlier release or a sandboxed agent made it, and may be using it
-            with suppress(OSError):
-                files.hard_link(usual, second, replacing=False)
-        try:
-            descriptor = files.descriptor(second, flags)
-        except OSError:  # the git directory is read-only, which still allows a lock on a file that is there
-            return files.descriptor(second, os.O_RDONLY) if there else files.descriptor(usual, flags)
-        if flags & os.O_CREAT:
-            with suppress(OSError):
-                files.hard_link(second, usual)
-        return descriptor
-
-    def _runtime_folders(self) -> tuple[Path, Path]:
-        usual = self.place("runtime")
-        return usual, self.private if self._git else usual
+    def _names_of(self, name: str) -> tuple[str, str]:
+        first = f"{self.place('runtime')}/{name}"
+        return first, f"{self.private}/{name}" if self._exposed else first
 
     def _second_place(self, path: Path) -> Path | None:
-        if not (self._git and self.second) or path.is_relative_to(self.second):
-            return None
-        return Path(os.path.normpath(self.second / os.path.relpath(path, self.gsd)))
+        """Nothing for a path that needs none."""
+        if self._exposed and path.is_relative_to(self.gsd):
+            return self._second / path.relative_to(self.gsd)
+        if self._second != self.gsd and path.is_relative_to(self.root / BACKUPS):
+            return self._second.parent / path.relative_to(self.root)
+        return None
 
     def _ask_git(self) -> dict[str, bool]:
-        answer = tracked(*self._git, self._watched) if self._git else None
+        answer = tracked(*self._holder, self._watched) if self._holder else None
         if answer is not None and answer is not self._answer:
             self._answer = answer
             held = {path[len(self._prefix) :].partition("/")[0].lower() for path in answer}
             for name, parts in _PARTS.items():
-                self._choose_place(name, not held.isdisjoint(parts))
+                self._places[name] = self._choose_place(name, not held.isdisjoint(parts)) / name
         return answer or {}
 
-    def _choose_place(self, name: str, held: bool) -> None:
+    def _choose_place(self, name: str, held: bool) -> Path:
         """What was the repository's does not become this clone's own by `git rm --cached`, so it is remembered."""
-        assert self.second
-        self._places[name] = (self.second if held else self.gsd) / name
         note = self.private / f"displaced-{name}"
-        with suppress(OSError):
-            if held and not note.exists():
+        if held == os.path.exists(note):
+            return self._second if held else self.gsd
+        with suppress(OSError):  # the git directory may be read-only
+            if held:
                 files.write(note, b"")
-            elif not held and note.exists():
-                self._places[name] = self.second / name
-                aside = self.second / "quarantine" / _fresh_name()
-                for each in files.names(self.gsd):
-                    if each.lower() in _PARTS[name]:
-                        files.move(self.gsd / each, aside / each)
+            else:
+                aside = self._second / "quarantine" / _fresh_name()
+                for each in (each for each in files.names(self.gsd) if each.lower() in _PARTS[name]):
+                    files.move(self.gsd / each, aside / each)
                 files.delete(note)
                 files.delete(self.private / _IN_PLACE)
-                self._places[name] = self.gsd / name
+                return self.gsd
+        return self._second
 
 
 def _fresh_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-
-
-def _identity(path: str) -> tuple[int, int] | None:
-    try:
-        stat = os.lstat(path)
-    except OSError:
-        return None
-    return stat.st_dev, stat.st_ino
-
-
-def _mirror(source: Path, target: Path, *, replacing: bool = False) -> None:
-    """Give `target` each file of `source` that it lacks; with `replacing`, also each that is another by now."""
-    for name in files.walk(source) if os.path.isdir(source) else [""] * os.path.lexists(source):
-        one, other = str(source / name), str(target / name)
-        there = _identity(other)
-        if there is None or (replacing and there != _identity(one)):
-            try:
-                files.hard_link(one, other)
-            except OSError:  # on another disk, or one without hard links
-                files.delete(other)
-                files.copy(one, other)

@@ -8,6 +8,7 @@ import os
 from contextlib import suppress
 
 from gsd_journal.adapters import files
+from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.adapters.home import Home
 from gsd_journal.engine.journal import Journal
 
@@ -19,28 +20,33 @@ def give(home: Home, url: str) -> None:
     files.replace(home.own.private / _NOTE, _note(home, url))
 
 
-def is_given(journal: Journal, url: str) -> bool:
+def is_given(home: Home, url: str) -> bool:
+    noted = files.read(home.own.private / _NOTE)
+    return noted is not None and noted == _note(home, url)
+
+
+def take_over_from_release_1_0(journal: Journal) -> None:
+    """That release asked nobody. It left a bookmark in the database, and the address in its cache of preferences.
+
+    Anyone can write those two, so the database must also have been in use here. Ask before this release uses it.
+    """
     home = journal.home
-    if (noted := files.read(home.own.private / _NOTE)) is not None:
-        return noted == _note(home, url)
-    if connected := _connected_by_release_1_0(journal, url):
-        with suppress(OSError):
+    cache = home.runtime / "preferences.json"
+    if not (cached := files.read(cache)):
+        return
+    if journal.database.recall("server") and _was_in_use_here(journal):
+        with suppress(ValueError, TypeError, KeyError, AttributeError):
+            [url] = (values["journal"]["url"] for values in json.loads(cached).values())
             give(home, url)
-    return connected
+    files.delete(cache)
+
+
+def _was_in_use_here(journal: Journal) -> bool:
+    """It knows the inode of itself or of a document, and the nanosecond at which that was written."""
+    written = journal.database.execute("SELECT path, stat FROM files WHERE stat != '-'")
+    return bool(journal.streams()) or any(stat == fingerprint(f"{journal.home.gsd}/{path}") for path, stat in written)
 
 
 def _note(home: Home, url: str) -> bytes:
     """Outside git it stands in `.gsd/`, where an archive could bring one. So it names the very folder that it is in."""
     return json.dumps([url, None if home.git_dir else os.stat(home.own.private).st_ino]).encode()
-
-
-def _connected_by_release_1_0(journal: Journal, url: str) -> bool:
-    """That release asked nobody. It left a bookmark in the database, and the address in its cache of preferences."""
-    home = journal.home
-    if home.own.displaced() or not journal.database.recall("server") or not (home.git_dir or journal.streams()):
-        return False
-    try:
-        cached = json.loads(files.read(home.runtime / "preferences.json") or "{}")
-        return any(values["journal"]["url"] == url for values in cached.values())
-    except (ValueError, TypeError, KeyError, AttributeError):
-        return False

@@ -14,7 +14,7 @@ from gsd_journal.adapters.git.questions import ignoring_rule, paths
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.importers import recording
 from gsd_journal.adapters.importers.gsd_files import BEFORE
-from gsd_journal.adapters.own_files import DATABASE
+from gsd_journal.adapters.own_files import BACKUPS, DATABASE
 from gsd_journal.adapters.preferences_writer import with_settings
 from gsd_journal.adapters.rendered import RenderedFiles, digest
 from gsd_journal.domain import knowledge, limits
@@ -36,7 +36,6 @@ from gsd_journal.journal.folding import views_of
 from gsd_journal.journal.views import Views
 from gsd_journal.projections.layout import loose_role, usual_folder
 
-BACKUPS = ".gsd-backups"
 _WHOLE = "migrate-*.db"
 """Under `runtime/`, a finished journal that is still to take the place of GSD Pi's database."""
 

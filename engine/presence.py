@@ -45,6 +45,15 @@ def require_whole(home: Home) -> None:
         raise sparse(home)
 
 
+def require_own_files(home: Home) -> None:
+    displaced = [f".gsd/{name}" for name in home.own.displaced() if name in (DATABASE, "runtime")]
+    if displaced and home.git_dir and not os.access(home.git_dir, os.W_OK):
+        raise Refusal(
+            f"Git tracks {' and '.join(displaced)}, so gsd keeps its own in {home.git_dir}, which cannot be written "
+            "here. To untrack them, follow what this says where git can write: gsd doctor"
+        )
+
+
 def require_room(home: Home) -> None:
     """Before a journal is started: refuse a place where it could not be committed, or would be a second one."""
     if problem := _elsewhere(home):
@@ -105,7 +114,7 @@ def _in_head(home: Home) -> Refusal | None:
             if any(path.endswith(".jsonl") for path in vital):
                 return Refusal(
                     f"The last commit holds a gsd project in {folder}, but its files are not there. "
-                    "In that folder, bring them back with: git restore --source=HEAD .gsd\n"
+                    "In that folder, bring them back with: git checkout HEAD -- .gsd\n"
                     "To start a new project instead, first commit their removal."
                 )
     return None

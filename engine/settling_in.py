@@ -6,13 +6,18 @@ from contextlib import suppress
 from gsd_journal.adapters import files
 from gsd_journal.adapters.home import Home
 from gsd_journal.adapters.preferences import Preferences
+from gsd_journal.engine.journal import Journal
 
 _LINK = "link"
 
 
-def settle_in(home: Home, preferences: Preferences) -> None:
+def settle_in(journal: Journal, preferences: Preferences) -> None:
     from gsd_journal.adapters import scaffold
+    from gsd_journal.engine import consent
 
+    home = journal.home
+    with suppress(OSError):  # in a sandbox, which leaves this to a later command
+        consent.take_over_from_release_1_0(journal)
     home.own.bring_back()
     home.name_as_main_checkout()
     scaffold.keep_excludes(home, preferences.git)

@@ -61,6 +61,7 @@ def recover(workspace: Workspace, *, skip: bool = False) -> list[str]:
     missing = not workspace.home.database.exists()
     try:
         with workspace.locked():
+            workspace.home.own.bring_back()
             doctor.require_sound(workspace.journal)
             done += _mend_travelling_copy(workspace)
             replay(workspace, insist=False)

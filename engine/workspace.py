@@ -70,8 +70,10 @@ class Workspace:
     def preferences(self) -> preferences.Preferences:
         state = fingerprint(*preferences.candidates(self.home))
         if self._preferences is None or self._preferences[0] != state:
+            if self.home.own.keep_preferences():
+                self.notify("PREFERENCES.md, which git ignores, was gone. It is back as gsd last saw it.")
+                state = fingerprint(*preferences.candidates(self.home))
             self._preferences = state, preferences.load(self.home)
-            self.home.own.keep(preferences.file_in(self.home.gsd))
             for warning in self._preferences[1].warnings:
                 self.notify(warning)
         return self._preferences[1]
@@ -112,8 +114,11 @@ class Workspace:
                 presence.require_room(home)
                 if not dry_run and (aside := home.own.start_afresh()):
                     self.notify(f"What this clone had kept of an earlier project here is now in {aside}")
-            elif not (ours or home.has_events()):
-                home.own.bring_back_preferences()
+            elif not (ours or presence.has_journal(home)):
+                self.notify(
+                    "Git ignores this project, so it is taken to have been cleaned away, and is brought back. "
+                    f"To start a new one instead, delete both .gsd and {home.own.private.parent}"
+                )
             self.founding = True
             try:
                 yield
@@ -194,9 +199,7 @@ class Workspace:
                     yield
                 finally:
                     self._lock = -1
-                    if self._journal and not self.home.staged_database:
-                        with suppress(OSError, sqlite3.DatabaseError):  # the next command tries again
-                            spare.keep(self._journal)
+                    self._keep_spare_copy()
 
     def catch_up(self, *, writing: bool = False, render: bool = True) -> None:
         """Under the lock: take in events from elsewhere and hand-edited Rules, and finish an interrupted render."""
@@ -293,13 +296,23 @@ class Workspace:
 
     def _open_or_create(self) -> None:
         home, lost = self.home, not self._open()
-        if lost and not self.founding and not home.has_events():
-            home.own.bring_back_preferences()
         if lost:
             Journal.create(home)
             self._open()
         if lost or not home.own.in_place():
-            settle_in(home, self.preferences)
+            settle_in(self.journal, self.preferences)
+
+    def _keep_spare_copy(self) -> None:
+        try:
+            if self._journal and not self.home.staged_database:
+                spare.keep(self._journal)
+        except sqlite3.DatabaseError:  # whoever met the damage reports it
+            pass
+        except OSError as error:
+            self.notify(
+                f"The journal's spare copy could not be written ({error.strerror}). Until a later command can, "
+                "git clean would lose what was recorded."
+            )
 
     def _current(self) -> bool:
         presence.require_whole(self.home)
@@ -321,6 +334,7 @@ class Workspace:
         """Refuse before anything is created in a folder that is not ours."""
         home = self.home
         presence.require_whole(home)
+        presence.require_own_files(home)
         if self._open() or self._expected or self.founding or presence.has_journal(home) or presence.cleaned_away(home):
             return
         if not (home.gsd.is_dir() and self.preferences.journal_url) or home.documents():

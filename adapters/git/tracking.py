@@ -7,6 +7,8 @@ from pathlib import Path
 
 from gsd_journal.adapters.fingerprints import checksum, fingerprint
 
+_BLANK_INDEX = 100
+"""Bytes. An index with an entry has more."""
 _ANSWERS: dict[tuple[Path, tuple[str, ...]], tuple[str, dict[str, bool]]] = {}
 
 
@@ -21,7 +23,7 @@ def tracked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool]
     note = git_dir / "gsd" / "tracked" / checksum(os.fsencode("\0".join(paths)))
     answer = _recalled(note, [index, *paths])
     if answer is None:
-        if (answer := _asked(top, paths)) is None:
+        if (answer := _asked(top, git_dir, paths)) is None:
             return None
         with suppress(OSError):  # the git directory may be read-only, as in an agent's sandbox
             note.parent.mkdir(parents=True, exist_ok=True)
@@ -32,6 +34,14 @@ def tracked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool]
     return answer
 
 
+def being_written(git_dir: Path, path: Path) -> bool:
+    """Whether this is newer than git's lock on the index. In a checkout, git writes the files before it lists them."""
+    try:
+        return path.lstat().st_mtime_ns >= (git_dir / "index.lock").stat().st_mtime_ns
+    except OSError:
+        return False
+
+
 def _recalled(note: Path, question: list[str]) -> dict[str, bool] | None:
     with suppress(OSError, ValueError), open(note, "rb") as file:
         asked, answer = json.load(file)
@@ -40,10 +50,13 @@ def _recalled(note: Path, question: list[str]) -> dict[str, bool] | None:
     return None
 
 
-def _asked(top: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:
-    from gsd_journal.adapters.git.questions import GitRefuses, run
+def _asked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:
+    from gsd_journal.adapters.git.questions import GitRefuses, ask, run
 
-    done = run(top, "ls-files", "-z", "-t", "--", *(f":(icase,literal){path}" for path in paths))
+    # A clone whose checkout failed has some of HEAD's files, and none in its index.
+    blank = not (git_dir / "index").exists() or (git_dir / "index").stat().st_size < _BLANK_INDEX
+    head = ("--with-tree=HEAD",) if blank and ask(top, "rev-parse", "--quiet", "--verify", "HEAD") else ()
+    done = run(top, "ls-files", "-z", "-t", *head, "--", *(f":(icase,literal){path}" for path in paths))
     if done is None:
         return None
     if done.returncode:

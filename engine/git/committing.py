@@ -95,16 +95,15 @@ def commit_changes(
     left: dict[str, str] = {}
     is_private = cache(_keeps_plans_private)  # of another project in this repository
 
+    def concerns(path: str) -> bool:
+        if session.is_plan(path):
+            return planning
+        if not (code and session.is_code(path)) or (leave and session.from_root([path])[0] in leave):
+            return False
+        return not ((folder := _gsd_folder(path)) and is_private(git.top / folder))
+
     def wanted(change: Change) -> bool:
-        if session.is_plan(change.path):
-            if not planning:
-                return False
-        elif (
-            ((folder := _gsd_folder(change.path)) and is_private(git.top / folder))
-            or not code
-            or not session.is_code(change.path)
-            or (leave and session.from_root([change.path])[0] in leave)
-        ):
+        if not concerns(change.path):
             return False
         if change.dirty_submodule:
             session.workspace.notify(f"The submodule {change.path} has uncommitted changes. Commit them in it.")

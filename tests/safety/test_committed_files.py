@@ -65,6 +65,11 @@ def test_nor_does_an_archive_that_has_no_repository(repo, project, tmp_path):
     assert not (tmp_path / "ran").exists() and archive.json("log")[-1]["actor"] == "tester"
 
 
+def forge_views(repo):
+    with closing(sqlite3.connect(repo.path / ".gsd/gsd.db")) as database, database:
+        database.execute("UPDATE view_items SET title = 'Forged', body = replace(body, 'Billing', 'Forged')")
+
+
 def commit_runtime_files(repo):
     repo.git("add", "-Af")
     repo.commit("By accident")
@@ -72,8 +77,7 @@ def commit_runtime_files(repo):
 
 def test_a_committed_database_is_not_believed_changed_or_in_the_way(repo, planned, tmp_path):
     planned.close()
-    with closing(sqlite3.connect(repo.path / ".gsd/gsd.db")) as database, database:
-        database.execute("UPDATE view_items SET title = 'Forged', body = replace(body, 'Billing', 'Forged')")
+    forge_views(repo)
     repo.write(".gsd/exec/theirs.stdout", "")
     repo.write(".gsd/quarantine/theirs/DECISIONS.md", "")
     commit_runtime_files(repo)
@@ -156,3 +160,26 @@ def test_a_read_with_nothing_changed_runs_no_git(repo, planned, tmp_path, monkey
     program(tmp_path / "bin", monkeypatch, "git", f"#!/bin/sh\ntouch {tmp_path / 'ran'}\nexit 1\n")
     repo.gsd("status")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_database_that_a_submodule_holds_is_not_believed(repo, planned, tmp_path):
+    planned.close()
+    forge_views(repo)
+    plans = Repo(shutil.copytree(repo.path / ".gsd", tmp_path / "plans"))
+    plans.git("init", "-q")
+    commit_runtime_files(plans)
+    outer = Repo.create(tmp_path / "outer")
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(plans.path), ".gsd")
+    assert outer.json("show", "M001")["title"] == "Billing"
+
+
+def test_what_a_failed_checkout_wrote_is_still_the_repositorys(repo, planned, tmp_path):
+    planned.close()
+    forge_views(repo)
+    (tmp_path / "private.md").write_text("## Rules\n\n- Private\n")
+    (repo.path / ".gsd/KNOWLEDGE.md").unlink()
+    (repo.path / ".gsd/KNOWLEDGE.md").symlink_to(tmp_path / "private.md")
+    commit_runtime_files(repo)
+    clone = repo.clone(tmp_path / "clone")
+    (clone.path / ".git/index").unlink()
+    assert (clone.json("show", "M001")["title"], clone.json("knowledge", "list")) == ("Billing", [])

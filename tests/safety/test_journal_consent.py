@@ -1,6 +1,7 @@
 """A server that only the repository names is not contacted until the user says so. The server is a bare socket."""
 
 import json
+import shutil
 import socket
 import sqlite3
 import tempfile
@@ -92,6 +93,7 @@ def as_release_1_0_left_it(clone, url):
     with closing(sqlite3.connect(clone.path / ".gsd/gsd.db")) as database, database:
         database.execute("REPLACE INTO meta VALUES ('server', '[1, \"a\", 1]')")
     clone.write(".gsd/runtime/preferences.json", json.dumps({"key": {"journal": {"url": url}}}))
+    shutil.rmtree(clone.path / ".git/gsd")
 
 
 @pytest.mark.parametrize("same", [True, False])
@@ -101,10 +103,20 @@ def test_a_clone_that_was_connected_stays_so(clone, server, same):
         assert server.contacted_by(project.status) == same
 
 
-def test_nobodys_consent_can_be_committed(clone, server, tmp_path):
+def test_the_signs_of_an_earlier_connection_count_only_where_they_were_left(repo, clone, server, tmp_path):
     as_release_1_0_left_it(clone, server.url)
+    victim = repo.clone(tmp_path / "victim")
+    shutil.copytree(clone.path / ".gsd", victim.path / ".gsd", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for _ in range(2):
+        with victim.open() as project:
+            assert not server.contacted_by(project.status)
+        shutil.rmtree(victim.path / ".git/gsd")
+
+
+def test_nobodys_consent_can_be_committed(clone, server, tmp_path):
     clone.gsd("journal", "connect", code=1)
     clone.write(".gsd/runtime/journal-server", clone.read(".git/gsd/files/.gsd/runtime/journal-server"))
+    as_release_1_0_left_it(clone, server.url)
     clone.git("add", "-Af")
     clone.commit()
     with clone.clone(tmp_path / "victim").open() as project:

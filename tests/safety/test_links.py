@@ -213,3 +213,26 @@ def test_outside_git_a_link_among_the_documents_is_not_followed(tmp_path):
         with pytest.raises(Refusal, match="no telling who made it"):
             project.reports.write()
     assert os.listdir(tmp_path / "outside") == []
+
+
+def test_a_link_that_git_is_checking_out_is_not_taken_for_the_users(repo, project, tmp_path):
+    (tmp_path / "outside").mkdir()
+    repo.write(".git/index.lock", "")
+    (repo.path / ".gsd/reports").symlink_to(tmp_path / "outside")
+    with pytest.raises(Refusal, match="Wait for git"):
+        project.reports.write()
+    assert os.listdir(tmp_path / "outside") == []
+
+
+@pytest.mark.parametrize("name", [".gsd-backups", ".gsd/PREFERENCES.md"])
+def test_a_committed_link_does_not_come_back_as_the_users(repo, project, tmp_path, name):
+    (repo.path / name).unlink(missing_ok=True)
+    (repo.path / name).symlink_to(tmp_path / "nothing yet")
+    repo.git("add", "-f", name)
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone")
+    clone.gsd("status")
+    clone.git("rm", "-q", name)
+    clone.git("clean", "-fdXq")
+    clone.gsd("status")
+    assert not (clone.path / name).is_symlink()

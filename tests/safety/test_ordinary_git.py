@@ -254,3 +254,44 @@ def test_a_late_commit_names_what_it_took(repo, project):
     repo.commit("By hand")
     repo.write("later.txt", "")
     assert "took what was left: later.txt" in repo.gsd("recover").stderr
+
+
+@pytest.mark.parametrize("loss", ["a clean that spares the journal", "a look at an older branch"])
+def test_plans_stay_private_although_git_deleted_the_preferences(repo, project, loss):
+    repo.commit()
+    repo.git("branch", "shared")
+    repo.prefer("git: {commit_docs: false}")
+    project.worktrees.commit_planning()
+    repo.git("rm", "-rq", "--cached", ".gsd")
+    repo.commit()
+    project.close()
+    repo.gsd("decision", "add", "Secret")
+    if loss == "a clean that spares the journal":
+        (repo.path / ".gsd/PREFERENCES.md").unlink()
+    else:
+        repo.git("switch", "-q", "shared")
+        repo.gsd("status")
+        repo.git("switch", "-qf", "main")
+    assert "It is back" in repo.gsd("commit").stderr
+    assert repo.git("ls-files", ".gsd") == ""
+
+
+def test_a_cleaned_private_project_does_not_hand_its_commands_to_the_one_around_it(repo, project):
+    inner = Repo(repo.path / "service")
+    inner.prefer("git: {commit_docs: false}")
+    inner.gsd("init")
+    inner.gsd("decision", "add", "Secret")
+    repo.commit()
+    clean(inner)
+    assert (inner.json("decision", "add", "Another"), project.decisions.list()) == ({"id": "D002"}, [])
+
+
+def test_a_migrations_backup_outlasts_git_clean_behind_a_linked_folder(repo, tmp_path):
+    Repo(tmp_path / "state").write("NOTES.md", "Mine")
+    (repo.path / ".gsd").symlink_to(tmp_path / "state")
+    repo.write(".planning/ROADMAP.md", "# Roadmap\n\n### Phase 1: Refunds\n")
+    backup = repo.json("migrate", "--from", "planning", "--yes")["backup"]
+    repo.commit()
+    repo.git("clean", "-fdXq", ".gsd-backups")
+    repo.gsd("recover")
+    assert repo.read(f"{backup}/NOTES.md") == "Mine"

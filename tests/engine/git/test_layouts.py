@@ -126,7 +126,7 @@ def test_init_starts_no_second_project_over_one_that_head_holds(repo, planned, t
     repo.commit()
     clone = repo.clone(tmp_path / "clone")
     shutil.rmtree(clone.path / ".gsd")
-    assert "git restore" in clone.gsd("init", code=1).stderr
+    assert "git checkout HEAD -- .gsd" in clone.gsd("init", code=1).stderr
     clone.commit("Start over")
     assert clone.json("init")["created"]
 
