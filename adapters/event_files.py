@@ -17,7 +17,7 @@ class EventFiles:
 
     def read(self, name: str) -> bytes:
         path = self.home.events / name
-        if not files.is_file(path):
+        if path.is_symlink() or not files.is_file(path):
             raise Unreadable("it is not a regular file")
         if path.stat().st_size > limits.JOURNAL_FILE:
             raise Unreadable(f"it is larger than the limit of {limits.spell(limits.JOURNAL_FILE)}")

@@ -25,9 +25,10 @@ def is_given(home: Home, url: str) -> bool:
     return noted is not None and noted == _note(home, url)
 
 
-def take_over_from_release_1_0(journal: Journal) -> None:
+def take_over_from_release_1_0(journal: Journal, named_now: str | None) -> None:
     """That release asked nobody. It left a bookmark in the database, and the address in its cache of preferences.
 
+    The cache has no address yet where `journal move` was the last command.
     Anyone can write those two, so the database must also have been in use here. Ask before this release uses it.
     """
     home = journal.home
@@ -37,7 +38,7 @@ def take_over_from_release_1_0(journal: Journal) -> None:
     if journal.database.recall("server") and _was_in_use_here(journal):
         with suppress(ValueError, TypeError, KeyError, AttributeError):
             [url] = (values["journal"]["url"] for values in json.loads(cached).values())
-            give(home, url)
+            give(home, url or named_now or "local")
     files.delete(cache)
 
 

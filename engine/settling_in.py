@@ -17,7 +17,7 @@ def settle_in(journal: Journal, preferences: Preferences) -> None:
 
     home = journal.home
     with suppress(OSError):  # in a sandbox, which leaves this to a later command
-        consent.take_over_from_release_1_0(journal)
+        consent.take_over_from_release_1_0(journal, preferences.journal.url)
     home.own.bring_back()
     home.name_as_main_checkout()
     scaffold.keep_excludes(home, preferences.git)

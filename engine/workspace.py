@@ -1,5 +1,6 @@
 """The one write path: catch up, import Rules, decide, append, render, react. Reads share its first steps."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -309,8 +310,9 @@ class Workspace:
         except sqlite3.DatabaseError:  # whoever met the damage reports it
             pass
         except OSError as error:
+            cause = "it is read-only" if error.errno == errno.EBADF else error.strerror
             self.notify(
-                f"The journal's spare copy could not be written ({error.strerror}). Until a later command can, "
+                f"The journal's spare copy could not be written ({cause}). Until a later command can, "
                 "git clean would lose what was recorded."
             )
 

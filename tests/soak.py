@@ -44,6 +44,8 @@ def require_whole(repo, acknowledged):
     state = repo.json("export")
     (repo.path / ".gsd/gsd.db").unlink()
     assert repo.json("export") == state
+    repo.lose_database()
+    assert repo.json("export") == state
 
 
 def in_a_child(action):

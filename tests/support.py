@@ -78,5 +78,11 @@ class Repo:
             if name.parts[0] not in (*UNTRACKED, "PREFERENCES.md")
         }
 
+    def lose_database(self):
+        """With its spare copy, so that only the travelling copy is left to restore it from."""
+        (self.path / ".gsd/gsd.db").unlink()
+        for spare in (self.path / ".gsd/runtime/spare.jsonl", self.path / ".git/gsd/files/.gsd/runtime/spare.jsonl"):
+            spare.unlink(missing_ok=True)
+
     def quarantined(self):
         return [path.read_bytes() for path in sorted((self.path / ".gsd/quarantine").rglob("*")) if path.is_file()]

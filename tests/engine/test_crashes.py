@@ -69,7 +69,7 @@ def test_a_killed_command_happened_wholly_or_not_at_all(repo, planned):
             assert project.decisions.add("Next") == "D001"
             assert (project.doctor(), killed.quarantined()) == ([], [])
             state = project.export()
-        (killed.path / ".gsd/gsd.db").unlink()
+        killed.lose_database()
         assert killed.open().export() == state
     assert outcomes == {("pending",) * 3, ("skipped",) * 3}
 
@@ -84,7 +84,7 @@ def test_a_killed_init_can_be_run_again(repo):
 def test_a_killed_restore_is_finished_by_the_next_command(repo, planned):
     state, documents = planned.export(), repo.documents()
     planned.close()
-    (repo.path / ".gsd/gsd.db").unlink()
+    repo.lose_database()
     shutil.rmtree(repo.path / ".gsd/milestones")
     for killed in kills(repo, "project.status()"):
         with killed.open() as project:

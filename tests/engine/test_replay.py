@@ -37,7 +37,7 @@ class AnyCommands(RuleBasedStateMachine):
             (self.folder.path / ".gsd" / name).unlink()
         if database:
             self.project.close()
-            (self.folder.path / ".gsd/gsd.db").unlink()
+            self.folder.lose_database()
         self.project.replay()
         assert self.project.export() == state
         assert self.folder.documents() == documents

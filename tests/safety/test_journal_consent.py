@@ -96,11 +96,11 @@ def as_release_1_0_left_it(clone, url):
     shutil.rmtree(clone.path / ".git/gsd")
 
 
-@pytest.mark.parametrize("same", [True, False])
-def test_a_clone_that_was_connected_stays_so(clone, server, same):
-    as_release_1_0_left_it(clone, server.url if same else "postgresql:///earlier")
+@pytest.mark.parametrize("last_seen", ["this address", "none, as it has just moved there", "another"])
+def test_a_clone_that_was_connected_stays_so(clone, server, last_seen):
+    as_release_1_0_left_it(clone, {"this address": server.url, "another": "postgresql:///earlier"}.get(last_seen))
     with clone.open() as project:
-        assert server.contacted_by(project.status) == same
+        assert server.contacted_by(project.status) == (last_seen != "another")
 
 
 def test_the_signs_of_an_earlier_connection_count_only_where_they_were_left(repo, clone, server, tmp_path):
