@@ -104,6 +104,7 @@ def test_a_waiting_merge_is_recovered_as_a_request(shop, hub):
     assert hub.has_only_a_request()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_request_is_opened_wherever_the_merge_is_killed(shop, hub):
     shop.start(code="code")
     shop.project.close()
