@@ -46,6 +46,7 @@ class OwnFiles:
         self._watched = tuple(self._prefix + name for names in (*_PARTS.values(), _ALWAYS_TRACKED) for name in names)
         self._answer: dict[str, bool] | None = None
         self._places = {name: gsd / name for name in _PARTS}
+        self._displaced: list[str] = []
 
     def place(self, name: str) -> Path:
         """Where the database, `runtime`, `exec` or `quarantine` is in use."""
@@ -53,7 +54,8 @@ class OwnFiles:
         return self._places[name]
 
     def displaced(self) -> list[str]:
-        return [name for name in _PARTS if self.place(name).parent != self.gsd]
+        self._ask_git()
+        return self._displaced
 
     def left_out(self) -> bool:
         """Whether a sparse checkout has taken the project's own tracked files away."""
@@ -180,6 +182,7 @@ class OwnFiles:
             held = {path[len(self._prefix) :].partition("/")[0].lower() for path in answer}
             for name, parts in _PARTS.items():
                 self._places[name] = self._choose_place(name, not held.isdisjoint(parts)) / name
+            self._displaced = [name for name, place in self._places.items() if place.parent != self.gsd]
         return answer or {}
 
     def _choose_place(self, name: str, held: bool) -> Path:

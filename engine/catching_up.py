@@ -11,7 +11,7 @@ from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import Item
 from gsd_journal.domain.state import address
-from gsd_journal.engine import rules, spare
+from gsd_journal.engine import rules
 from gsd_journal.engine.journal import Journal, Owed
 from gsd_journal.journal.travelling import Arrived
 
@@ -57,6 +57,8 @@ def files_behind(journal: Journal) -> bool:
 
 def take_in_events(workspace: "Workspace") -> None:
     """Bring the views up to date with the store, and the store with the travelling copy."""
+    from gsd_journal.engine import spare
+
     journal = workspace.journal
     if _views_behind(journal):
         replay_views(workspace)

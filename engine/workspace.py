@@ -16,9 +16,8 @@ from gsd_journal.adapters.home import Home
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.items import PROJECT
 from gsd_journal.domain.record import timestamp
-from gsd_journal.engine import catching_up, presence, rules, spare
+from gsd_journal.engine import catching_up, rules
 from gsd_journal.engine.journal import Journal, Owed
-from gsd_journal.engine.settling_in import settle_in
 from gsd_journal.journal.database import Damaged, explained
 from gsd_journal.journal.envelope import TooNew
 from gsd_journal.journal.views import Views
@@ -108,6 +107,8 @@ class Workspace:
     @contextmanager
     def starting(self, *, dry_run: bool = False) -> Iterator[None]:
         """For `init` and `migrate`: allow a journal to be started, unless the repository has one already."""
+        from gsd_journal.engine import presence
+
         home = self.home
         with self._explaining():
             ours = home.database.exists() and not presence.is_foreign(home.database)
@@ -204,6 +205,8 @@ class Workspace:
 
     def catch_up(self, *, writing: bool = False, render: bool = True) -> None:
         """Under the lock: take in events from elsewhere and hand-edited Rules, and finish an interrupted render."""
+        from gsd_journal.engine import presence, spare
+
         journal, url = self.journal, self.preferences.journal_url
         with journal.database.transaction(write=False):
             behind = catching_up.behind(journal) or not spare.in_step(journal)
@@ -296,6 +299,8 @@ class Workspace:
         return self._journal is not None
 
     def _open_or_create(self) -> None:
+        from gsd_journal.engine.settling_in import settle_in
+
         home, lost = self.home, not self._open()
         if lost:
             Journal.create(home)
@@ -304,6 +309,8 @@ class Workspace:
             settle_in(self.journal, self.preferences)
 
     def _keep_spare_copy(self) -> None:
+        from gsd_journal.engine import spare
+
         try:
             if self._journal and not self.home.staged_database:
                 spare.keep(self._journal)
@@ -317,8 +324,8 @@ class Workspace:
             )
 
     def _current(self) -> bool:
-        presence.require_whole(self.home)
-        if not (self._open() and self.home.own.in_place()) or self.preferences.journal_url:
+        own = self.home.own
+        if own.left_out() or not (self._open() and own.in_place()) or self.preferences.journal_url:
             return False
         with self.journal.database.transaction(write=False):
             return not catching_up.behind(self.journal) and self._founded() and not catching_up.copy_edited(self)
@@ -334,6 +341,8 @@ class Workspace:
 
     def _require_project(self) -> None:
         """Refuse before anything is created in a folder that is not ours."""
+        from gsd_journal.engine import presence
+
         home = self.home
         presence.require_whole(home)
         presence.require_own_files(home)
