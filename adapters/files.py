@@ -156,16 +156,16 @@ def make_folder(path: AnyPath) -> None:
     os.makedirs(real(path), exist_ok=True)
 
 
-def descriptor(path: AnyPath, flags: int, mode: int = 0o666) -> int:
+def descriptor(path: AnyPath, flags: int) -> int:
     """Open a file. One that may be created gets its folder too, which `git clean` can take at any moment."""
     place = real(path)
     try:
-        return os.open(place, flags, mode)
+        return os.open(place, flags, 0o666)
     except FileNotFoundError:
         if not flags & os.O_CREAT:
             raise
     make_folder(os.path.dirname(place))
-    return os.open(place, flags, mode)
+    return os.open(place, flags, 0o666)
 
 
 def appending(path: AnyPath) -> BinaryIO:

@@ -89,16 +89,19 @@ class Home:
             or (name in ("milestones", "phases", "research") and holds_one(name))
         ]
 
+    def way_up(self) -> list[Path]:
+        """The folders from the caller's up to the project's, in the caller's checkout."""
+        return [each for each in (self.start, *self.start.parents) if each.is_relative_to(self.checkout)]
+
     def nearest(self, name: str) -> Path | None:
         """The folder between the caller's and the project's that holds a folder of this name."""
-        between = (each for each in (self.start, *self.start.parents) if each.is_relative_to(self.checkout))
-        return next((each for each in between if (each / name).is_dir()), None)
+        return next((each for each in self.way_up() if (each / name).is_dir()), None)
 
     def name_as_main_checkout(self) -> None:
         """Where git's layout does not say which checkout is the main one, the first that holds a project becomes it."""
         if self.top and self.git_dir and self.git_dir != self.top / ".git":
             common = common_dir(self.git_dir)
-            if not _named_main_checkout(common) and _main_checkout(self.git_dir, self.top) in (None, self.top):
+            if not _named_main_checkout(common) and _is_main_checkout(self.git_dir, self.top):
                 with suppress(OSError):
                     files.replace(common / _MAIN_CHECKOUT, os.fsencode(self.top))
 
@@ -108,7 +111,7 @@ class Home:
         if not (self.top and self.git_dir):
             return None
         common = common_dir(self.git_dir)
-        main = common == self.git_dir or _main_checkout(self.git_dir, self.top) in (None, self.top)
+        main = _is_main_checkout(self.git_dir, self.top)
         return (common if main else self.git_dir) / "gsd" / "files" / self.root.relative_to(self.top) / ".gsd"
 
 
@@ -127,7 +130,7 @@ def locate(start: Path) -> Home:
             if _holds_project(root):
                 return Home.at(root, checkout, start)
             if git_dir and os.path.isdir((gone := Home.at(root, checkout, start))._second_place or ""):
-                if _is_ignored(root / ".gsd/journal/events/any.jsonl"):  # a private project, and not the outer one
+                if rule_against_journal(root / ".gsd"):  # a private project, and not the outer one
                     return gone
                 fallback = fallback or gone
         fallback = fallback or Home.at(main or top, top, start)
@@ -158,16 +161,21 @@ def _main_checkout(git_dir: Path, top: Path) -> Path | None:
     return None if (top / ".gsd" / DATABASE).exists() else on_default_branch
 
 
+def _is_main_checkout(git_dir: Path, top: Path) -> bool:
+    return _main_checkout(git_dir, top) in (None, top)
+
+
 def _named_main_checkout(common: Path) -> Path | None:
     named = files.read(common / _MAIN_CHECKOUT)
     git_dir = git_dir_of(Path(os.fsdecode(named))) if named else None
     return Path(os.fsdecode(named)) if named and git_dir and common_dir(git_dir) == common else None
 
 
-def _is_ignored(path: Path) -> bool:
+def rule_against_journal(gsd: Path) -> str:
+    """The file, line and pattern by which git ignores the travelling copy in this folder, if it does."""
     from gsd_journal.adapters.git.questions import ignoring_rule
 
-    return bool(ignoring_rule(path))
+    return ignoring_rule(gsd / "journal" / "events" / "any.jsonl")
 
 
 def _holds_project(folder: Path) -> bool:

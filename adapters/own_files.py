@@ -123,14 +123,15 @@ class OwnFiles:
 
         It may be what keeps the plans private, and both `git clean` and a switch of branch delete it unasked.
         """
-        places = {self.gsd / name: second for name in _PREFERENCES if (second := self._second_place(self.gsd / name))}
-        in_git = any(self._prefix + name in self._ask_git() for name in _PREFERENCES)
-        if present := [path for path in places if os.path.lexists(path)]:
-            for path in () if in_git else present:
+        if any(self._prefix + name in self._ask_git() for name in _PREFERENCES):
+            return False
+        paths = [self.gsd / name for name in _PREFERENCES]
+        if present := list(filter(os.path.lexists, paths)):
+            for path in present:
                 self.keep(path)
             return False
-        for path, second in places.items():
-            if not in_git and os.path.exists(second):
+        for path in paths:
+            if (second := self._second_place(path)) and os.path.exists(second):
                 from gsd_journal.adapters.git.questions import ignoring_rule
 
                 if ignoring_rule(path):

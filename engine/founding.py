@@ -30,9 +30,9 @@ def initialise(workspace: Workspace, layout: str | None) -> bool:
     with nullcontext() if home.documents() else workspace.starting(), workspace.locked():
         workspace.catch_up(writing=True)
         scaffold.write_preferences(home)
-        scaffold.keep_git_files(home, workspace.preferences.git)
+        git = workspace.preferences.git  # which also leaves the new file validated for the first read
+        scaffold.keep_git_files(home, git)
         new = workspace.write(rule)
-    if workspace.preferences.git.commit_docs and not sparse.includes(home):
+    if git.commit_docs and not sparse.includes(home):
         workspace.notify(str(presence.sparse(home)))
-    _ = workspace.preferences  # so that the first read finds the new file validated
     return new

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from gsd_journal.adapters import files, locks, preferences, scaffold
 from gsd_journal.adapters.event_files import EventFiles
-from gsd_journal.adapters.git.questions import ignoring_rule, paths
-from gsd_journal.adapters.home import Home
+from gsd_journal.adapters.git.questions import paths
+from gsd_journal.adapters.home import Home, rule_against_journal
 from gsd_journal.adapters.importers import recording
 from gsd_journal.adapters.importers.gsd_files import BEFORE
 from gsd_journal.adapters.own_files import BACKUPS, DATABASE
@@ -245,7 +245,7 @@ def _finish(workspace: Workspace) -> None:
 
 def _advise_on_git(workspace: Workspace) -> None:
     home = workspace.home
-    if rule := ignoring_rule(home.events / "any.jsonl"):
+    if rule := rule_against_journal(home.gsd):
         workspace.notify(
             f"{rule.rpartition(':')[0]} makes git ignore the journal, and was left as it is. So the project's state "
             "stays in this clone, and no other has any of it. To share it, remove that line."

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from gsd_journal.adapters import files
-from gsd_journal.adapters.home import Home
+from gsd_journal.adapters.home import Home, rule_against_journal
 from gsd_journal.adapters.own_files import DATABASE, SPARE
 from gsd_journal.domain.errors import Refusal
 from gsd_journal.engine.settling_in import lost_link
@@ -32,11 +32,9 @@ def has_journal(home: Home) -> bool:
 
 def cleaned_away(home: Home) -> bool:
     """Whether the journal is one that git ignores, and so one that `git clean` deletes without anyone meaning to."""
-    from gsd_journal.adapters.git.questions import ignoring_rule
-
     spared = os.path.exists(home.gsd / "runtime" / SPARE)  # then somebody chose what to delete
     kept = home.own.has_lasting(SPARE) and not (spared or is_foreign(home.gsd / DATABASE))
-    return kept and bool(ignoring_rule(home.events / "any.jsonl"))
+    return kept and bool(rule_against_journal(home.gsd))
 
 
 def require_whole(home: Home) -> None:
@@ -104,8 +102,7 @@ def _in_head(home: Home) -> Refusal | None:
     """The last commit may hold a project, here or on the way to the caller's folder, whose files are not there."""
     from gsd_journal.adapters.git.questions import ask, paths
 
-    between = (each for each in (home.start, *home.start.parents) if each.is_relative_to(home.checkout))
-    for folder in dict.fromkeys((*between, home.checkout, home.root)):
+    for folder in dict.fromkeys((*home.way_up(), home.checkout, home.root)):
         held = paths(folder / ".gsd", "ls-tree", "-r", "--name-only", "HEAD") or ()
         vital = [path for path in held if path.startswith("journal/events/") or path.lower() == "preferences.md"]
         if any(not (folder / ".gsd" / path).exists() and not (folder / ".gsd" / path).is_symlink() for path in vital):

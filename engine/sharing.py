@@ -18,7 +18,8 @@ from gsd_journal.journal.travelling import Arrived
 if TYPE_CHECKING:
     from gsd_journal.domain.event import Rule
     from gsd_journal.journal.arrivals import Vetted
-    from gsd_journal.journal.server import Rows, Server
+    from gsd_journal.journal.server import Server
+    from gsd_journal.journal.server_table import Rows
 
 R = TypeVar("R")
 _OVERRIDDEN = "GSD_JOURNAL_URL is set, and overrides the preferences. Unset it, or change it to match."
@@ -181,7 +182,7 @@ def _fetch(workspace: Workspace, server: "Server") -> list[int]:
         folder = Folder(journal.views, journal.log)
         for page in server.pages(rows):
             vetted = _vetted(journal.log, server, page)
-            journal.store.take_in_part(vetted.new, folder)
+            journal.store.take_in(vetted.new, folder)
             unshared -= set(vetted.held.values())
             unrelated = unrelated and not vetted.held
         if unrelated:

@@ -112,11 +112,12 @@ class Workspace:
         home = self.home
         with self._explaining():
             ours = home.database.exists() and not presence.is_foreign(home.database)
-            if not (ours or presence.has_journal(home) or presence.cleaned_away(home)):
+            absent = not (ours or presence.has_journal(home))
+            if absent and not presence.cleaned_away(home):
                 presence.require_room(home)
                 if not dry_run and (aside := home.own.start_afresh()):
                     self.notify(f"What this clone had kept of an earlier project here is now in {aside}")
-            elif not (ours or presence.has_journal(home)):
+            elif absent:
                 self.notify(
                     "Git ignores this project, so it is taken to have been cleaned away, and is brought back. "
                     f"To start a new one instead, delete both .gsd and {home.own.private.parent}"

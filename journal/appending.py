@@ -11,7 +11,7 @@ from gsd_journal.domain.errors import Refusal
 from gsd_journal.domain.event import Event, Fact
 from gsd_journal.domain.record import Record
 from gsd_journal.journal.envelope import seal
-from gsd_journal.journal.folding import Folder, Relabelled
+from gsd_journal.journal.folding import Folder
 from gsd_journal.journal.log import Log
 from gsd_journal.journal.recorder import Recorder, stored
 from gsd_journal.journal.views import Views
@@ -39,13 +39,11 @@ class Store:
         self.log.database.connection.executemany("INSERT INTO unsent VALUES (?)", [(at,) for at in positions])
         return positions
 
-    def take_in(self, arrivals: Sequence[Foreign]) -> tuple[Sequence[int], list[Relabelled]]:
-        """Store and fold events that this clone does not hold, and give their positions."""
-        folder = Folder(self.views, self.log)
-        return self.take_in_part(arrivals, folder), folder.settle()
+    def take_in(self, arrivals: Sequence[Foreign], folder: Folder) -> Sequence[int]:
+        """Store and fold events that this clone does not hold, and give their positions.
 
-    def take_in_part(self, arrivals: Sequence[Foreign], folder: Folder) -> Sequence[int]:
-        """The same, for a caller that settles the folder after the last part."""
+        The caller settles the folder, after the last of them.
+        """
         if not arrivals:
             return []
         positions = self.insert([(arrival.record, arrival.line) for arrival in arrivals])

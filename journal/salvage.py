@@ -25,7 +25,7 @@ def take_in(store: Store, lines: Iterable[bytes]) -> None:
     def store_part() -> None:
         new = vet(store.log, part).new
         lacking = torn.intersection(each.record.command for each in new if not each.event.quiet)
-        store.take_in_part([each for each in new if each.record.command not in lacking], folder)
+        store.take_in([each for each in new if each.record.command not in lacking], folder)
         part.clear()
 
     for command, whole in _commands(lines):

@@ -11,9 +11,7 @@ from gsd_journal.domain.record import Record
 from gsd_journal.journal.recorder import stored
 from gsd_journal.journal.server_link import Link
 from gsd_journal.journal.server_table import TABLE, Recognise, Rows, Table, table
-from gsd_journal.journal.server_url import address, without_passwords
-
-__all__ = ["PAGE", "TABLE", "Away", "Events", "Rows", "Server", "without_passwords"]
+from gsd_journal.journal.server_url import address
 
 PAGE = 2000
 """How many events are held in memory at once."""

@@ -95,7 +95,7 @@ class TravellingCopy:
                 refused[name] = error
         vetted = vet(self.log, sources)
         refused |= vetted.refused
-        positions = store.take_in_part(vetted.new, folder)
+        positions = store.take_in(vetted.new, folder)
         placed = vetted.held | {key(new.record): at for new, at in zip(vetted.new, positions, strict=True)}
         for name, records in sources.items():
             if name not in refused:

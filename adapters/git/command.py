@@ -36,6 +36,12 @@ def entries(output: str) -> list[str]:
     return output.split("\0")[:-1]
 
 
+def _require_checkout(top: Path) -> None:
+    """Or else git would look for another repository: the one around it, or committed files that pass for one."""
+    if not git_dir_of(top):
+        raise GitFailed(f"{top} is not a git checkout. See what is wrong with: gsd doctor")
+
+
 @dataclass(frozen=True)
 class Git:
     top: Path
@@ -57,8 +63,7 @@ class Git:
         return replace(git, hooks=top / hooks) if hooks else git
 
     def at(self, top: Path) -> "Git":
-        if not git_dir_of(top):  # git would fall back to the checkout around it
-            raise GitFailed(f"{top} is not a git checkout. See what is wrong with: gsd doctor")
+        _require_checkout(top)
         return replace(self, top=top, index=None)
 
     def using(self, index: Path) -> "Git":
@@ -143,8 +148,7 @@ class Git:
     def _run(self, arguments: Sequence[str], stdin: int, alone: bool = False, **variables: str) -> tuple[int, str, str]:
         options = ("-c", f"core.hooksPath={self.hooks}") if self.hooks and stdin >= 0 else ()
         environment = scrubbed_environment() | variables | ({"GIT_INDEX_FILE": str(self.index)} if self.index else {})
-        if not git_dir_of(self.top):  # git would look for another repository, and committed files can pass for one
-            raise GitFailed(f"{self.top} is not a git checkout. See what is wrong with: gsd doctor")
+        _require_checkout(self.top)
         with TemporaryFile() as out, TemporaryFile() as err:  # a pipe would break when we die, and take git along
             try:
                 process = subprocess.Popen(

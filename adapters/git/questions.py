@@ -79,19 +79,22 @@ def paths(folder: Path, *arguments: str) -> list[str] | None:
 
 def user_name(folder: Path) -> str | None:
     done = _run(top_of(folder) or Path("/"), "config", "user.name")
+    if done is None:
+        return None
     try:
-        return done.stdout.decode().strip() if done else None
+        return done.stdout.decode().strip()
     except UnicodeDecodeError:  # it was typed under another locale
-        return os.fsdecode(done.stdout).strip() if done else None
+        return os.fsdecode(done.stdout).strip()
 
 
 def as_committed(folder: Path) -> set[str]:
     """The files under `folder`, relative to it, that are just as the last commit has them."""
     start, options = prefix(folder), ("--porcelain", "-z", "--no-renames", "--untracked-files=no")
-    tracked = paths(folder, "ls-tree", "-r", "--name-only", "HEAD")
+    if not (tracked := paths(folder, "ls-tree", "-r", "--name-only", "HEAD")):
+        return set()
     # Unlike `git diff`, `git status` compares contents without ever rewriting the index.
-    changed = tracked and ask(folder, "--literal-pathspecs", "status", *options, "--", start or ".")
-    if not tracked or not isinstance(changed, str):
+    changed = ask(folder, "--literal-pathspecs", "status", *options, "--", start or ".")
+    if changed is None:
         return set()
     return set(tracked) - {entry[3:].removeprefix(start) for entry in changed.split("\0")}
 

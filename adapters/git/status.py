@@ -1,5 +1,6 @@
 """What is uncommitted in a checkout, whatever the user's settings would hide. Paths are relative to its top."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gsd_journal.adapters.git.command import Git, entries
@@ -39,10 +40,11 @@ class Change(NamedTuple):
         return self.submodule[2:] != ".."
 
 
-def changes(git: Git, *, ignored: bool = False) -> list[Change]:
+def changes(git: Git, *, ignored: bool = False, only: Sequence[str] = ()) -> list[Change]:
+    """With `only` some paths, git need not look at the rest of the checkout."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-    found = []
-    for entry in entries(git.ask("status", *options, f"--ignored={'matching' if ignored else 'no'}")):
+    found, paths = [], (f":(literal){path}" for path in only)
+    for entry in entries(git.ask("status", *options, f"--ignored={'matching' if ignored else 'no'}", "--", *paths)):
         if entry[0] == "1":
             _, state, submodule, mode, _, _, blob, _, path = entry.split(" ", 8)
             found.append(Change(path, state, submodule, f"{mode} {blob}"))

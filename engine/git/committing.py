@@ -170,21 +170,19 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         made = commit_changes(
             session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
         )
-        if (
-            made
-            and code
-            and step.base
-            and tip != step.base
-            and (paths := session.from_root(commits.files_of(git, made)))
-        ):
-            session.workspace.notify(
-                f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}."
-            )
+        if made and code and step.base and tip != step.base:
+            _name_what_was_left(session, git, made)
         if made and not branch:
             session.workspace.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
     if made:
         session.record(committed(session, made).of(step.uid))
     return "committed" if made else "nothing-to-commit"
+
+
+def _name_what_was_left(session: Session, git: Git, made: str) -> None:
+    """A commit that is made late takes what is uncommitted by then, which may be other work than it was meant for."""
+    if paths := session.from_root(commits.files_of(git, made)):
+        session.workspace.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
 
 
 def _checkout(session: Session, name: str) -> Git | None:

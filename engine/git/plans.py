@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from gsd_journal.adapters import files, scaffold
 from gsd_journal.adapters.git import commits, secrets, status, trees
 from gsd_journal.adapters.git.command import Git, GitFailed
-from gsd_journal.adapters.git.questions import ignoring_rule
+from gsd_journal.adapters.home import rule_against_journal
 from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.journal import Owed
 
@@ -20,7 +20,7 @@ def uncommitted(session: Session) -> list[status.Change]:
 
 def warn_if_ignored(session: Session) -> None:
     """Documents that are committed without their journal give another clone nothing to work from."""
-    if rule := ignoring_rule(session.home.events / "new.jsonl"):
+    if rule := rule_against_journal(session.home.gsd):
         session.workspace.notify(
             f"The journal is not committed, because git ignores it ({rule}). To share it, change that line; "
             "to keep the plans private, set git.commit_docs: false"
@@ -68,8 +68,8 @@ def uncommitted_blocks(session: Session) -> dict[str, bytes]:
     What else the user has changed in such a file is theirs to commit, and so is all of one that they have staged.
     """
     git, found = session.git, {}
-    paths = {str(path.relative_to(git.top)) for path in scaffold.shared_files(session.home)}
-    for change in status.changes(git):
+    paths = [str(path.relative_to(git.top)) for path in scaffold.shared_files(session.home)]
+    for change in status.changes(git, only=paths):
         if change.path in paths and not change.conflicted and not (git.top / change.path).is_symlink():
             block = scaffold.block_of(files.read(git.top / change.path) or b"")
             committed = _content(git, f"HEAD:{change.path}")
@@ -123,9 +123,9 @@ def carried(session: Session, paths: Sequence[str], commit: str) -> Iterator[Non
 def own_gitignore(session: Session, tree: str) -> list[str]:
     """The root's `.gitignore`, if this tree changes it and our lines are all that is uncommitted in it."""
     git, path = session.git, str(session.inner / ".gitignore")
-    states = [change.state for change in status.changes(git) if change.path == path]
     if (git.top / path).is_symlink():
         return []
+    states = [change.state for change in status.changes(git, only=[path]) if change.path == path]
     if states not in (["??"], [".M"]) or path not in (each.path for each in trees.differences(git, "HEAD", tree)):
         return []
     committed = _content(git, f"HEAD:{path}")

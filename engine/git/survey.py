@@ -202,7 +202,8 @@ def _is_awaited(repository: Repository, site: Site) -> bool:
 def standing_of_commits(repository: Repository, site: Site) -> Standing:
     git, target, record = repository.git, target_of(repository, site), site.record
     places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
-    names = filter(None, (target, not _is_awaited(repository, site) and repository.preferences.pr_target_branch))
+    base = repository.preferences.pr_target_branch
+    names = filter(None, (target, base if base and not _is_awaited(repository, site) else None))
     refs = [f"{place}/{name}" for name in names for place in places]
     targets = list(dict.fromkeys(filter(None, map(git.commit_at, refs))))
     result: Standing = "clean"

@@ -15,6 +15,7 @@ from gsd_journal.engine import Refusal
 from gsd_journal.journal import segment
 from gsd_journal.journal.arrivals import vet
 from gsd_journal.journal.envelope import seal
+from gsd_journal.journal.folding import Folder
 from gsd_journal.projections import catalog, knowledge_reader
 from surface import event_classes
 from world import World
@@ -123,7 +124,9 @@ def test_any_events_from_elsewhere_are_refused_or_fold_and_render(events):
         record = Record(name, 1, uid, data, world.now, "other", f"c{number}", f"s{number}", 1, clock, "")
         sources[str(number)] = segment.parse(segment.encode([seal(record)[1]]))
     with world.database.transaction():
-        world.store.take_in(vet(world.store.log, sources).new)
+        folder = Folder(world.store.views, world.store.log)
+        world.store.take_in(vet(world.store.log, sources).new, folder)
+        folder.settle()
     for item in world.state.changed_after(-1):
         for slot in catalog.disturbed(world.state, item):
             page = catalog.render(world.state, slot)
