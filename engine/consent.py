@@ -10,6 +10,7 @@ from contextlib import suppress
 from gsd_journal.adapters import files
 from gsd_journal.adapters.fingerprints import fingerprint
 from gsd_journal.adapters.home import Home
+from gsd_journal.adapters.preferences import Preferences
 from gsd_journal.engine.journal import Journal
 
 _NOTE = "journal-server"
@@ -20,9 +21,13 @@ def give(home: Home, url: str) -> None:
     files.replace(home.own.private / _NOTE, _note(home, url))
 
 
-def is_given(home: Home, url: str) -> bool:
+def awaited(home: Home, preferences: Preferences) -> str | None:
+    """The server's address, if only the repository names it and this clone has not agreed."""
+    url = preferences.journal_url
+    if not (url and preferences.journal_url_is_the_projects):
+        return None
     noted = files.read(home.own.private / _NOTE)
-    return noted is not None and noted == _note(home, url)
+    return url if noted is None or noted != _note(home, url) else None
 
 
 def take_over_from_release_1_0(journal: Journal, named_now: str | None) -> None:

@@ -11,6 +11,7 @@ from gsd_journal.adapters.importers import planning_config
 from gsd_journal.adapters.importers.planning_config import COMMIT_DOCS, Config
 from gsd_journal.adapters.preferences_review import Note, dotted, listed
 from gsd_journal.domain.origin import origin
+from gsd_journal.engine import consent
 from gsd_journal.engine.findings import Finding
 from gsd_journal.engine.workspace import Workspace
 
@@ -22,6 +23,9 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
     for note in (*preferences_review.of_project(home), *_of_config(workspace)):
         place = shown(home, note.path) + (f", line {note.line}" if note.line else "")
         yield Finding("preferences", f"{place}: {note.message}", note.cure or "none needed", fault=False)
+    if consent.awaited(home, current):
+        message = "This clone has not agreed to the server in journal.url. It was not checked, and writes are refused."
+        yield Finding("preferences", message, "gsd journal connect, if you trust it", fault=False)
     if current.git.auto_pr and current.git.isolation == "none":
         message = "git.auto_pr opens no pull request for work that has no branch of its own."
         yield Finding("preferences", message, "set git.isolation to branch or worktree", fault=False)

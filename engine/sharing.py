@@ -130,9 +130,8 @@ def _needing_driver() -> Iterator[None]:
 
 def _server(workspace: Workspace, url: str) -> "Server":
     """The one way to a connection."""
-    journal, preferences = workspace.journal, workspace.preferences
-    on_the_repositorys_word = url == preferences.journal_url and preferences.journal_url_is_the_projects
-    if on_the_repositorys_word and not consent.is_given(journal.home, url):
+    journal = workspace.journal
+    if url == consent.awaited(workspace.home, workspace.preferences):
         raise Refusal(
             f"The repository names a journal server, {url}, that this clone has not agreed to, so it was not "
             "contacted. Run gsd journal connect if you trust it, or set GSD_JOURNAL_URL=local to work without it."

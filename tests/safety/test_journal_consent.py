@@ -58,12 +58,19 @@ def clone(repo, planned, server, tmp_path):
 def test_reads_work_and_writes_name_the_way_on(clone, server, monkeypatch):
     with clone.open() as project:
         assert "gsd journal connect" in project.status()["notices"][0]
-        project.doctor()
         for write in (lambda: project.decisions.add("Queue"), project.recover, lambda: project.move_journal("local")):
             with pytest.raises(Refusal, match="gsd journal connect"):
                 write()
         monkeypatch.setenv("GSD_JOURNAL_URL", "local")
         assert (project.decisions.add("Queue"), server.calls) == ("D001", 0)
+
+
+def test_doctor_names_the_server_that_it_left_out_until_the_user_agrees(clone, server):
+    with clone.open() as project:
+        assert [finding.cure for finding in project.doctor()] == ["gsd journal connect, if you trust it"]
+        assert server.calls == 0
+        assert server.contacted_by(project.connect_journal)
+        assert project.doctor() == []
 
 
 @pytest.mark.parametrize("word", ["connect", "move", "variable", "own preferences"])
