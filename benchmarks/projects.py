@@ -5,10 +5,11 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.harness import Bench, run
-from gsd_journal.domain import completion, registers, units
-from gsd_journal.domain.event import Context, Deciding
-from gsd_journal.domain.items import Unit
-from gsd_journal.domain.state import find
+from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.items import Unit
+from gsd_journal.domain.core.state import find
+from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.records import registers
 from gsd_journal.engine import Project
 
 WORDS = ["invoice", "tax", "ledger", "refund", "export", "draft", "customer", "payment", "report", "receipt", "audit"]
@@ -75,7 +76,7 @@ def _finish(project: Project, tasks: list[str], edits: int) -> None:
         for name in tasks:
             for edit in range(edits):
                 text = f"Revision {edit} of the {WORDS[edit]} notes for {name}"
-                yield from units.edit(context, find(context.state, Unit, name), {"description": text})
+                yield from editing.edit(context, find(context.state, Unit, name), {"description": text})
             yield from completion.complete(context, find(context.state, Unit, name), {"summary": f"Finished {name}"})
         milestone, slice_, _ = tasks[0].split("/")
         yield from completion.complete(context, find(context.state, Unit, f"{milestone}/{slice_}"), {})

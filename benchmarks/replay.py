@@ -8,7 +8,8 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 from benchmarks import harness
 from benchmarks.harness import Bench, peak_mebibytes, race
 from benchmarks.projects import with_history
-from gsd_journal.engine import Project, catching_up
+from gsd_journal.engine import Project
+from gsd_journal.engine.core import catch_up
 
 
 def run(bench: Bench) -> None:
@@ -27,7 +28,7 @@ def run(bench: Bench) -> None:
 
     def into_views() -> None:
         with Project(path) as project, project._workspace.locked():
-            catching_up.replay_views(project._workspace)
+            catch_up.replay_views(project._workspace)
 
     def restore() -> None:
         database.unlink()

@@ -9,36 +9,36 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from gsd_journal.adapters.home import locate
-from gsd_journal.domain import schedule
-from gsd_journal.domain.errors import Refusal
-from gsd_journal.domain.items import Claimable, Item, Unit
-from gsd_journal.domain.state import State, address, find
-from gsd_journal.engine import reading
-from gsd_journal.engine.reading import Json, Ready, Status
-from gsd_journal.engine.workspace import Workspace, now
+from gsd_journal.adapters.disk.project_dirs import locate
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import Claimable, Item, Unit
+from gsd_journal.domain.core.state import State, address, find
+from gsd_journal.domain.plan import schedule
+from gsd_journal.engine.core import as_json
+from gsd_journal.engine.core.as_json import Json, ProjectStatus, ReadyWork
+from gsd_journal.engine.core.workspace import Workspace, now
 
 if TYPE_CHECKING:
     from threading import Event
 
-    from gsd_journal.adapters.mcp_clients import Installed
-    from gsd_journal.domain.event import Context, Deciding
-    from gsd_journal.domain.planning import Applied
-    from gsd_journal.engine.agents import Agents
-    from gsd_journal.engine.board import Card
-    from gsd_journal.engine.codebase import Codebase
-    from gsd_journal.engine.context import Briefing
-    from gsd_journal.engine.findings import Finding
-    from gsd_journal.engine.history import History
-    from gsd_journal.engine.migration import Migration
-    from gsd_journal.engine.milestones import Milestones
-    from gsd_journal.engine.parallel import Parallel
-    from gsd_journal.engine.registers import Decisions, Documents, KnowledgeBase, Requirements
-    from gsd_journal.engine.reports import Reports
-    from gsd_journal.engine.slices import Slices
-    from gsd_journal.engine.tasks import Tasks
-    from gsd_journal.engine.workflow import Workflow
-    from gsd_journal.engine.worktrees import Worktrees
+    from gsd_journal.adapters.agents.mcp_clients import McpInstallation
+    from gsd_journal.domain.core.event import Context, Deciding
+    from gsd_journal.domain.plan.whole_plan import PlanChanges
+    from gsd_journal.engine.core.findings import Finding
+    from gsd_journal.engine.git.api import Worktrees
+    from gsd_journal.engine.history.api import History
+    from gsd_journal.engine.migration.api import Migration
+    from gsd_journal.engine.parallel.api import Parallel
+    from gsd_journal.engine.plan.board import BoardCard
+    from gsd_journal.engine.plan.milestones import Milestones
+    from gsd_journal.engine.plan.slices import Slices
+    from gsd_journal.engine.plan.tasks import Tasks
+    from gsd_journal.engine.plan.workflow import Workflow
+    from gsd_journal.engine.records.codebase import Codebase
+    from gsd_journal.engine.records.context import Briefing
+    from gsd_journal.engine.records.registers import Decisions, Documents, KnowledgeBase, Requirements
+    from gsd_journal.engine.records.reports import Reports
+    from gsd_journal.engine.runs.api import Agents
 
 When = str | int | None
 """A position from the log, a date or time, or a git revision."""
@@ -82,7 +82,7 @@ class Project:
 
     def set_up(self, *, layout: str | None = None) -> bool:
         """What `init` does. It says whether the project is new."""
-        from gsd_journal.engine.founding import initialise
+        from gsd_journal.engine.init import initialise
 
         return initialise(self._workspace, layout)
 
@@ -97,7 +97,7 @@ class Project:
 
     @property
     def root(self) -> Path:
-        return self._workspace.home.root
+        return self._workspace.dirs.root
 
     @property
     def actor(self) -> str:
@@ -107,12 +107,12 @@ class Project:
         """The warnings given since this was last asked."""
         return self._workspace.take_notices()
 
-    def status(self, *, at: When = None) -> Status:
+    def status(self, *, at: When = None) -> ProjectStatus:
         workspace = self._workspace
         with self._state(at) as state:
-            status = reading.status(state, workspace.preferences.policy(), now() if at is None else "")
+            status = as_json.status(state, workspace.preferences.policy(), now() if at is None else "")
         if at is None and workspace.has_git_history():
-            from gsd_journal.engine.steps import reminders
+            from gsd_journal.engine.git.pending_steps import reminders
 
             status["notices"] = reminders(workspace)
         status["notices"] = [*workspace.take_notices(), *status["notices"]]
@@ -120,27 +120,27 @@ class Project:
 
     def show(self, id: str, *, at: When = None) -> Json:
         with self._state(at) as state:
-            return reading.whole(state, find(state, Item, id), now())
+            return as_json.whole(state, find(state, Item, id), now())
 
     def export(self, *, at: When = None) -> Json:
         with self._state(at) as state:
-            return reading.export(state)
+            return as_json.export(state)
 
-    def ready(self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None) -> list[Ready]:
+    def ready(self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None) -> list[ReadyWork]:
         """The unclaimed work whose dependencies are met, most pressing first."""
         with self._workspace.reading() as state:
             return [_ready(work) for work in islice(self._unclaimed(state, scope, kind, now()), limit)]
 
     def next(
         self, scope: str | None = None, *, kind: str | None = None, claim: bool = False, ttl: timedelta | None = None
-    ) -> Ready | None:
+    ) -> ReadyWork | None:
         """The first of `ready`. With `claim` it is taken in the same step, so that no two callers get one unit."""
         if not claim:
             return next(iter(self.ready(scope, kind=kind, limit=1)), None)
-        from gsd_journal.domain import claims
-        from gsd_journal.engine.tasks import CLAIM_TIME
+        from gsd_journal.domain.plan import claims
+        from gsd_journal.engine.plan.tasks import CLAIM_TIME
 
-        def rule(context: "Context") -> "Deciding[Ready | None]":
+        def rule(context: "Context") -> "Deciding[ReadyWork | None]":
             work = next(self._unclaimed(context.state, scope, kind, context.now), None)
             if work and isinstance(item := context.state.get(work.uid), Claimable):
                 yield from claims.claim(context, item, work.kind, CLAIM_TIME if ttl is None else ttl)
@@ -150,10 +150,10 @@ class Project:
 
     def plan(
         self, plan: str | Mapping[str, Any], *, prune: bool = False, dry_run: bool = False, name: str = "The plan"
-    ) -> "Applied":
+    ) -> "PlanChanges":
         """Apply a plan, given as YAML or JSON text or as plain data, in one command."""
-        from gsd_journal.adapters import plan_file
-        from gsd_journal.domain.planning import apply
+        from gsd_journal.adapters.input import plan_file
+        from gsd_journal.domain.plan.whole_plan import apply
 
         parsed = plan_file.parse(plan, name) if isinstance(plan, str) else None
         return self._workspace.execute(
@@ -163,7 +163,7 @@ class Project:
 
     def move(self, unit: str, *, before: str) -> str:
         """Put a unit before one of its siblings."""
-        from gsd_journal.domain.units import move, spelt_out
+        from gsd_journal.domain.plan.editing import move, spelt_out
 
         def rule(context: "Context") -> "Deciding[str]":
             moved = find(context.state, Unit, unit)
@@ -173,33 +173,33 @@ class Project:
 
         return self._workspace.execute(rule)
 
-    def board(self) -> list["Card"]:
+    def board(self) -> list["BoardCard"]:
         """Each milestone, and each slice of an open one, with its stage, progress and cost."""
-        from gsd_journal.engine.board import board
+        from gsd_journal.engine.plan.board import board
 
         return board(self._workspace)
 
     def context(self, unit: str, *, max_tokens: int | None = None) -> "Briefing":
         """What an agent needs to work on a unit, or on `PROJECT`, most needed first and within a token budget."""
-        from gsd_journal.engine.context import gather
+        from gsd_journal.engine.records.context import gather
 
         return gather(self._workspace, unit, max_tokens)
 
-    def install_mcp(self, client: str, *, program: str = "gsd") -> "Installed":
+    def install_mcp(self, client: str, *, program: str = "gsd") -> "McpInstallation":
         """Add the MCP server to this checkout's settings for `claude`, `gemini`, `codex` or `cursor`."""
-        from gsd_journal.adapters.mcp_clients import install
+        from gsd_journal.adapters.agents.mcp_clients import install
 
-        return install(self._workspace.home.checkout, client, program)
+        return install(self._workspace.dirs.checkout, client, program)
 
     def watch(self, stop: "Event | None" = None) -> Iterator[list[Json]]:
         """Import Rules as they are saved, until `stop` is set. It yields the events of each import; first, none."""
-        from gsd_journal.engine.upkeep import watch
+        from gsd_journal.engine.health.recovery import watch
 
         return watch(self._workspace, stop)
 
     def replay(self) -> int:
         """Rebuild every view and file from the journal, and give the number of events."""
-        from gsd_journal.engine.upkeep import replay
+        from gsd_journal.engine.health.recovery import replay
 
         return replay(self._workspace)
 
@@ -208,122 +208,122 @@ class Project:
 
         With `skip`, the git steps that failed are given up instead of being tried again.
         """
-        from gsd_journal.engine.upkeep import recover
+        from gsd_journal.engine.health.recovery import recover
 
         return recover(self._workspace, skip=skip)
 
     def doctor(self) -> list["Finding"]:
         """Check the journal, the views, the files, git and the workers, and change nothing."""
-        from gsd_journal.engine.doctor import examine
+        from gsd_journal.engine.health.doctor import examine
 
         return examine(self._workspace)
 
     def connect_journal(self) -> str:
         """Agree, for this clone, to the server that the project's `journal.url` names, and give that URL."""
-        from gsd_journal.engine.sharing import connect
+        from gsd_journal.engine.core.postgres_sync import connect
 
         return connect(self._workspace)
 
     def move_journal(self, destination: str) -> int:
         """Move the live journal to a PostgreSQL URL, or back to `local`, and give the number of events."""
-        from gsd_journal.engine.sharing import move
+        from gsd_journal.engine.core.postgres_sync import move
 
         return move(self._workspace, destination)
 
     @cached_property
     def milestones(self) -> "Milestones":
-        from gsd_journal.engine.milestones import Milestones
+        from gsd_journal.engine.plan.milestones import Milestones
 
         return Milestones(self._workspace)
 
     @cached_property
     def slices(self) -> "Slices":
-        from gsd_journal.engine.slices import Slices
+        from gsd_journal.engine.plan.slices import Slices
 
         return Slices(self._workspace)
 
     @cached_property
     def tasks(self) -> "Tasks":
-        from gsd_journal.engine.tasks import Tasks
+        from gsd_journal.engine.plan.tasks import Tasks
 
         return Tasks(self._workspace)
 
     @cached_property
     def decisions(self) -> "Decisions":
-        from gsd_journal.engine.registers import Decisions
+        from gsd_journal.engine.records.registers import Decisions
 
         return Decisions(self._workspace)
 
     @cached_property
     def requirements(self) -> "Requirements":
-        from gsd_journal.engine.registers import Requirements
+        from gsd_journal.engine.records.registers import Requirements
 
         return Requirements(self._workspace)
 
     @cached_property
     def knowledge(self) -> "KnowledgeBase":
-        from gsd_journal.engine.registers import KnowledgeBase
+        from gsd_journal.engine.records.registers import KnowledgeBase
 
         return KnowledgeBase(self._workspace)
 
     @cached_property
     def documents(self) -> "Documents":
-        from gsd_journal.engine.registers import Documents
+        from gsd_journal.engine.records.registers import Documents
 
         return Documents(self._workspace)
 
     @cached_property
     def history(self) -> "History":
-        from gsd_journal.engine.history import History
+        from gsd_journal.engine.history.api import History
 
         return History(self._workspace)
 
     @cached_property
     def worktrees(self) -> "Worktrees":
-        from gsd_journal.engine.worktrees import Worktrees
+        from gsd_journal.engine.git.api import Worktrees
 
         return Worktrees(self._workspace)
 
     @cached_property
     def migration(self) -> "Migration":
-        from gsd_journal.engine.migration import Migration
+        from gsd_journal.engine.migration.api import Migration
 
         return Migration(self._workspace)
 
     @cached_property
     def reports(self) -> "Reports":
-        from gsd_journal.engine.reports import Reports
+        from gsd_journal.engine.records.reports import Reports
 
         return Reports(self._workspace)
 
     @cached_property
     def codebase(self) -> "Codebase":
-        from gsd_journal.engine.codebase import Codebase
+        from gsd_journal.engine.records.codebase import Codebase
 
         return Codebase(self._workspace)
 
     @cached_property
     def agents(self) -> "Agents":
-        from gsd_journal.engine.agents import Agents
+        from gsd_journal.engine.runs.api import Agents
 
         return Agents(self._workspace)
 
     @cached_property
     def parallel(self) -> "Parallel":
-        from gsd_journal.engine.parallel import Parallel
+        from gsd_journal.engine.parallel.api import Parallel
 
         return Parallel(self._workspace)
 
     @cached_property
     def workflow(self) -> "Workflow":
-        from gsd_journal.engine.workflow import Workflow
+        from gsd_journal.engine.plan.workflow import Workflow
 
         return Workflow(self._workspace)
 
     def _state(self, at: When) -> AbstractContextManager[State]:
         if at is None:
             return self._workspace.reading()
-        from gsd_journal.engine.time_travel import state_at
+        from gsd_journal.engine.history.time_travel import state_at
 
         return state_at(self._workspace, at)
 
@@ -334,5 +334,5 @@ class Project:
         return (work for work in found if kind in (None, work.kind) and schedule.unclaimed(state, work, time))
 
 
-def _ready(work: schedule.Work) -> Ready:
-    return Ready(id=work.id, kind=work.kind, title=work.title)
+def _ready(work: schedule.Work) -> ReadyWork:
+    return ReadyWork(id=work.id, kind=work.kind, title=work.title)

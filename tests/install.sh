@@ -40,7 +40,7 @@ export PATH=$work/venv/bin:$PATH
 TMPDIR=$work bash clone/examples/tour.sh > tour.log 2>&1 || { cat tour.log; exit 1; }
 cd clone
 # Between them, these use every dependency.
-pytest -q -n auto --dist worksteal tests/projections/test_markdown.py tests/engine/test_rules.py \
-    tests/entrypoints/test_dashboard.py tests/entrypoints/mcp/test_server.py
-pytest -q -m postgres tests/journal/test_server.py -k 'pooled or restored or silent'
+pytest -q -n auto --dist worksteal tests/projections/markdown/test_markdown.py tests/engine/core/test_knowledge_sync.py \
+    tests/entrypoints/dashboard/test_dashboard.py tests/entrypoints/mcp/test_server.py
+pytest -q -m postgres tests/journal/postgres/test_server.py -k 'pooled or restored or silent'
 echo "It works with the oldest dependencies that it allows: $(paste -sd ' ' ../floors.txt)"

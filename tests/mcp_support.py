@@ -2,7 +2,7 @@
 
 import json
 
-from gsd_journal.entrypoints.mcp.connection import Connection
+from gsd_journal.entrypoints.mcp.connection import ClientConnection
 
 M1 = {"milestoneId": "M001"}
 S1 = M1 | {"sliceId": "S01"}
@@ -11,7 +11,7 @@ T1, T2 = S1 | {"taskId": "T01"}, S1 | {"taskId": "T02"}
 
 class Caller:
     def __init__(self, folder):
-        self.connection = Connection(folder)
+        self.connection = ClientConnection(folder)
         self.notices = []
 
     def __call__(self, tool, arguments=(), /, **more):

@@ -20,7 +20,8 @@ from pathlib import Path
 from random import Random
 
 from actions import NAMES, act
-from gsd_journal.engine import Project, Refusal, workspace
+from gsd_journal.engine import Project, Refusal
+from gsd_journal.engine.core import workspace
 from support import Repo
 
 WRITERS = 8

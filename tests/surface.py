@@ -1,16 +1,15 @@
 """All that a program may rely on, as lines of text. `python tests/surface.py` adds what is new to the snapshot."""
 
 import inspect
-import pkgutil
 import typing
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 import click
 
-from gsd_journal import domain, engine
-from gsd_journal.domain.event import _CLASSES
+from gsd_journal import engine
+from gsd_journal.domain.core.event import _CLASSES
+from gsd_journal.domain.core.registry import domain_modules
 from gsd_journal.entrypoints.cli.main import cli
 
 SNAPSHOT = Path(__file__).parent / "fixtures/surface.txt"
@@ -25,9 +24,8 @@ def commands(group=cli, prefix=""):
 
 
 def event_classes():
-    for module in pkgutil.iter_modules(domain.__path__):
-        import_module(f"{domain.__name__}.{module.name}")
-    return {name: event for name, event in _CLASSES.items() if event.__module__.startswith(domain.__name__)}
+    ours = {module.__name__ for module in domain_modules()}
+    return {name: event for name, event in _CLASSES.items() if event.__module__ in ours}
 
 
 def _command_lines():

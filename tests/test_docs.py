@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import surface
-from gsd_journal.adapters.preferences import NOT_SETTINGS, Preferences
+from gsd_journal.adapters.preferences.model import NOT_SETTINGS, Preferences
 
 ROOT = Path(__file__).parent.parent
 PAGES = {

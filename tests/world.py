@@ -2,15 +2,15 @@
 
 from itertools import count
 
-from gsd_journal.adapters.plan_file import parse
-from gsd_journal.domain import planning
-from gsd_journal.domain.event import Context
-from gsd_journal.domain.items import Item
-from gsd_journal.domain.state import address, find
-from gsd_journal.journal.appending import Command, Store
-from gsd_journal.journal.database import Database
-from gsd_journal.journal.log import Log
-from gsd_journal.journal.views import Views
+from gsd_journal.adapters.input.plan_file import parse
+from gsd_journal.domain.core.event import Context
+from gsd_journal.domain.core.items import Item
+from gsd_journal.domain.core.state import address, find
+from gsd_journal.domain.plan import whole_plan
+from gsd_journal.journal.store.appending import Command, Store
+from gsd_journal.journal.store.database import Database
+from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.views.current import Views
 
 
 class World:
@@ -29,7 +29,7 @@ class World:
         return find(self.state, Item, name)
 
     def plan(self, text, **options):
-        return self.when(planning.apply, parse(f"milestones: {text}", "plan"), **options)
+        return self.when(whole_plan.apply, parse(f"milestones: {text}", "plan"), **options)
 
     def when(self, rule, *arguments, **options):
         """Run a rule, and give its events as "type address"."""

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.adapters import files
+from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.adapters.git.layout import git_dir_of
-from gsd_journal.adapters.git.questions import worktree_facts
+from gsd_journal.adapters.git.queries import worktree_facts
 
 _RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 """No command of git's tells of these, and they are files in every format of refs."""

@@ -10,10 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from gsd_journal.adapters import files
+from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git.layout import git_dir_of
-from gsd_journal.adapters.git.questions import scrubbed_environment
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.adapters.git.queries import scrubbed_environment
+from gsd_journal.domain.core.errors import Refusal
 
 OLDEST = (2, 38)
 """The first git with `merge-tree --write-tree`."""

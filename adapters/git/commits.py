@@ -3,11 +3,11 @@
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 
-from gsd_journal.adapters import files
+from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import status
 from gsd_journal.adapters.git.command import Git, GitFailed, entries, terminated
-from gsd_journal.adapters.git.questions import operation_under_way
-from gsd_journal.adapters.git.status import Change
+from gsd_journal.adapters.git.queries import operation_under_way
+from gsd_journal.adapters.git.status import FileChange
 
 _UTF_8 = ("-c", "i18n.commitEncoding=UTF-8")
 """Our messages are that in every locale."""
@@ -16,7 +16,7 @@ _UTF_8 = ("-c", "i18n.commitEncoding=UTF-8")
 def commit(
     git: Git,
     message: str,
-    wanted: Callable[[Change], bool],
+    wanted: Callable[[FileChange], bool],
     spare: Path,
     *,
     verify: bool = True,
@@ -78,7 +78,7 @@ def set_entries(git: Git, objects: dict[str, str]) -> None:
         git.do("update-index", "-z", "--index-info", input=terminated(f"{o}\t{path}" for path, o in objects.items()))
 
 
-def require_at_rest(git: Git, changes: Sequence[Change] = ()) -> None:
+def require_at_rest(git: Git, changes: Sequence[FileChange] = ()) -> None:
     """A commit in the middle of a merge would conclude it, conflict markers and all."""
     if operation := operation_under_way(git.top):
         raise GitFailed(f"{git.top} is in the middle of a {operation}. Finish or abort that.")
@@ -117,11 +117,11 @@ def files_of(git: Git, made: str) -> list[str]:
     return entries(git.ask("diff-tree", *options, made))
 
 
-def _absent(change: Change) -> str:
+def _absent(change: FileChange) -> str:
     return "0 " + "0" * len(change.committed.partition(" ")[2])
 
 
-def _without(git: Git, withheld: Sequence[Change], spare: Path) -> Git:
+def _without(git: Git, withheld: Sequence[FileChange], spare: Path) -> Git:
     if not withheld:
         return git
     private = git.using(spare)

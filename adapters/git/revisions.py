@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.adapters.git.questions import ask, prefix
-from gsd_journal.domain.record import timestamp
+from gsd_journal.adapters.git.queries import ask, prefix
+from gsd_journal.domain.core.envelope import timestamp
 
 # A squash moves the trailers of the commits that it swallows into its body, indented or not.
 _TRAILER = re.compile(r"^[ \t]*GSD-(?:Task|Unit|Milestone):[ \t]*(\S+)", re.MULTILINE | re.IGNORECASE)

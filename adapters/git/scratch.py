@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gsd_journal.adapters import files
+from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import SCRATCH, checkouts, submodules
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.adapters.git.layout import git_dir_of

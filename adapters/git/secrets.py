@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from gsd_journal.adapters import files
-from gsd_journal.adapters.git.status import Change
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.git.status import FileChange
 
 _NAMES = re.compile(
     r"""\.env([._-].*)? | .*\.env | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | .*\.(key|p8|p12|pfx|ppk|jks|keystore)
@@ -16,7 +16,7 @@ _PRIVATE_KEY = re.compile(rb'(\A\s*|"private_key":\s*")-----BEGIN [A-Z0-9 ]*PRIV
 _TOKEN = re.compile(rb"_(authToken|password|auth)\s*=\s*[^$\s]")
 
 
-def is_secret(top: Path, change: Change) -> bool:
+def is_secret(top: Path, change: FileChange) -> bool:
     """A file that is tracked or staged is there by someone's choice, and never counts."""
     if not change.untracked:
         return False

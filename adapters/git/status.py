@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.git.command import Git, entries
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     state: str
     """Git's two letters, for the index and the file: `.` is unchanged, `??` untracked and `!!` ignored."""
@@ -40,18 +40,18 @@ class Change(NamedTuple):
         return self.submodule[2:] != ".."
 
 
-def changes(git: Git, *, ignored: bool = False, only: Sequence[str] = ()) -> list[Change]:
+def changes(git: Git, *, ignored: bool = False, only: Sequence[str] = ()) -> list[FileChange]:
     """With `only` some paths, git need not look at the rest of the checkout."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
     found, paths = [], (f":(literal){path}" for path in only)
     for entry in entries(git.ask("status", *options, f"--ignored={'matching' if ignored else 'no'}", "--", *paths)):
         if entry[0] == "1":
             _, state, submodule, mode, _, _, blob, _, path = entry.split(" ", 8)
-            found.append(Change(path, state, submodule, f"{mode} {blob}"))
+            found.append(FileChange(path, state, submodule, f"{mode} {blob}"))
         elif entry[0] == "u":
-            found.append(Change(entry.split(" ", 10)[10], "UU"))
+            found.append(FileChange(entry.split(" ", 10)[10], "UU"))
         elif entry[0] in "?!":
-            found.append(Change(entry[2:], entry[0] * 2))
+            found.append(FileChange(entry[2:], entry[0] * 2))
     return found
 
 

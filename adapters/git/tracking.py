@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters.fingerprints import checksum, fingerprint
+from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
 
 _BLANK_INDEX = 100
 """Bytes. An index with an entry has more."""
@@ -51,7 +51,7 @@ def _recalled(note: Path, question: list[str]) -> dict[str, bool] | None:
 
 
 def _asked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:
-    from gsd_journal.adapters.git.questions import GitRefuses, ask, run
+    from gsd_journal.adapters.git.queries import GitRefuses, ask, run
 
     # A clone whose checkout failed has some of HEAD's files, and none in its index.
     blank = not (git_dir / "index").exists() or (git_dir / "index").stat().st_size < _BLANK_INDEX

@@ -4,23 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gsd_journal.domain import completion
-from gsd_journal.domain.errors import Refusal
-from gsd_journal.domain.event import Context, Deciding, Rule
-from gsd_journal.domain.items import Milestone, Task
-from gsd_journal.domain.state import State, find, lineage, units
-from gsd_journal.domain.step_events import Settled
-from gsd_journal.domain.steps import Step, Worktree, unmerged, unsettled
-from gsd_journal.engine.git import committing, creating, survey
-from gsd_journal.engine.git.outcomes import Closeout, Started
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Context, Decider, Deciding
+from gsd_journal.domain.core.items import Milestone, Task
+from gsd_journal.domain.core.state import State, find, lineage, units
+from gsd_journal.domain.git.step_events import Settled
+from gsd_journal.domain.git.steps import Step, Worktree, unmerged, unsettled
+from gsd_journal.domain.plan import completion
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git import inventory
+from gsd_journal.engine.git.results import Closeout, MilestoneStart
 from gsd_journal.engine.git.session import Session, requesting, session, write_report
-from gsd_journal.engine.workspace import Workspace
+from gsd_journal.engine.git.steps import committing, creating
 
 
-def start(workspace: Workspace, name: str, isolation: str | None) -> Started:
+def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneStart:
     if isolation not in (None, "none", "branch", "worktree"):
         raise Refusal(f"{isolation!r} is not a kind of isolation. Choose from: none, branch, worktree.")
-    home, mode = workspace.home, isolation or workspace.preferences.git.isolation
+    dirs, mode = workspace.dirs, isolation or workspace.preferences.git.isolation
     with workspace.reading() as state:
         milestone = find(state, Milestone, name)
         completion.require_ready(state, milestone)
@@ -39,7 +40,7 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> Started:
         yield from completion.start(context, find(context.state, Milestone, label))
         return (yield from requesting(context, parent=uid, **request)) if request else ""
 
-    if mode != "none" and not home.git_dir:
+    if mode != "none" and not dirs.git_dir:
         workspace.notify(f"git.isolation is {mode}, but this is not a git repository, so it acts as none.")
     elif mode != "none":
         with session(workspace) as opened:
@@ -56,12 +57,14 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> Started:
                 yield Settled(verdict="dropped").of(step.uid)
 
     workspace.execute(starting_here)
-    return Started(label, home.checkout, None, "none")
+    return MilestoneStart(label, dirs.checkout, None, "none")
 
 
-def _isolate(opened: Session, uid: str, label: str, mode: str, starting: Callable[..., Deciding[str]]) -> Started:
-    found = survey.sites(opened)
-    site = survey.of_unit(found, uid)
+def _isolate(
+    opened: Session, uid: str, label: str, mode: str, starting: Callable[..., Deciding[str]]
+) -> MilestoneStart:
+    found = inventory.sites(opened)
+    site = inventory.of_unit(found, uid)
     mode = "worktree" if site and site.folder else mode
     if creating.ready(opened, site, mode):
         opened.workspace.write(starting)
@@ -70,9 +73,9 @@ def _isolate(opened: Session, uid: str, label: str, mode: str, starting: Callabl
         taken = any(each.name.lower() == label.lower() for each in found) or opened.git.tip(f"milestone/{label}")
         request = creating.request(opened, found, site, f"milestone/{label}{f'-{uid[:6]}' if taken else ''}", mode)
         opened.run(opened.workspace.write(lambda context: starting(context, **request)))
-        site = survey.of_branch(opened, request["branch"])
+        site = inventory.of_branch(opened, request["branch"])
     assert site
-    return Started(label, site.top / opened.inner if site.top else opened.home.root, site.branch, mode)
+    return MilestoneStart(label, site.top / opened.inner if site.top else opened.dirs.root, site.branch, mode)
 
 
 def complete(workspace: Workspace, name: str, report: Mapping[str, Any]) -> Closeout:
@@ -87,7 +90,7 @@ def complete(workspace: Workspace, name: str, report: Mapping[str, Any]) -> Clos
         yield from completion.complete(context, milestone, report)
         return (yield from requesting(context, action="closeout", parent=uid, **request)) if request else ""
 
-    if not workspace.home.git_dir:
+    if not workspace.dirs.git_dir:
         workspace.execute(completing)
         write_report(workspace, label)
         return closeout(workspace, label)
@@ -109,7 +112,7 @@ def closeout(workspace: Workspace, name: str) -> Closeout:
         milestone = find(state, Milestone, name)
         last = _last(state, milestone.uid, "closeout")
         if last is None or last.verdict == "dropped":
-            return Closeout(milestone.label, "nothing-to-commit" if workspace.home.git_dir else "no-repository", None)
+            return Closeout(milestone.label, "nothing-to-commit" if workspace.dirs.git_dir else "no-repository", None)
         verdict = last.verdict or ("commit-failed" if last.status == "failed" else "pending")
         return Closeout(milestone.label, verdict, last.commit or None)
 
@@ -121,7 +124,7 @@ def commit_task(
     checkout: Path | None = None,
     verify: bool = True,
     leave: Sequence[str] = (),
-    first: Rule[bool] | None = None,
+    first: Decider[bool] | None = None,
 ) -> str | None:
     """Commit a task's work. `first` is a rule for the same command, which says whether to commit at all."""
     with session(workspace) as opened:

@@ -6,11 +6,11 @@ import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gsd_journal.adapters.git.questions import scrubbed_environment
-from gsd_journal.domain import commit_messages
-from gsd_journal.domain.errors import NeedsAttention
+from gsd_journal.adapters.git.queries import scrubbed_environment
+from gsd_journal.domain.core.errors import NeedsAttention
+from gsd_journal.domain.git import commit_messages
+from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
-from gsd_journal.engine.git.survey import Site
 
 _ADDRESS = re.compile(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):/?)([^/]+)/([^/]+?)(?:\.git)?/?")
 _LONGEST_BODY = 60_000

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters import files, scaffold
+from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.adapters.git.layout import top_of
-from gsd_journal.domain.errors import Refusal
-from gsd_journal.engine.workspace import Workspace
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core.workspace import Workspace
 
 _RECORDED, _NAMED = 10_000, 20
 
@@ -24,27 +24,27 @@ class Repository:
     """Paths are relative to the top of a checkout, which is above the project's root in a monorepo."""
 
     def __init__(self, workspace: Workspace, lock: int = -1) -> None:
-        self.workspace, self.home = workspace, workspace.home
-        top = top_of(self.home.root)
+        self.workspace, self.dirs = workspace, workspace.dirs
+        top = top_of(self.dirs.root)
         if top is None:
-            raise Refusal(f"{self.home.root} is not in a git repository. To make one, run: git init")
+            raise Refusal(f"{self.dirs.root} is not in a git repository. To make one, run: git init")
         self.git = Git.open(top, lock)
         self.preferences = workspace.preferences.git
-        self.inner = self.home.root.relative_to(top)
+        self.inner = self.dirs.root.relative_to(top)
         self.plans = str(self.inner / ".gsd")
-        linked = self.home.linked and self.home.gsd.is_relative_to(top)
-        self._planning = (f"{self.plans}/", *([f"{self.home.gsd.relative_to(top)}/"] if linked else []))
+        linked = self.dirs.linked and self.dirs.gsd.is_relative_to(top)
+        self._planning = (f"{self.plans}/", *([f"{self.dirs.gsd.relative_to(top)}/"] if linked else []))
 
     @property
     def worktrees(self) -> Path:
         """Git would follow a link here, so one that the repository holds is refused."""
-        files.real(folder := self.home.root / ".gsd-worktrees")
+        files.real(folder := self.dirs.root / ".gsd-worktrees")
         return folder
 
     def worktree_folders(self) -> tuple[Path, ...]:
         """Where our worktrees may stand: the second is GSD Pi's older place. None is behind a repository's link."""
         found = []
-        for folder in (self.home.root / ".gsd-worktrees", self.home.gsd / "worktrees"):
+        for folder in (self.dirs.root / ".gsd-worktrees", self.dirs.gsd / "worktrees"):
             with suppress(OSError):
                 found.append(Path(files.real(folder)))
         return tuple(found)
@@ -58,7 +58,7 @@ class Repository:
     def from_root(self, paths: Iterable[str]) -> list[str]:
         """The code among these paths, relative to the project's root."""
         top = self.git.top
-        return [os.path.relpath(top / path, self.home.root) for path in paths if self.is_code(path)]
+        return [os.path.relpath(top / path, self.dirs.root) for path in paths if self.is_code(path)]
 
     def for_event(self, paths: Iterable[str]) -> list[str]:
         return [path.encode(errors="replace").decode() for path in self.from_root(paths)[:_RECORDED]]

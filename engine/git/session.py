@@ -7,18 +7,18 @@ from copy import copy
 from importlib import import_module
 from typing import Any
 
-from gsd_journal.adapters import locks
+from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.git import sparse
 from gsd_journal.adapters.git.command import INSIDE_STEP
-from gsd_journal.domain.errors import NeedsAttention, Refusal
-from gsd_journal.domain.event import Context, Deciding, Fact
-from gsd_journal.domain.step_events import Failed, Requested, Settled
-from gsd_journal.domain.steps import Step, unsettled
-from gsd_journal.engine import presence
-from gsd_journal.engine.git.outcomes import Declined
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.event import Context, Deciding, NewEvent
+from gsd_journal.domain.git.step_events import Failed, Requested, Settled
+from gsd_journal.domain.git.steps import Step, unsettled
+from gsd_journal.engine.core import presence
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git.pending_steps import describe
 from gsd_journal.engine.git.repository import Repository
-from gsd_journal.engine.steps import describe
-from gsd_journal.engine.workspace import Workspace
+from gsd_journal.engine.git.results import Declined
 
 WAIT = 900
 """Seconds to wait for another step, whose hooks and checks may be slow."""
@@ -28,8 +28,8 @@ _DOERS = {
     "task": "committing.commit_task",
     "planning": "committing.commit_planning",
     "merge": "merging.merge",
-    "integrate": "waves.integrate",
-    "hooks": "waves.run_hooks",
+    "integrate": "integrating.integrate",
+    "hooks": "integrating.run_hooks",
     "push": "pushing.push",
     "remove": "removing.remove",
 }
@@ -46,9 +46,9 @@ class Session(Repository):
 
     def __init__(self, workspace: Workspace, lock: int) -> None:
         super().__init__(workspace, lock)
-        if self.preferences.commit_docs and not sparse.includes(self.home):
-            raise presence.sparse(self.home)
-        self.spare_index = self.home.own.private / "git.index"
+        if self.preferences.commit_docs and not sparse.includes(self.dirs):
+            raise presence.sparse(self.dirs)
+        self.spare_index = self.dirs.own.private / "git.index"
         self.reports_due: set[str] = set()
         """The uids of the milestones whose reports are written once the lock is released."""
 
@@ -63,7 +63,7 @@ class Session(Repository):
             steps = unsettled(state, self.workspace.journal.streams())
             return [copy(step) for step in steps if matching.items() <= vars(step).items()]
 
-    def record(self, *facts: Fact) -> None:
+    def record(self, *facts: NewEvent) -> None:
         def rule(context: Context) -> Deciding[None]:
             yield from facts
 
@@ -81,7 +81,7 @@ class Session(Repository):
         """Do a requested step, or what is left of it, and give it as it was settled."""
         step = self.step(uid)
         module, _, function = _DOERS[step.action].partition(".")
-        doer: Callable[[Session, Step], str] = getattr(import_module(f"{__package__}.{module}"), function)
+        doer: Callable[[Session, Step], str] = getattr(import_module(f"{__package__}.steps.{module}"), function)
         if step.action in ("closeout", "merge"):
             self.reports_due.add(step.parent)
         try:
@@ -106,17 +106,17 @@ class Session(Repository):
 @contextmanager
 def locked(workspace: Workspace, *, wait: bool = True) -> Iterator[Session]:
     with workspace.reading():  # where there is no project, refuse before a lock file is made
-        home = workspace.home
+        dirs = workspace.dirs
     with ExitStack() as stack:
         try:
-            lock = stack.enter_context(locks.holding(home, "git.lock", 2 if wait else 0))
+            lock = stack.enter_context(locks.holding(dirs, "git.lock", 2 if wait else 0))
         except locks.Busy:
             if not wait:
                 raise
             if os.environ.get(INSIDE_STEP):
                 raise Refusal("A hook cannot take a git step while the step that runs it is under way.") from None
             workspace.notify("Waiting for another git step to finish.")
-            lock = stack.enter_context(locks.holding(home, "git.lock", WAIT))
+            lock = stack.enter_context(locks.holding(dirs, "git.lock", WAIT))
         opened = Session(workspace, lock)
         try:
             yield opened
@@ -141,7 +141,7 @@ def session(workspace: Workspace) -> Iterator[Session]:
 
 def write_report(workspace: Workspace, label: str) -> None:
     """Write a complete milestone's report. It can be written again at any time, so a failure only warns."""
-    from gsd_journal.engine.reports import Reports
+    from gsd_journal.engine.records.reports import Reports
 
     try:
         Reports(workspace).write(label)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gsd_journal.domain import limits
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.entrypoints.cli import terminal
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def read_input(name: str, limit: int) -> str:
     """The text of a file, or of stdin for `-`."""
     from pathlib import Path
 
-    from gsd_journal.adapters import files
+    from gsd_journal.adapters.disk import files
 
     if name != "-":
         return files.read_text(Path(name), limit)

@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from gsd_journal.adapters.dates import local
-from gsd_journal.engine.log import Entry
+from gsd_journal.adapters.input.dates import local
+from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 
 
-def event_text(entry: Entry) -> str:
+def event_text(entry: LogEntry) -> str:
     name = f"{paint(entry['id'], 'bold')} " if entry["id"] else ""
     text = one_line(entry["text"], 400)
     return f"{name}{paint(text, 'dim')} {paint('(undone)', 'red')}" if entry["undone"] else name + text
 
 
-def by_command(entries: Iterable[Entry]) -> Iterator[str]:
+def by_command(entries: Iterable[LogEntry]) -> Iterator[str]:
     for (command, time, actor), events in groupby(entries, lambda each: (each["command"], each["time"], each["actor"])):
         yield f"{paint(command[:8], 'yellow')}  {local(time)}  {paint(one_line(actor, 60), 'cyan')}"
         yield from (f"{paint(format(entry['position'], '8'), 'dim')}  {event_text(entry)}" for entry in events)

@@ -8,7 +8,7 @@ from importlib import import_module
 
 import click
 
-from gsd_journal.domain.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.entrypoints.cli import commands, terminal
 from gsd_journal.entrypoints.cli.app import Group
 

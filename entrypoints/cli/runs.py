@@ -4,13 +4,13 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from gsd_journal.domain.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.agents import Run
-    from gsd_journal.engine.unattended.runner import Step
+    from gsd_journal.engine.runs.api import RunResult
+    from gsd_journal.engine.runs.runner import RunStep
 
 _AS_STATUS = {"running": "active", "passed": "complete", "interrupted": "parked"}
 
@@ -23,8 +23,8 @@ def dollars(cost: float) -> str:
     return f"${cost:.2f}"
 
 
-def narrator(app: App) -> Callable[["Step"], None]:
-    def tell(step: "Step") -> None:
+def narrator(app: App) -> Callable[["RunStep"], None]:
+    def tell(step: "RunStep") -> None:
         cost = terminal.paint(f"  {dollars(step['cost'])}", "dim") if step["cost"] else ""
         reason = f": {terminal.one_line(step['reason'], 300)}" if step["reason"] else ""
         line = f"{mark(step['outcome'])} {step['id']}  {step['kind']}{reason}{cost}"
@@ -33,7 +33,7 @@ def narrator(app: App) -> Callable[["Step"], None]:
     return tell
 
 
-def conclude(app: App, run: "Run") -> None:
+def conclude(app: App, run: "RunResult") -> None:
     passed = sum(step["outcome"] == "passed" for step in run.steps)
     cost = f", for {dollars(run.cost)}" if run.cost else ""
     text = [f"{passed} step{'s' * (passed != 1)} done{cost}."] if run.steps else []

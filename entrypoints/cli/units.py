@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gsd_journal.domain.items import CLOSED, OPEN
+from gsd_journal.domain.core.items import CLOSED, OPEN
 from gsd_journal.entrypoints.cli.app import App, Callback, choice, stack, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, table
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.units import Units
+    from gsd_journal.engine.plan.units import Units
 
 
 def _names(*flags: str, help: str) -> Callable[[Callback], Callback]:

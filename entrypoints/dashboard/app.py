@@ -15,14 +15,14 @@ from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
 from textual.worker import WorkerFailed
 
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine import Project
-from gsd_journal.engine.board import Card
-from gsd_journal.engine.workers import WorkerStatus
+from gsd_journal.engine.parallel.worker_status import WorkerStatus
+from gsd_journal.engine.plan.board import BoardCard
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.dashboard import lines
 from gsd_journal.entrypoints.dashboard.question import Question
-from gsd_journal.entrypoints.dashboard.snapshot import Snapshot, take
+from gsd_journal.entrypoints.dashboard.snapshot import DashboardData, take
 
 Verb = Literal["pause", "resume", "stop", "merge"]
 _VERBS: tuple[Verb, ...] = ("pause", "resume", "stop", "merge")
@@ -49,8 +49,8 @@ class Dashboard(App[None]):
     def __init__(self, project: Project, interval: float = 1) -> None:
         super().__init__()
         self.project, self.interval = project, interval
-        self._shown: Snapshot | None = None
-        self._rows: list[tuple[Card, WorkerStatus | None]] = []
+        self._shown: DashboardData | None = None
+        self._rows: list[tuple[BoardCard, WorkerStatus | None]] = []
         self._said: set[str] = set()
         self._looking, self._due = False, 0.0
         self.failure: BaseException | None = None
@@ -89,14 +89,14 @@ class Dashboard(App[None]):
     def _look(self) -> None:
         began = time.thread_time()
         try:
-            seen: Snapshot | Refusal = take(self.project)
+            seen: DashboardData | Refusal = take(self.project)
         except Refusal as refusal:  # such as preferences caught in the middle of an edit
             seen = refusal
         # A large project is looked at less often, to leave the processor to the workers.
         self._due = time.monotonic() + max(self.interval, 5 * (time.thread_time() - began))
         self.call_later(self._show, seen, self.project.notices())
 
-    def _show(self, seen: Snapshot | Refusal, notices: list[str]) -> None:
+    def _show(self, seen: DashboardData | Refusal, notices: list[str]) -> None:
         self._looking = False
         for notice in notices:
             if notice not in self._said:
@@ -114,7 +114,7 @@ class Dashboard(App[None]):
             self.query_one("#events Static", Static).update(lines.events(seen.events))
             self._show_board(list(lines.cards(seen)))
 
-    def _show_board(self, rows: list[tuple[Card, WorkerStatus | None]]) -> None:
+    def _show_board(self, rows: list[tuple[BoardCard, WorkerStatus | None]]) -> None:
         """The highlight stays on its unit, or else on that unit's milestone, since the keys act on it."""
         board, chosen = self.query_one(OptionList), self._chosen()
         old, self._rows, ids = self._rows, rows, [card["id"] for card, _ in rows]
@@ -133,7 +133,7 @@ class Dashboard(App[None]):
         empty = Text('There is no milestone yet. Add one with: gsd milestone add "Title"')
         self.query_one("#why", Static).update(lines.why(*chosen) if chosen else empty)
 
-    def _chosen(self) -> tuple[Card, WorkerStatus | None] | None:
+    def _chosen(self) -> tuple[BoardCard, WorkerStatus | None] | None:
         index = self.query_one(OptionList).highlighted
         return None if index is None else self._rows[index]
 

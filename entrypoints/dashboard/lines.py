@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from rich.table import Table
 from rich.text import Text
 
-from gsd_journal.adapters.dates import local
-from gsd_journal.domain.schedule import STAGE_OF
-from gsd_journal.engine.board import Card
-from gsd_journal.engine.log import Entry
-from gsd_journal.engine.reading import Count, Ready
-from gsd_journal.engine.workers import WorkerStatus
+from gsd_journal.adapters.input.dates import local
+from gsd_journal.domain.plan.schedule import STAGE_OF
+from gsd_journal.engine.core.as_json import DoneCount, ReadyWork
+from gsd_journal.engine.history.log import LogEntry
+from gsd_journal.engine.parallel.worker_status import WorkerStatus
+from gsd_journal.engine.plan.board import BoardCard
 from gsd_journal.entrypoints.cli import terminal
-from gsd_journal.entrypoints.dashboard.snapshot import Snapshot
+from gsd_journal.entrypoints.dashboard.snapshot import DashboardData
 
 _DOING = {
     "discuss": "discussing",
@@ -39,7 +39,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text(terminal.harmless(" ".join(text[:1000].split())), style, no_wrap=True, overflow="ellipsis")
 
 
-def headline(name: str, snapshot: Snapshot) -> Text:
+def headline(name: str, snapshot: DashboardData) -> Text:
     cards, status = [card for card in snapshot.milestones if card["status"] != "skipped"], snapshot.parallel
     done, total = sum(card["tasks"]["done"] for card in cards), sum(card["tasks"]["total"] for card in cards)
     busy = sum(worker["state"] in ("running", "pausing", "stopping") for worker in status["workers"])
@@ -52,7 +52,7 @@ def headline(name: str, snapshot: Snapshot) -> Text:
     return Text("  ·  ", no_wrap=True, overflow="ellipsis").join(parts)
 
 
-def cards(snapshot: Snapshot) -> Iterator[tuple[Card, WorkerStatus | None]]:
+def cards(snapshot: DashboardData) -> Iterator[tuple[BoardCard, WorkerStatus | None]]:
     """Each row of the board. A milestone comes with its worker."""
     workers = {worker["id"]: worker for worker in snapshot.parallel["workers"]}
     for milestone in snapshot.milestones:
@@ -60,7 +60,7 @@ def cards(snapshot: Snapshot) -> Iterator[tuple[Card, WorkerStatus | None]]:
         yield from ((slice_, None) for slice_ in milestone["slices"])
 
 
-def row(card: Card, worker: WorkerStatus | None) -> Table:
+def row(card: BoardCard, worker: WorkerStatus | None) -> Table:
     *above, label = card["id"].split("/")
     stage = _stage(card, worker)
     glyph, colour = terminal.STATUS["active" if card["busy"] else card["status"]]
@@ -75,7 +75,7 @@ def row(card: Card, worker: WorkerStatus | None) -> Table:
     return grid
 
 
-def _stage(card: Card, worker: WorkerStatus | None) -> str:
+def _stage(card: BoardCard, worker: WorkerStatus | None) -> str:
     """A worker that has halted says more of its milestone than the work that is next."""
     state, stage = worker["state"] if worker else "", card["stage"]
     if state in ("conflict", "error", "dead", "paused", "stopped"):
@@ -83,7 +83,7 @@ def _stage(card: Card, worker: WorkerStatus | None) -> str:
     return stage if stage not in _DOING else _DOING[stage] if card["busy"] else f"to {stage.replace('uat', 'test')}"
 
 
-def why(card: Card, worker: WorkerStatus | None) -> Text:
+def why(card: BoardCard, worker: WorkerStatus | None) -> Text:
     reason = (worker and worker["reason"]) or card["why"]
     return Text(plain(reason or f"{card['id']}: {card['title']}").plain)
 
@@ -98,7 +98,7 @@ def workers(statuses: Sequence[WorkerStatus]) -> Table | Text:
     return grid if statuses else Text("None. Press d to dispatch.", "dim")
 
 
-def startable(works: Sequence[Ready]) -> Table | Text:
+def startable(works: Sequence[ReadyWork]) -> Table | Text:
     """Each with the key that starts it."""
     grid = _grid(False, False, False, True)
     for work in sorted(works, key=lambda work: work["kind"] != "discuss-slice")[:_MOST_STARTABLE]:
@@ -108,7 +108,7 @@ def startable(works: Sequence[Ready]) -> Table | Text:
     return grid if works else Text("Nothing just now.", "dim")
 
 
-def events(entries: Sequence[Entry]) -> Table:
+def events(entries: Sequence[LogEntry]) -> Table:
     """The latest first."""
     grid = _grid(False, True, False)
     for entry in reversed(entries):
@@ -130,7 +130,7 @@ def _word(word: str) -> Text:
     return plain(word, _STYLES.get(word, ""))
 
 
-def _bar(count: Count) -> Text:
+def _bar(count: DoneCount) -> Text:
     if not count["total"]:
         return Text()
     full = _BAR * count["done"] // count["total"]

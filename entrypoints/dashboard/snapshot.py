@@ -3,21 +3,21 @@
 from typing import NamedTuple
 
 from gsd_journal.engine import Project
-from gsd_journal.engine.board import Card
-from gsd_journal.engine.log import Entry
-from gsd_journal.engine.reading import Ready
-from gsd_journal.engine.workers import Status
+from gsd_journal.engine.core.as_json import ReadyWork
+from gsd_journal.engine.history.log import LogEntry
+from gsd_journal.engine.parallel.worker_status import ParallelStatus
+from gsd_journal.engine.plan.board import BoardCard
 
 EVENTS = 50
 
 
-class Snapshot(NamedTuple):
-    milestones: list[Card]
-    parallel: Status
-    startable: list[Ready]
-    events: list[Entry]
+class DashboardData(NamedTuple):
+    milestones: list[BoardCard]
+    parallel: ParallelStatus
+    startable: list[ReadyWork]
+    events: list[LogEntry]
 
 
-def take(project: Project) -> Snapshot:
+def take(project: Project) -> DashboardData:
     parallel = project.parallel
-    return Snapshot(project.board(), parallel.status(), parallel.startable(), project.history.log(limit=EVENTS))
+    return DashboardData(project.board(), parallel.status(), parallel.startable(), project.history.log(limit=EVENTS))

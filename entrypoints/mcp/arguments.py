@@ -10,9 +10,9 @@ from typing import Annotated, Any, ClassVar, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from gsd_journal.domain import limits
-from gsd_journal.domain.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values, too_many_values
-from gsd_journal.projections.markdown import indented
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values, too_many_values
+from gsd_journal.projections.markdown.markup import indented
 
 T = TypeVar("T")
 Schema = dict[str, Any]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from gsd_journal.domain.values import TOO_MANY_VALUES, explain
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, explain
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
 from gsd_journal.entrypoints.mcp.arguments import too_large
 from gsd_journal.entrypoints.mcp.tool import Call, Claims, Tool
@@ -25,7 +25,7 @@ class Reply(NamedTuple):
     failed: bool = False
 
 
-class Connection:
+class ClientConnection:
     """The project is opened afresh for each call, so it may be made, moved or merged while the server runs."""
 
     def __init__(self, folder: Path) -> None:

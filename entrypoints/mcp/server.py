@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from gsd_journal.entrypoints.mcp.arguments import TEXT
-from gsd_journal.entrypoints.mcp.connection import Connection
+from gsd_journal.entrypoints.mcp.connection import ClientConnection
 from gsd_journal.entrypoints.mcp.draining import Drain, Incoming
 from gsd_journal.entrypoints.mcp.tool import Tool
 from gsd_journal.entrypoints.mcp.tools import BY_NAME, TOOLS
@@ -33,7 +33,7 @@ def described(tool: Tool) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema, annotations=hints)
 
 
-def build(connection: Connection) -> Server[Any]:
+def build(connection: ClientConnection) -> Server[Any]:
     turn, turn_at_git = anyio.Lock(), anyio.Lock()
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -76,7 +76,7 @@ def serve(folder: Path) -> None:
             relays.start_soon(drain.replies, from_server, outgoing.send)
             await server.run(requests, replies, server.create_initialization_options())
 
-    connection = Connection(folder)
+    connection = ClientConnection(folder)
     try:
         with private_stdin() as wire:
             anyio.run(run, wire)

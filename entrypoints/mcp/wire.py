@@ -11,7 +11,7 @@ import anyio
 from mcp import types
 from mcp.shared.message import SessionMessage
 
-from gsd_journal.domain.values import TOO_MANY_VALUES, too_many_json_values
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, too_many_json_values
 
 _ID = r'"id"\s*:\s*(-?(?:0|[1-9]\d{0,18})|"[\w .:/-]*")'
 _FIRST_ID = re.compile(rf"\s*\{{[^{{\[]*?{_ID}")

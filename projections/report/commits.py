@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gsd_journal.domain.items import Item, Milestone
-from gsd_journal.domain.state import State, lineage
-from gsd_journal.domain.steps import Step
+from gsd_journal.domain.core.items import Item, Milestone
+from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.domain.git.steps import Step
 
 _PURPOSES = {
     "task": "Task",
@@ -17,15 +17,15 @@ _PURPOSES = {
 }
 
 
-class Commit(NamedTuple):
+class ReportCommit(NamedTuple):
     id: str
     purpose: str
     unit: Item | None
     step: Step
 
 
-def commits(state: State, milestone: Milestone | None) -> Iterator[Commit]:
+def commits(state: State, milestone: Milestone | None) -> Iterator[ReportCommit]:
     """Oldest first. Those of a unit that was later removed are still in git, so they are listed too."""
     for step in state.each(Step, None, gone=True):
         if step.commit and (milestone is None or lineage(state, step)[0].uid == milestone.uid):
-            yield Commit(step.commit, _PURPOSES.get(step.action, "Commit"), state.get(step.parent), step)
+            yield ReportCommit(step.commit, _PURPOSES.get(step.action, "Commit"), state.get(step.parent), step)

@@ -6,40 +6,42 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gsd_journal.domain.items import Decision, Milestone, Requirement, Unit
-from gsd_journal.domain.labels import register
-from gsd_journal.domain.state import State, address, children, relative_address, shown_status, units
+from gsd_journal.domain.core.items import Decision, Milestone, Requirement, Unit
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import State, address, children, relative_address, shown_status, units
 
-Entry = TypeVar("Entry", Decision, Requirement)
+RegisterEntry = TypeVar("RegisterEntry", Decision, Requirement)
 
 
 @dataclass(eq=False)
-class Node:
+class UnitNode:
     unit: Unit
     address: str
     status: str
     after: list[str]
     """What it depends on, as its siblings would name it."""
-    children: list["Node"]
+    children: list["UnitNode"]
     tasks: Counter[str]
     """The tasks in it, by status."""
 
 
-def tree(state: State, unit: Unit) -> Node:
+def tree(state: State, unit: Unit) -> UnitNode:
     below = [tree(state, child) for child in children(state, unit)]
     status = shown_status(state, unit)
     after = [relative_address(state, other, unit) for other in units(state, unit.depends_on)]
     tasks = Counter([status]) if unit.kind == "task" else sum((child.tasks for child in below), Counter())
-    return Node(unit, address(state, unit), status, after, below, tasks)
+    return UnitNode(unit, address(state, unit), status, after, below, tasks)
 
 
-def walk(nodes: Iterable[Node]) -> Iterator[Node]:
+def walk(nodes: Iterable[UnitNode]) -> Iterator[UnitNode]:
     for node in nodes:
         yield node
         yield from walk(node.children)
 
 
-def entries(state: State, kind: type[Entry], milestone: Milestone | None, within: set[str]) -> list[Entry]:
+def entries(
+    state: State, kind: type[RegisterEntry], milestone: Milestone | None, within: set[str]
+) -> list[RegisterEntry]:
     """The whole register, or the entries that are tied to a unit of the milestone or name it."""
     found = register(state, kind)
     if milestone is None:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from math import fsum
 from typing import NamedTuple
 
-from gsd_journal.domain.attempts import FAILURES, Attempt
-from gsd_journal.domain.items import Milestone
-from gsd_journal.domain.state import State, lineage
-from gsd_journal.projections.report.content import Node
+from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.domain.runs.attempts import FAILURES, Attempt
+from gsd_journal.projections.report.content import UnitNode
 from gsd_journal.projections.report.timeline import instant
 
 
 class Spent(NamedTuple):
-    node: Node | None
+    node: UnitNode | None
     runs: int
     failed: int
     seconds: float
@@ -26,9 +26,9 @@ class Bill(NamedTuple):
     total: Spent
 
 
-def bill(state: State, milestone: Milestone | None, rows: Sequence[Node]) -> Bill:
+def bill(state: State, milestone: Milestone | None, rows: Sequence[UnitNode]) -> Bill:
     by_uid = {row.unit.uid: row for row in rows}
-    runs: dict[Node | None, list[Attempt]] = defaultdict(list)
+    runs: dict[UnitNode | None, list[Attempt]] = defaultdict(list)
     for attempt in state.each(Attempt, None, gone=True):
         above = [unit.uid for unit in lineage(state, attempt)]
         if milestone is None or milestone.uid in above:
@@ -37,7 +37,7 @@ def bill(state: State, milestone: Milestone | None, rows: Sequence[Node]) -> Bil
     return Bill(parts, _spent(None, [attempt for own in runs.values() for attempt in own]))
 
 
-def _spent(node: Node | None, runs: Sequence[Attempt]) -> Spent:
+def _spent(node: UnitNode | None, runs: Sequence[Attempt]) -> Spent:
     # An interrupted run is closed whenever the next one notices, which says nothing of how long it took.
     spans = ((instant(run.created), instant(run.ended)) for run in runs if run.status != "interrupted")
     seconds = fsum(max(0, (end - start).total_seconds()) for start, end in spans if start and end)

@@ -13,24 +13,24 @@ from typing import NamedTuple
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from gsd_journal.domain.items import Decision, Item, Milestone, Requirement
-from gsd_journal.domain.record import Record
-from gsd_journal.domain.schedule import progress
-from gsd_journal.domain.state import State, address, mention, successor
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement
+from gsd_journal.domain.core.state import State, address, mention, successor
+from gsd_journal.domain.plan.schedule import progress
 from gsd_journal.projections.report import commits, content, cost, graph, prose, timeline
-from gsd_journal.projections.report.content import Node
+from gsd_journal.projections.report.content import UnitNode
 
 MOST_DRAWN = 150
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Graph(NamedTuple):
-    nodes: dict[str, Node]
+    nodes: dict[str, UnitNode]
     wide: graph.Drawing
     narrow: graph.Drawing
 
 
-def render(state: State, name: str, milestone: Milestone | None, records: Sequence[Record]) -> str:
+def render(state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope]) -> str:
     """The report on a milestone, or on the whole project called `name`. `records` are its `timeline.TOLD` events."""
     roots = [content.tree(state, each) for each in ([milestone] if milestone else state.each(Milestone))]
     nodes = {node.unit.uid: node for node in content.walk(roots)}
@@ -66,7 +66,7 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], html)
 
 
-def _graph(siblings: Sequence[Node]) -> Graph:
+def _graph(siblings: Sequence[UnitNode]) -> Graph:
     """Of a great many, those around the first that is open."""
     first = next((index for index, node in enumerate(siblings) if not node.unit.closed), len(siblings))
     start = max(0, min(first - MOST_DRAWN // 2, len(siblings) - MOST_DRAWN))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gsd_journal.domain.items import Item
-from gsd_journal.domain.record import Record
-from gsd_journal.projections.report.content import Node, walk
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import Item
+from gsd_journal.projections.report.content import UnitNode, walk
 
 TOLD = {
     "milestone.added": ("planned", "pending"),
@@ -32,7 +32,7 @@ TOLD = {
 """By type of event, what it is called and the status whose colour it takes."""
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     time: datetime
     item: Item
     verb: str
@@ -44,7 +44,7 @@ class Moment(NamedTuple):
 class Bar(NamedTuple):
     """Its numbers are percentages of the axis."""
 
-    node: Node
+    node: UnitNode
     start: float
     end: float
     marks: list[float]
@@ -66,7 +66,7 @@ def instant(text: object) -> datetime | None:
         return None
 
 
-def moments(records: Sequence[Record], items: Mapping[str, Item]) -> list[Moment]:
+def moments(records: Sequence[Envelope], items: Mapping[str, Item]) -> list[TimelineEntry]:
     """In order of time. An import tells only the completions that it has dates for: the rest happened earlier."""
     imports = {record.command for record in records if record.data.get("at") is not None}
     found, begun = [], set()
@@ -80,22 +80,22 @@ def moments(records: Sequence[Record], items: Mapping[str, Item]) -> list[Moment
             begun.add(record.item)
         note = str(record.data.get("verdict") or record.data.get("reason") or "")
         actor = "" if record.command in imports else record.actor
-        found.append(Moment(time, items[record.item], *TOLD[record.type], note, actor))
+        found.append(TimelineEntry(time, items[record.item], *TOLD[record.type], note, actor))
     return sorted(found, key=lambda moment: moment.time)
 
 
-def chart(rows: Iterable[Node], told: Sequence[Moment]) -> Chart | None:
+def chart(rows: Iterable[UnitNode], told: Sequence[TimelineEntry]) -> Chart | None:
     """A bar runs from the first work in its unit to the last. Planning is not work."""
     row_of = {node.unit.uid: row for row in rows for node in walk([row])}
     work = [moment for moment in told if moment.item.uid in row_of and moment.tone != "pending"]
     if not work or work[0].time == work[-1].time:
         return None
     start, end = work[0].time, work[-1].time
-    by_row: dict[Node, list[Moment]] = {row: [] for row in row_of.values()}
+    by_row: dict[UnitNode, list[TimelineEntry]] = {row: [] for row in row_of.values()}
     for moment in work:
         by_row[row_of[moment.item.uid]].append(moment)
 
-    def place(moment: Moment) -> float:
+    def place(moment: TimelineEntry) -> float:
         return round(100 * (moment.time - start) / (end - start), 1)
 
     bars = [

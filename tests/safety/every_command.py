@@ -11,7 +11,7 @@ import shlex
 import signal
 import sys
 
-from gsd_journal.adapters import watcher
+from gsd_journal.adapters.disk import watcher
 from gsd_journal.entrypoints.cli.main import main
 
 COMMANDS = """

@@ -9,8 +9,8 @@ import pytest
 
 from git_support import Shop, after_a_refusal, dirt, head, program
 from gsd_journal.engine import Project
-from gsd_journal.journal import segment
-from gsd_journal.journal.envelope import decode, seal
+from gsd_journal.journal.store.codec import decode, seal
+from gsd_journal.journal.sync import event_file
 from support import Repo
 
 
@@ -144,7 +144,7 @@ def test_a_step_that_is_forged_into_this_clones_stream_is_not_taken(repo, planne
     request = {"action": "task", "parent": last.item, "branch": "main"}
     forged = last._replace(type="step.requested", item="f" * 16, data=request, command="f" * 16, clock=last.clock + 1)
     line = seal(forged._replace(version=last.version + 1, previous=last.hash))[1]
-    repo.write(".gsd/journal/events/forged.jsonl", segment.encode([line]))
+    repo.write(".gsd/journal/events/forged.jsonl", event_file.encode([line]))
     repo.commit()
     if database == "lost":
         repo.git("clean", "-fdXq")

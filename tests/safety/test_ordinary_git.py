@@ -9,8 +9,8 @@ import pytest
 
 from agent_scripts import WRITE, Agent, events, milestones
 from git_support import Shop, after_a_refusal, changed_by, dirt, head, killed, with_trailer
-from gsd_journal.adapters import locks
-from gsd_journal.adapters.home import Home
+from gsd_journal.adapters.disk import locks
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.engine import Project, Refusal
 from support import Repo
 
@@ -81,9 +81,9 @@ def test_a_run_outlasts_git_clean(repo, project, isolation, commit_docs):
 
 
 def test_a_lock_is_still_held_after_git_clean(repo, project):
-    with locks.holding(Home.at(repo.path), "write.lock", 0):
+    with locks.holding(ProjectDirs.at(repo.path), "write.lock", 0):
         clean(repo)
-        with pytest.raises(locks.Busy), locks.holding(Home.at(repo.path), "write.lock", 0):
+        with pytest.raises(locks.Busy), locks.holding(ProjectDirs.at(repo.path), "write.lock", 0):
             pass
 
 

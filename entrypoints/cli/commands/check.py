@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.runs import mark
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.unattended.checks import Checked
+    from gsd_journal.engine.runs.checks import Checked
 
 _SHOWN_LINES = 60
 

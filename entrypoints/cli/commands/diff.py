@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from gsd_journal.engine.differences import Change
+from gsd_journal.engine.history.diff import ItemChange
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
-from gsd_journal.projections.narration import by_heading, contrast
+from gsd_journal.projections.log_lines import by_heading, contrast
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 _BECAME = {"complete": "completed", "active": "started"}
@@ -31,7 +31,7 @@ def command(app: App, start: str, end: str | None) -> None:
     app.emit(changes, _lines(changes) if changes else "Nothing changed.")
 
 
-def _lines(changes: list[Change]) -> Iterator[str]:
+def _lines(changes: list[ItemChange]) -> Iterator[str]:
     for change in changes:
         title = "" if change["title"] == change["id"] else f" {one_line(change['title'], 90)}"
         head = f"{paint(*_SIGNS[change['change']])} {paint(one_line(change['id']), 'bold')}{title}"
@@ -46,7 +46,7 @@ def _lines(changes: list[Change]) -> Iterator[str]:
     yield " · ".join(f"{n:,} {kind.rstrip('s')}{'s' * (n > 1)} {verb}" for (kind, verb), n in counts.items())
 
 
-def _fields(change: Change) -> Iterator[str]:
+def _fields(change: ItemChange) -> Iterator[str]:
     for field, values in change["fields"].items():
         if field != "completed":
             for name, *both in by_heading(field.replace("_", " "), values["before"], values["after"]):
@@ -55,7 +55,7 @@ def _fields(change: Change) -> Iterator[str]:
                 yield f"    {paint(one_line(name, 60) + ':', 'dim')} {before}{_value(new)}"
 
 
-def _verb(change: Change) -> str:
+def _verb(change: ItemChange) -> str:
     status = change["status"] or ""
     if change["change"] == "added" and status in ("complete", "skipped", "blocked", "parked"):
         return f"added and {_BECAME.get(status, status)}"

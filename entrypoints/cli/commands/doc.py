@@ -2,7 +2,7 @@
 
 import click
 
-from gsd_journal.domain import limits
+from gsd_journal.domain.core import limits
 from gsd_journal.entrypoints.cli.app import App, group, read_input, subcommand
 
 command = group("doc", "Save and read prose documents.", "gsd doc save context M001 --file notes.md")

@@ -1,6 +1,6 @@
 """`gsd doctor`."""
 
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.terminal import paint
 

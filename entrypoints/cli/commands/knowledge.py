@@ -2,7 +2,7 @@
 
 import click
 
-from gsd_journal.domain.items import KNOWLEDGE
+from gsd_journal.domain.core.items import KNOWLEDGE
 from gsd_journal.entrypoints.cli.app import TEXT, App, choice, given, group, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import one_line, table
 

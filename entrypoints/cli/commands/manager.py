@@ -2,7 +2,7 @@
 
 import sys
 
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 

@@ -10,7 +10,7 @@ from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.migration import Migrated
+    from gsd_journal.engine.migration.api import MigrationResult
 
 _LISTED = 12
 
@@ -27,7 +27,7 @@ def command(app: App, path: str | None, source: Literal["gsd", "planning"] | Non
     To go back to GSD Pi, delete .gsd/gsd.db* and .gsd/journal/events/, and move its database back from .gsd-backups/.
     """
 
-    def approve(plan: "Migrated") -> None:
+    def approve(plan: "MigrationResult") -> None:
         if not app.as_json:
             terminal.show(*_preview(plan))
         app.confirm("Migrate?", yes)
@@ -45,7 +45,7 @@ def command(app: App, path: str | None, source: Literal["gsd", "planning"] | Non
     app.emit(result | {"dry_run": dry_run}, lines)
 
 
-def _preview(plan: "Migrated") -> Iterator[str]:
+def _preview(plan: "MigrationResult") -> Iterator[str]:
     counts = plan["counts"]
     yield terminal.paint(f"From {plan['source']}, into the {plan['layout']} layout", "bold")
     for name, count in counts.items():

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import click
 
-from gsd_journal.domain.schedule import KINDS_OF_WORK
+from gsd_journal.domain.plan.schedule import KINDS_OF_WORK
 from gsd_journal.entrypoints.cli.app import DURATION, App, choice, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, table
 

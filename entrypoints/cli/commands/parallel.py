@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.domain.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.runs import dollars, mark
 from gsd_journal.entrypoints.cli.terminal import bar, one_line, paint, table
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.parallel import Eligibility
-    from gsd_journal.engine.workers import Status
+    from gsd_journal.engine.parallel.api import Eligibility
+    from gsd_journal.engine.parallel.worker_status import ParallelStatus
 
 command = group("parallel", "Run milestones at the same time, each in its own worktree.", "gsd parallel start")
 _COLOURS = {"running": "cyan", "merged": "green", "finished": "green", "conflict": "red", "error": "red", "dead": "red"}
@@ -108,7 +108,7 @@ def _report(report: "Eligibility") -> Iterator[str]:
             yield from (f"  {line}" for line in table(rows))
 
 
-def _status(status: "Status") -> Iterator[str]:
+def _status(status: "ParallelStatus") -> Iterator[str]:
     workers = status["workers"]
     if not workers:
         yield "There are no workers. To start some, run: gsd parallel start"

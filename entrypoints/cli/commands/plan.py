@@ -2,7 +2,7 @@
 
 import click
 
-from gsd_journal.domain import limits
+from gsd_journal.domain.core import limits
 from gsd_journal.entrypoints.cli.app import App, read_input, subcommand
 
 _LISTED = 20

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gsd_journal.domain.items import REQUIREMENT_STATUSES
+from gsd_journal.domain.core.items import REQUIREMENT_STATUSES
 from gsd_journal.entrypoints.cli.app import TEXT, App, choice, given, group, stack, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import one_line, table
 

@@ -2,7 +2,7 @@
 
 import click
 
-from gsd_journal.domain.schedule import NAMED_STAGES
+from gsd_journal.domain.plan.schedule import NAMED_STAGES
 from gsd_journal.entrypoints.cli import runs
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from gsd_journal.engine.searching import SEARCHED, Hit
+from gsd_journal.engine.history.search import SEARCHED, SearchHit
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 
@@ -22,7 +22,7 @@ def command(app: App, words: tuple[str, ...], kind: tuple[str, ...], limit: int)
     app.emit(hits, (line for hit in hits for line in _lines(hit)) if hits else "Nothing matches.")
 
 
-def _lines(hit: Hit) -> Iterator[str]:
+def _lines(hit: SearchHit) -> Iterator[str]:
     head = f"{paint(one_line(hit['id']), 'bold')}  {paint(hit['kind'], 'dim')}"
     if hit["snippet"] == hit["title"]:
         yield f"{head}  {_highlighted(hit)}"
@@ -31,7 +31,7 @@ def _lines(hit: Hit) -> Iterator[str]:
         yield f"    {_highlighted(hit)}"
 
 
-def _highlighted(hit: Hit) -> str:
+def _highlighted(hit: SearchHit) -> str:
     text = hit["snippet"]
     for start, end in reversed(hit["highlights"]):
         text = text[:start] + paint(text[start:end], "yellow") + text[end:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gsd_journal.engine.reading import Branch, Status
+from gsd_journal.engine.core.as_json import ProjectStatus, StatusNode
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, at_option, subcommand
 from gsd_journal.entrypoints.cli.terminal import bar, glyph, one_line, paint
@@ -16,7 +16,7 @@ def command(app: App, at: str | None) -> None:
     app.emit(status, _lines(status))
 
 
-def _lines(status: Status) -> Iterator[str]:
+def _lines(status: ProjectStatus) -> Iterator[str]:
     active = [unit["id"] for unit in (status["milestone"], status["slice"], status["task"]) if unit]
     if status["tree"]:
         yield from _tree(status["tree"], active, "")
@@ -33,7 +33,7 @@ def _lines(status: Status) -> Iterator[str]:
     yield from (f"{paint('Note', 'yellow')}   {text}" for text in status["notices"] if text not in terminal.warned)
 
 
-def _tree(branches: list[Branch], active: list[str], indent: str) -> Iterator[str]:
+def _tree(branches: list[StatusNode], active: list[str], indent: str) -> Iterator[str]:
     for branch in branches:
         current = branch["id"] in active[:1]
         name = f"{branch['id']} {one_line(branch['title'], 70)}"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from gsd_journal.adapters.dates import local
-from gsd_journal.engine.reading import Json
-from gsd_journal.engine.why import Commit, Involved, Story
+from gsd_journal.adapters.input.dates import local
+from gsd_journal.engine.core.as_json import Json
+from gsd_journal.engine.history.why import Involved, Story, StoryCommit
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.events import event_text
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, paint, table
@@ -30,7 +30,7 @@ def _lines(story: Story) -> Iterator[str]:
     yield paint(f"{one_line(story['id'])}  {one_line(story['title'])}".rstrip(), "bold")
     others = [_commit(commit) for commit in story["commits"] if not commit["units"]]
     hidden = [f"{len(others) - _OTHER_COMMITS:,} earlier ones, and:"] if len(others) > _OTHER_COMMITS else []
-    made: dict[str, list[Commit]] = {}
+    made: dict[str, list[StoryCommit]] = {}
     for commit in story["commits"]:
         for name in commit["units"]:
             made.setdefault(name, []).append(commit)
@@ -54,7 +54,7 @@ def _lines(story: Story) -> Iterator[str]:
             yield from ("", paint(heading, "cyan"), *(f"  {line}" for line in lines))
 
 
-def _unit(unit: Involved, commits: list[Commit], subject: str) -> Iterator[str]:
+def _unit(unit: Involved, commits: list[StoryCommit], subject: str) -> Iterator[str]:
     indent = "  " * unit["id"].count("/")
     aside = ", ".join(filter(None, [*unit["how"], unit["completed"] and f"done {local(unit['completed'])[:10]}"]))
     head = f"{indent}{glyph(unit['status'])} {paint(unit['id'], 'bold')} {one_line(unit['title'], 90)}"
@@ -64,7 +64,7 @@ def _unit(unit: Involved, commits: list[Commit], subject: str) -> Iterator[str]:
     yield from (f"{indent}    {_commit(commit)}" for commit in commits)
 
 
-def _commit(commit: Commit) -> str:
+def _commit(commit: StoryCommit) -> str:
     return f"{paint(commit['id'][:10], 'yellow')} {one_line(commit['subject'], 90) or '(not in this clone)'}"
 
 

@@ -75,7 +75,7 @@ def merge(app: App, name: str | None, into: str | None, keep: bool) -> None:
     The planning files come along. Without NAME: the one that you are in, or the only one.
     A conflict merges nothing, and exits with 3. With git.auto_pr, it opens a pull request instead.
     """
-    from gsd_journal.engine.git.outcomes import InReview
+    from gsd_journal.engine.git.results import InReview
 
     landed = app.project.worktrees.merge(name, into=into, keep=keep)
     if isinstance(landed, InReview):

@@ -14,7 +14,7 @@ def start_milestone(call: Call, given: OfMilestone) -> Answer:
     return {"id": started.id, "checkout": started.path, "branch": started.branch, "isolation": started.isolation}
 
 
-class Worktree(Arguments):
+class WorktreeAction(Arguments):
     synonyms = {"milestone_id": "name"}
     action: Annotated[Literal["list", "add", "path", "merge", "push", "clean", "remove"], Word]
     name: str = ""
@@ -29,7 +29,7 @@ class Worktree(Arguments):
 
 
 @tool("gsd_worktree", effect="git", commands=["worktree"])
-def worktree(call: Call, given: Worktree) -> Answer:
+def worktree(call: Call, given: WorktreeAction) -> Answer:
     """Manage worktrees; name is a milestone's id or your own. merge lands one and removes it. clean removes those
     that are merged. remove with force discards unmerged work."""
     worktrees = call.project.worktrees
@@ -50,13 +50,13 @@ def worktree(call: Call, given: Worktree) -> Answer:
             return worktrees.remove(given.named, force=given.force)._asdict()
 
 
-class Parallel(Arguments):
+class ParallelAction(Arguments):
     action: Annotated[Literal["eligibility", "start", "status", "pause", "resume", "stop", "merge"], Word]
     milestone_id: str | None = None
 
 
 @tool("gsd_parallel", effect="git", commands=["parallel"])
-def parallel(call: Call, given: Parallel) -> Answer:
+def parallel(call: Call, given: ParallelAction) -> Answer:
     """Background workers that run milestones unattended, at the user's cost: show the user eligibility before start.
     pause, resume, stop and merge take one milestone, or all."""
     parallel, milestone = call.project.parallel, given.milestone_id

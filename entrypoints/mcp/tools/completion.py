@@ -4,9 +4,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator
 
-from gsd_journal.domain.items import Evidence
+from gsd_journal.domain.core.items import Evidence
 from gsd_journal.engine import NeedsAttention, Refusal
-from gsd_journal.engine.units import Report
+from gsd_journal.engine.plan.units import CompletionFields
 from gsd_journal.entrypoints.mcp.arguments import (
     STRINGS,
     Arguments,
@@ -40,7 +40,7 @@ class Completion(OfMilestone):
     key_decisions: Strings = []
     verification_evidence: Annotated[list[Annotated[Check, BeforeValidator(_as_check)]], Listed] = []
 
-    def report(self, call: Call, title: str = "") -> Report:
+    def report(self, call: Call, title: str = "") -> CompletionFields:
         """All that was said. A title renames nothing, and a check without an exit code is not given one."""
         checks = self.verification_evidence
         evidence = [
@@ -62,7 +62,9 @@ class Completion(OfMilestone):
             )
         if title and title != call.project.show(self.unit)["title"]:
             outcome["Delivered As"] = title
-        return Report(outcome=outcome, key_files=self.key_files, key_decisions=self.key_decisions, evidence=evidence)
+        return CompletionFields(
+            outcome=outcome, key_files=self.key_files, key_decisions=self.key_decisions, evidence=evidence
+        )
 
 
 class CompleteTask(Completion, OfTask):

@@ -4,9 +4,9 @@ import re
 from itertools import islice
 from typing import Annotated
 
-from gsd_journal.domain.items import KNOWLEDGE
+from gsd_journal.domain.core.items import KNOWLEDGE
 from gsd_journal.engine import AlreadyDone
-from gsd_journal.engine.reading import Json
+from gsd_journal.engine.core.as_json import Json
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, SnakeArguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool
 from gsd_journal.entrypoints.mcp.tools.reads import said
@@ -58,12 +58,12 @@ def journal_query(call: Call, given: JournalQuery) -> Answer:
     ]
 
 
-class History(Arguments):
+class GetHistory(Arguments):
     limit: Limit = 20
 
 
 @tool("gsd_history", effect="reads")
-def history(call: Call, given: History) -> Answer:
+def history(call: Call, given: GetHistory) -> Answer:
     """What happened lately, a line each."""
     entries = call.project.history.log(limit=given.limit)
     return "\n".join(
@@ -117,13 +117,13 @@ def memory_query(call: Call, given: MemoryQuery) -> Answer:
     return [said(memory) for memory in islice(filter(given.admits, memories), min(given.k, _MEMORIES_WEIGHED))]
 
 
-class Undo(Arguments):
+class UndoCall(Arguments):
     synonyms = {"command": "flow_id", "command_id": "flow_id", "id": "flow_id"}
     flow_id: str | None = None
 
 
 @tool("gsd_undo", commands=["undo"], keeps_prose=False)
-def undo(call: Call, given: Undo) -> Answer:
+def undo(call: Call, given: UndoCall) -> Answer:
     """Take back your last call, or the one with this flowId from gsd_journal_query. Commits stay."""
     history = call.project.history
     if given.flow_id is None:  # undoing an undo redoes, which is not what a retry means

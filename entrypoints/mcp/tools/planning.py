@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from gsd_journal.domain.planning import Applied
+from gsd_journal.domain.plan.whole_plan import PlanChanges
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Ids, Listed, Prose, Strings, objects, spell, texts
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, OfSlice, label, tool, within
 
@@ -62,7 +62,7 @@ class SlicePlan(SliceChange):
     """It changes nothing: any slice without tasks is still to be planned."""
 
 
-def _changes(applied: Applied) -> str:
+def _changes(applied: PlanChanges) -> str:
     changes = [f"{what.title()} {', '.join(names)}." for what, names in vars(applied).items() if names]
     return " ".join(changes) or "Nothing changed."
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from gsd_journal.domain.items import CLOSED
+from gsd_journal.domain.core.items import CLOSED
 from gsd_journal.engine import Project, Refusal
-from gsd_journal.engine.reading import Branch, Json
+from gsd_journal.engine.core.as_json import Json, StatusNode
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 
@@ -31,7 +31,7 @@ def _progress(project: Project) -> Json:
     return {name: value for name, value in status.items() if name != "tree"} | ({"claims": claims} if claims else {})
 
 
-def _claims(branches: list[Branch], above: str = "") -> Iterator[tuple[str, str]]:
+def _claims(branches: list[StatusNode], above: str = "") -> Iterator[tuple[str, str]]:
     for branch in branches:
         if branch["claimed_by"]:
             yield above + branch["id"], branch["claimed_by"]
@@ -44,14 +44,14 @@ def progress(call: Call, given: Arguments) -> Answer:
     return _progress(call.project)
 
 
-class Context(Arguments):
+class GetContext(Arguments):
     synonyms = {"id": "unit", "unit_id": "unit"}
     unit: str
     max_tokens: int | None = None
 
 
 @tool("gsd_context", effect="reads", commands=["context"])
-def context(call: Call, given: Context) -> Answer:
+def context(call: Call, given: GetContext) -> Answer:
     """Read before working on a unit (M001/S01/T01, or PROJECT): its plan, the Rules, earlier work and decisions."""
     return call.project.context(given.unit, max_tokens=given.max_tokens).text
 
@@ -90,12 +90,12 @@ def milestone_status(call: Call, given: OfMilestone) -> Answer:
     }
 
 
-class Roadmap(Arguments):
+class GetRoadmap(Arguments):
     milestone_id: str | None = None
 
 
 @tool("gsd_roadmap", effect="reads", commands=["milestone list", "slice list", "task list"])
-def roadmap(call: Call, given: Roadmap) -> Answer:
+def roadmap(call: Call, given: GetRoadmap) -> Answer:
     """Milestones and their slices; for one milestone, its tasks too."""
     project = call.project
     levels = (project.milestones.list, project.slices.list, project.tasks.list)
@@ -138,7 +138,7 @@ def knowledge(call: Call, given: Arguments) -> Answer:
     return found
 
 
-class Decisions(Arguments):
+class ListDecisions(Arguments):
     scope: str = ""
     milestone_id: str = ""
     include_superseded: bool = False
@@ -146,7 +146,7 @@ class Decisions(Arguments):
 
 
 @tool("gsd_decision_list", effect="reads", commands=["decision list"])
-def decisions(call: Call, given: Decisions) -> Answer:
+def decisions(call: Call, given: ListDecisions) -> Answer:
     """The latest decisions that stand."""
     found = [
         said(each)
@@ -160,12 +160,12 @@ def decisions(call: Call, given: Decisions) -> Answer:
     return found[-given.limit :]
 
 
-class Requirements(Arguments):
+class ListRequirements(Arguments):
     status: Annotated[str, Word] = ""
 
 
 @tool("gsd_requirement_list", effect="reads", commands=["requirement list"])
-def requirements(call: Call, given: Requirements) -> Answer:
+def requirements(call: Call, given: ListRequirements) -> Answer:
     """The requirements."""
     return [said(each) for each in call.project.requirements.list(status=given.status or None)]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gsd_journal.domain.items import PROJECT_ROLES
+from gsd_journal.domain.core.items import PROJECT_ROLES
 from gsd_journal.engine import Refusal
 from gsd_journal.entrypoints.mcp.arguments import STRINGS, Arguments, Phrase, Prose, SnakeArguments, Word, texts
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool, within

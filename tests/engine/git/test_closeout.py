@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from git_support import Shop, branches, changed_by, dirt, head, program, with_trailer
-from gsd_journal.domain.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.engine import Project
 from support import Repo
 

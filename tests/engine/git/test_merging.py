@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from git_support import Shop, branches, changed_by, dirt, head, program, with_trailer
-from gsd_journal.domain.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.engine import Project
-from gsd_journal.engine.git.outcomes import CheckFailed, Conflict
+from gsd_journal.engine.git.results import CheckFailed, Conflict
 from support import Repo
 
 both_modes = pytest.mark.parametrize("mode", ["worktree", "branch"])

@@ -5,7 +5,7 @@ import pytest
 
 from agent_scripts import Agent, milestones
 from git_support import Shop, branches, head, killed, program
-from gsd_journal.domain.errors import NeedsAttention
+from gsd_journal.domain.core.errors import NeedsAttention
 from gsd_journal.engine import Refusal
 from support import Repo
 

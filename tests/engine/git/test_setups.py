@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from git_support import Shop, branches, head
-from gsd_journal.domain.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine import Project
-from gsd_journal.engine.git.outcomes import Conflict
+from gsd_journal.engine.git.results import Conflict
 from support import Repo
 
 PAUSED_REBASE = ("rebase", "-q", "--exec", "false", "HEAD~")

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from git_support import Shop, branches, changed_by, dirt, head, program
-from gsd_journal.domain.errors import NeedsAttention, Refusal
-from gsd_journal.engine.git.outcomes import CheckFailed, Conflict
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.engine.git.results import CheckFailed, Conflict
 from support import Repo
 
 

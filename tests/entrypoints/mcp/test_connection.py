@@ -1,4 +1,4 @@
-from gsd_journal.domain.schedule import KINDS_OF_WORK
+from gsd_journal.domain.plan.schedule import KINDS_OF_WORK
 from gsd_journal.engine import Project
 from mcp_support import M1, T1, Caller
 from support import Repo

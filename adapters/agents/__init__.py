@@ -1,0 +1,1 @@
+"""Agents' processes, and their clients' settings."""

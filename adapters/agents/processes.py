@@ -1,0 +1,244 @@
+"""Running an agent or a check: fed on stdin, bounded in time and output, and never outliving us.
+
+The command runs in a process group led by a keeper, which waits on a pipe from this process and kills its own group
+when that pipe closes. So even `kill -9` leaves no agent at work, and no process id is ever stored.
+
+The system stops a whole background group when one of its members asks the terminal for input. Nobody could answer, so
+the keeper says so and kills the group.
+"""
+
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import Thread
+from typing import BinaryIO, Literal, NamedTuple
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.git.queries import scrubbed_environment
+from gsd_journal.domain.core.errors import Refusal
+
+KEPT = 500_000
+"""Of each stream, this many bytes are kept from its start and as many from its end."""
+GRACE = 2
+"""Seconds between asking a group to end and killing it."""
+_KEEPER = ("/bin/sh", "-c", 'trap "" HUP INT TERM; trap "echo; kill -s KILL 0" TTIN TTOU; read _; kill -s KILL 0')
+_TICK = 0.1
+_CHUNK = 1 << 16
+
+ProcessEnding = Literal["exited", "timed-out", "idle", "stopped", "prompted"]
+
+
+class Unstartable(Refusal):
+    """There is no such program, or it may not be run."""
+
+
+class Finished(NamedTuple):
+    ending: ProcessEnding
+    code: int
+    """The exit code; after a signal, 128 and its number, as a shell gives it."""
+    stdout: str
+    stderr: str
+    """The last `KEPT` bytes of each."""
+    seconds: float
+
+    @property
+    def ok(self) -> bool:
+        return self.ending == "exited" and self.code == 0
+
+
+class _Capped:
+    """A stream's start goes to its file as it comes, and its end when it closes."""
+
+    def __init__(self, file: BinaryIO | None) -> None:
+        self.file, self.size, self.tail = file, 0, bytearray()
+
+    def write(self, data: bytes) -> None:
+        if self.file and self.size < KEPT:
+            self.file.write(data[: KEPT - self.size])
+        self.size += len(data)
+        self.tail += data
+        del self.tail[:-KEPT]
+
+    def close(self) -> None:
+        unwritten = self.size - KEPT
+        if self.file and unwritten > KEPT:
+            self.file.write(f"\n[{unwritten - KEPT:,} bytes are left out]\n".encode())
+        if self.file and unwritten > 0:
+            self.file.write(self.tail[-unwritten:])
+
+
+def run(
+    command: Sequence[str],
+    folder: Path,
+    *,
+    timeout: float,
+    input: str = "",
+    environment: Mapping[str, str] | None = None,
+    idle_timeout: float | None = None,
+    stdout: Path | None = None,
+    stderr: Path | None = None,
+    locks: Sequence[int] = (),
+    stop: Callable[[], bool] = lambda: False,
+) -> Finished:
+    """Run a command to its end, and then end whatever it left running.
+
+    `environment` is added to ours. Output is appended to the files `stdout` and `stderr`. The `locks` stay held for as
+    long as the command may be alive. `stop` is asked several times a second.
+    """
+    began = time.monotonic()
+    with ExitStack() as stack:
+        out, err = (_Capped(stack.enter_context(files.appending(path)) if path else None) for path in (stdout, stderr))
+        stack.callback(err.close)
+        stack.callback(out.close)
+        keeper = stack.enter_context(_keeper(locks))
+        group = keeper.pid
+        process = stack.enter_context(_start(command, folder, environment or {}, group))
+        pipes = _Pipes(stack.enter_context(selectors.DefaultSelector()), process, input, out, err)
+        try:
+            ending = _watch(process, pipes, began + timeout, idle_timeout, stop)
+        finally:
+            _end(process, pipes, group)
+        if keeper.stdout and keeper.stdout.read():
+            ending = "prompted"
+    code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    texts = (stream.tail.decode(errors="replace") for stream in (out, err))
+    return Finished(ending, code, next(texts), next(texts), time.monotonic() - began)
+
+
+def detach(
+    command: Sequence[str], folder: Path, environment: Mapping[str, str], log: Path, locks: Sequence[int] = ()
+) -> int:
+    """Start a command that outlives us and our terminal, and give its process id."""
+    with files.appending(log) as file:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**scrubbed_environment(), **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+            pass_fds=locks,
+        )
+    Thread(target=process.wait, daemon=True).start()  # leaves no zombie under a caller that stays
+    return process.pid
+
+
+def _keeper(locks: Sequence[int]) -> "subprocess.Popen[bytes]":
+    """The leader of a new process group, whose id cannot be reused until it is reaped."""
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    return subprocess.Popen(_KEEPER, stdin=pipe, stdout=pipe, stderr=nowhere, cwd="/", process_group=0, pass_fds=locks)
+
+
+def _start(command: Sequence[str], folder: Path, more: Mapping[str, str], group: int) -> "subprocess.Popen[bytes]":
+    pipe, environment = subprocess.PIPE, {**scrubbed_environment(), "PWD": str(folder), **more}
+    try:
+        program = shutil.which(command[0])  # on our PATH, and not on the one that it is given
+        return subprocess.Popen(
+            list(map(_spelt, command)),
+            executable=program,
+            bufsize=0,
+            cwd=folder,
+            env=environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            process_group=group,
+        )
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) and error.filename != folder else error
+        raise Unstartable(f"{command[0]} could not be started ({cause}). Check it, and your PATH.") from None
+
+
+def _spelt(word: str) -> bytes:
+    """What the locale cannot spell was read from a UTF-8 file, and is handed on as it stood there."""
+    try:
+        return os.fsencode(word)
+    except UnicodeEncodeError:
+        return word.encode(errors="surrogateescape")
+
+
+class _Pipes:
+    """Feeds and drains a process at once, so that neither side can block the other."""
+
+    def __init__(
+        self, selector: selectors.BaseSelector, process: "subprocess.Popen[bytes]", input: str, *streams: _Capped
+    ) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self.selector, self.process, self.stdin = selector, process, process.stdin
+        self.unsent = memoryview(input.encode(errors="replace"))
+        self.heard = time.monotonic()
+        os.set_blocking(self.stdin.fileno(), False)
+        selector.register(self.stdin, selectors.EVENT_WRITE)
+        for pipe, stream in zip((process.stdout, process.stderr), streams, strict=True):
+            selector.register(pipe, selectors.EVENT_READ, stream)
+
+    def pump(self, wait: float) -> bool:
+        """Move what can be moved within `wait` seconds, and say whether there was any."""
+        if not self.selector.get_map():
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(wait)
+            return False
+        ready = self.selector.select(wait)
+        for key, _ in ready:
+            if key.data is None:
+                self._feed()
+            elif data := os.read(key.fd, _CHUNK):
+                key.data.write(data)
+                self.heard = time.monotonic()
+            else:
+                self.selector.unregister(key.fileobj)
+        return bool(ready)
+
+    def _feed(self) -> None:
+        try:
+            self.unsent = self.unsent[os.write(self.stdin.fileno(), self.unsent[:_CHUNK]) :]
+        except BrokenPipeError:  # it need not read its prompt
+            self.unsent = self.unsent[:0]
+        if not self.unsent:
+            self.selector.unregister(self.stdin)
+            self.stdin.close()
+
+
+def _watch(
+    process: "subprocess.Popen[bytes]", pipes: _Pipes, deadline: float, idle: float | None, stop: Callable[[], bool]
+) -> ProcessEnding:
+    asked = time.monotonic()
+    while process.poll() is None:
+        now = time.monotonic()
+        if now >= deadline:
+            return "timed-out"
+        if idle and now - pipes.heard >= idle:
+            return "idle"
+        if now - asked >= 2 * _TICK:
+            asked = now
+            if stop():
+                return "stopped"
+        pipes.pump(_TICK)
+    return "exited"
+
+
+def _end(process: "subprocess.Popen[bytes]", pipes: _Pipes, group: int) -> None:
+    try:
+        if process.poll() is None:
+            _signal(group, signal.SIGTERM)
+            deadline = time.monotonic() + GRACE
+            while process.poll() is None and time.monotonic() < deadline:
+                pipes.pump(_TICK)
+    finally:
+        _signal(group, signal.SIGKILL)
+        process.kill()  # it may have left the group
+    deadline = time.monotonic() + GRACE  # and so may a child of its, which then holds the pipes open
+    while pipes.pump(0) and time.monotonic() < deadline:
+        pass
+
+
+def _signal(group: int, number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that holds only the dead
+        os.killpg(group, number)

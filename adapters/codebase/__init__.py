@@ -1,0 +1,1 @@
+"""What a checkout's files say of its code."""

@@ -1,0 +1,156 @@
+"""What each kind of document adds to the haul."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gsd_journal.adapters.importers.model import (
+    FileLine,
+    FoundDocument,
+    FoundItem,
+    FoundProject,
+    same,
+    usable_label,
+    words,
+)
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.projections.catalog import STUB
+from gsd_journal.projections.documents import plan_reader, register_reader, roadmap_reader, summary_reader
+from gsd_journal.projections.markdown import frontmatter
+from gsd_journal.projections.markdown.field_values import title_of
+from gsd_journal.projections.markdown.markup import normalise
+from gsd_journal.projections.markdown.source import Entry, ParsedDocument
+
+_STANDINGS = {"skipped": "skipped", "discarded": "skipped", "blocked": "blocked", "parked": "parked"}
+
+
+def says_something(paper: FoundDocument) -> bool:
+    return normalise(paper.text).strip() not in ("", STUB.strip())
+
+
+def read_listing(project: FoundProject, paper: FoundDocument) -> None:
+    """A milestone's roadmap, or a slice's plan."""
+    owner = paper.owner
+    assert owner
+    parsed = (roadmap_reader.roadmap if owner.kind is Milestone else plan_reader.slice_plan)(paper.text)
+    paper.read = True
+    values = parsed.head.values
+    owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
+    if parsed.source.generated:
+        stand(owner, parsed.head.values.get("standing", ""), complete=True)
+    enter(project, paper, owner, parsed.entries)
+
+
+def enter(project: FoundProject, paper: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]) -> None:
+    seen: set[FoundItem] = set()
+    for entry in entries:
+        place = FileLine(paper.source, entry.line + 1)
+        unit = project.unit(parent, entry.label, place)
+        if unit in seen and not same(unit.fields.get("title", ""), entry.values.get("title", "")):
+            twin = FoundItem(unit.kind, unit.label, place, parent)
+            unit = project.under(parent).setdefault(f"{unit.label}@{entry.line}", twin)
+        seen.add(unit)
+        unit.place = place if unit not in paper.lines else unit.place
+        paper.lines.setdefault(unit, entry.line)
+        unit.learn(entry.values)
+        if entry.values.get("done") and not unit.stated:
+            unit.status = "complete"
+        stand(unit, entry.values.get("standing", ""))
+
+
+def stand(unit: FoundItem, standing: str, complete: bool = False) -> None:
+    word, _, reason = standing.partition(":")
+    status = (_STANDINGS | ({"complete": "complete"} if complete else {})).get(word.strip().lower())
+    if status and status != ("blocked" if unit.kind is not Task else "") and (status != "parked" or not unit.parent):
+        unit.status, unit.reason, unit.stated = status, reason.strip(), True
+
+
+def read_companion(paper: FoundDocument) -> None:
+    """Any document of a unit other than its listing."""
+    unit, role = paper.owner, paper.role
+    if unit is None or not says_something(paper):
+        return
+    if role == "SUMMARY":
+        found = summary_reader.summary(paper.text)
+        unit.report = found.report
+        unit.summarised = not found.reopened and (unit.kind is Task or not found.failed)
+        unit.learn({"title": title_of(re.sub(r"^(?:Slice|Task|Milestone) ", "", found.title), unit.label)})
+    elif (unit.kind, role) in ((Slice, "ASSESSMENT"), (Milestone, "VALIDATION")):
+        unit.verdict = summary_reader.verdict(paper.text, unit.kind.kind)
+    elif (unit.kind, role) == (Task, "PLAN"):
+        values = plan_reader.task_plan(paper.text).head.values
+        if len(values.get("description", "")) > len(unit.fields.get("description", "")):
+            unit.fields.pop("description", None)
+        unit.learn({name: value for name, value in values.items() if not name.startswith("detail:")})
+    elif (unit.kind, role) == (Milestone, "PARKED"):
+        unit.reason = frontmatter.read(normalise(paper.text)).get("reason")
+        unit.status = "parked"
+    elif unit.kind is Milestone and (role == "CONTEXT" or "title" not in unit.fields):
+        values = roadmap_reader.context(paper.text).head.values
+        unit.learn({"title": values.get("title", ""), "depends": values["depends"]})
+    else:
+        return
+    paper.read = True
+
+
+def read_decisions(project: FoundProject, paper: FoundDocument) -> None:
+    parsed = register_reader.decisions(paper.text)
+    # Where a section and a row share an id the row keeps it, as it does in GSD's database.
+    in_order = sorted(parsed.entries, key=lambda entry: bool(entry.bullet))
+    for entry in in_order:
+        entry.values.setdefault("choice", entry.values.get("text", ""))
+        entry.values["depends"] = [entry.values["amends"]] if "amends" in entry.values else []
+    _register(project, paper, parsed, Decision, project.decisions, in_order)
+
+
+def read_requirements(project: FoundProject, paper: FoundDocument) -> None:
+    parsed = register_reader.requirements(paper.text)
+    traced = {echo.label: echo.values for echo in parsed.echoes}
+    for entry in parsed.entries:
+        if entry.values.get("text") and not entry.values.get("description"):
+            entry.values["description"] = entry.values["text"]
+        if not entry.values.get("owner"):
+            entry.values["owner"] = traced.get(entry.label, {}).get("owner", "")
+    _register(project, paper, parsed, Requirement, project.requirements, parsed.entries)
+
+
+def _register(
+    project: FoundProject,
+    paper: FoundDocument,
+    parsed: ParsedDocument,
+    kind: type[Item],
+    records: list[FoundItem],
+    entries: list[Entry],
+) -> None:
+    known: dict[str, list[FoundItem]] = defaultdict(list)
+    for each in records:
+        known[each.label].append(each)
+    read: dict[FoundItem, Entry] = {}
+    for entry in entries:
+        place, label = FileLine(paper.source, entry.line + 1), usable_label(entry.label) if entry.label else ""
+        title = entry.values.get("title") or entry.values.get("description") or entry.values.get("choice") or label
+        twins = (each for each in known[label] if _repeats(entry, title, each, read.get(each))) if label else iter(())
+        if (record := next(twins, None)) is None:
+            record = FoundItem(kind, label, place)
+            records.append(record)
+            known[label].append(record)
+            read[record] = entry
+        elif record.place.path == paper.source:
+            project.remark(place, f"{label} repeats line {record.place.line}, so the two are one {kind.kind}.")
+        record.learn(entry.values | {"title": title})
+        paper.lines.setdefault(record, entry.line)
+    paper.read = bool(entries)
+    if entries and paper.role and not parsed.source.generated:
+        for line in register_reader.unread(parsed):
+            project.remark(FileLine(paper.source, line + 1), f"This is not a {kind.kind}, and is kept as text.")
+
+
+def _repeats(entry: Entry, title: str, record: FoundItem, first: Entry | None) -> bool:
+    """Whether an entry is a record that has its id. `first` is that record's entry, if this document has it."""
+    if first is None:  # an archive has it as it was worded then
+        return same(record.title, title)
+    # A section and a row may word one record differently, but two of a kind that differ are two records.
+    names = ("choice", "description") if bool(first.bullet) == bool(entry.bullet) else ()
+    return words(record.title) == words(title) and all(
+        same(first.values.get(name, ""), entry.values.get(name, "")) for name in names
+    )

@@ -1,0 +1,1 @@
+"""Reading a `.gsd/` folder of GSD 2 or GSD Pi."""

@@ -1,0 +1,142 @@
+"""Whose each file of a `.gsd/` folder is, going by its path."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject, natural
+from gsd_journal.projections.markdown.markup import normalise
+
+_ROLES = (
+    *("CONTEXT-DRAFT", "ROADMAP", "CONTEXT", "RESEARCH", "SUMMARY", "VALIDATION", "ASSESSMENT"),
+    *("PARKED", "REPLAN", "PLAN", "UAT"),
+)
+_DESCRIBED = re.compile(rf"(.+?)-({'|'.join(_ROLES)})")
+_MILESTONE = re.compile(r"(M\d{1,9}(?:-(?-i:[a-z0-9]{6}))?|\d{1,9}$)(?:-|$)", re.IGNORECASE)
+SLICE = re.compile(r"(S\d[A-Za-z0-9.]*+)(?:[-+]|$)", re.IGNORECASE)
+_TASK = re.compile(r"(T\d[A-Za-z0-9.]*+)(?:-|$)", re.IGNORECASE)
+_ANY_TASK = re.compile(r"(.+)-")
+_PHASE = re.compile(r"(\d{1,9})(?:-|$)")
+_IN_PHASE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?|[A-SU-Z]{1,3}\d[A-Za-z0-9.]*+)-(?=.)")
+NAMED = re.compile(r"^(?:# |id: *+|milestone: *+|\*\*Milestone:\*\* *+)\"?(M\d{1,9}(?:-[a-z0-9]{6})?)\b", re.MULTILINE)
+
+
+class Filed(NamedTuple):
+    paper: FoundDocument
+    milestone: str
+    slice: str
+    task: str
+    role: str
+    folders: tuple[str, ...] = ()
+
+
+class Filer:
+    def __init__(self, papers: dict[str, FoundDocument]) -> None:
+        self.papers = papers
+        self.named: dict[str, str] = {}
+        """For a folder whose name leaves it open, the milestone that its documents say they belong to."""
+        for path in sorted(papers, key=lambda path: (not path.upper().endswith("ROADMAP.MD"), path.count("/"))):
+            top = "/".join(path.split("/")[:2])
+            if top not in self.named and (found := NAMED.search(normalise(papers[path].text[:2000]))):
+                number = re.search(r"\d{1,9}", top)
+                if number and natural(found[1])[1][0] == int(number[0]):
+                    self.named[top] = found[1]
+        split = (path.split("/") for path in papers)
+        self.repeated = {"/".join(parts[:2]) for parts in split if len(parts) > 2 and parts[-1].startswith(parts[1])}
+        """The folders whose whole name begins the name of a file in them."""
+        self.by_number = {natural(label)[1][0]: label for top, label in self.named.items() if top.startswith("phases/")}
+        self.odd: dict[str, list[str]] = {}
+        """By milestone, the ids of its slices that a file's name would not be known to hold. The longest is first."""
+
+    def expect(self, project: FoundProject) -> bool:
+        """Learn the odd ids that the roadmaps have, and say whether there are any."""
+        for name, milestone in project.milestones.items():
+            labels = (each.label for each in milestone.children.values())
+            if odd := [label for label in labels if "-" in label or not SLICE.match(label)]:
+                self.odd[name] = sorted(odd, key=len, reverse=True)
+        return bool(self.odd)
+
+    def has_suffix(self, top: str, label: str) -> bool:
+        """Six letters of description look like a team's suffix, but no file is named or headed with them."""
+        return not label.partition("-")[2].isalpha() or top in self.repeated or self.named.get(top, label) == label
+
+    def everything(self) -> list[Filed]:
+        """In the order of their units. Of two for one purpose, the one that GSD would look up is first."""
+        placed = (self.place(paper, *path[:-3].split("/")) for path, paper in self.papers.items())
+        return sorted(
+            filter(None, placed),
+            key=lambda each: (
+                *map(natural, (each.milestone, each.slice, each.task)),
+                not each.paper.path.startswith("phases/"),
+                len(each.paper.path),
+            ),
+        )
+
+    def odd_one(self, milestone: str, name: str) -> str:
+        """The slice with an odd id that a name begins with, if any."""
+        name = f"{name.lower().replace('+', '-')}-".removeprefix(f"{milestone.lower()}-")
+        return next((each for each in self.odd.get(milestone.lower(), ()) if name.startswith(f"{each.lower()}-")), "")
+
+    def place(self, paper: FoundDocument, *parts: str) -> Filed | None:
+        *folders, name = parts
+        top, folder = "/".join(folders[:2]), folders[1] if len(folders) > 1 else ""
+        if folders[:1] == ["phases"] and (phase := _PHASE.match(folder)):
+            number = int(phase[1])
+            milestone = self.named.get(top) or self.by_number.get(number) or f"M{number:03d}"
+            if (own := _PHASE.match(name)) and int(own[1]) == number:
+                name = name[own.end() :]
+                if (inner := _IN_PHASE.match(name)) and not self.odd_one(milestone, name):
+                    label = f"S{inner[1]:0>2}" if inner[1][0].isdigit() else inner[1]
+                    name = f"{label}-{name[inner.end() :]}"
+                    return _by_name(paper, name, milestone, label, (top,)) if len(folders) == 2 else None
+                name = f"{milestone}-{name}"
+        elif folders[:1] == ["milestones"] and (found := _MILESTONE.match(folder)):
+            milestone = found[1] if self.has_suffix(top, found[1]) else found[1].partition("-")[0]
+        elif folders in ([], ["milestones"], ["slices"], ["tasks"]):
+            found = _MILESTONE.match(name) if not name.isdigit() else None
+            filed = _by_name(paper, name, found[1] if found else "", "", ())
+            return filed if filed.milestone or filed.slice or filed.task else None
+        else:
+            return None
+        match folders[2:]:
+            case [] | ["tasks"]:
+                name = name.replace("slice+", "", 1)
+                return _by_name(paper, name, milestone, self.odd_one(milestone, name), (top,))
+            case ["slices", slice_] | ["slices", slice_, "tasks"] if not slice_.startswith("."):
+                label = self.odd_one(milestone, slice_) or (found[1] if (found := SLICE.match(slice_)) else slice_)
+                filed = _by_name(paper, name, milestone, label, (top, "/".join(folders[:4])))
+                return filed if filed.task or len(folders) == 4 else None
+        return None
+
+
+def _by_name(paper: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> Filed:
+    whole = name
+    for label in (milestone, milestone.partition("-")[0], slice_):
+        if label and name.lower().startswith((f"{label.lower()}-", f"{label.lower()}+")):
+            name = name[len(label) + 1 :]
+    if not slice_ and (found := SLICE.match(name)):
+        slice_, name = found[1], name[found.end() :]
+    # The engine's own layouts put a plus before a task's id that is not of the usual shape.
+    task = _ANY_TASK.match(name) if whole.endswith(f"+{name}") else _TASK.match(name)
+    rest = name[task.end() if task else 0 :].upper()
+    # Words may stand between an id and a role. TEST-PLAN and M001-RESEARCH-SUMMARY are documents of other kinds.
+    described = _DESCRIBED.fullmatch(rest) if len(rest) < len(whole) and rest not in _ROLES else None
+    other = not described or described[1] in _ROLES or (not task and re.search(r"\bT\d", rest))
+    role = described[2] if described and not other else rest or "NOTES"
+    return Filed(paper, milestone, slice_, task[1] if task else "", role, folders)
+
+
+def layout_of(filed: list[Filed]) -> str:
+    votes = Counter(
+        "phases" if each.paper.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
+        for each in filed
+        if each.slice or each.paper.path.startswith("phases/")
+    )
+    return votes.most_common(1)[0][0] if votes else "nested"
+
+
+def with_suffix(filed: Filed, slice_: FoundItem) -> Filed:
+    """T04-fix-SUMMARY is the summary of T04-fix if the plan has such a task, and else that of T04."""
+    name = filed.paper.path.rpartition("/")[2].lower()
+    label = name[name.find(f"{filed.task.lower()}-") :].rpartition("-")[0]
+    return filed._replace(task=label) if label in slice_.children else filed

@@ -1,0 +1,1 @@
+"""Reading a `.planning/` folder of GSD v1."""

@@ -1,0 +1,301 @@
+"""Reading a `.planning/` folder (GSD v1): a phase becomes a slice, and a plan a task."""
+
+import re
+from collections import defaultdict
+
+from gsd_journal.adapters.importers import by_document
+from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among, sort_files, values_of
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import (
+    NUMBER,
+    VERSION,
+    Phase,
+    PhaseGroup,
+    Roadmap,
+    number_of,
+)
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, alike, natural, words
+from gsd_journal.domain.core.items import RESEARCH_ROLES, Decision
+from gsd_journal.projections.documents import register_reader, summary_reader
+from gsd_journal.projections.markdown import frontmatter
+from gsd_journal.projections.markdown.markup import plain
+from gsd_journal.projections.markdown.source import Source, key
+
+KEPT_IN = "planning"
+"""The folder under `.gsd/` for the documents that have no place in its layout."""
+_FOLDER = re.compile(rf"(?:phase-)?({NUMBER})(?:-(.*))?")
+_WORKSTREAM = re.compile(r"workstreams/([^/]+)/(.+)")
+_MENTIONS = re.compile(rf"Phases?\s++((?:{NUMBER}(?:\s*+(?:,|&|\+|and|[-–])?\s*+))+)")
+_GENERATED_ROLES = ("PLAN", "ASSESSMENT")
+
+
+def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
+    """Milestones are numbered after the `taken` that the project has already."""
+    project = FoundProject()
+    trees: dict[str, dict[str, FoundDocument]] = defaultdict(dict, {"": {}})
+    for path, text in texts.items():
+        project.papers.append(paper := FoundDocument(f"{shown_as}/{path}", text, f"{KEPT_IN}/{path}"))
+        inner = _WORKSTREAM.fullmatch(path)
+        trees[inner[1] if inner else ""][inner[2] if inner else path] = paper
+    for workstream, papers in trees.items():
+        _tree(project, papers, f"{shown_as}/workstreams/{workstream}" if workstream else shown_as, workstream, taken)
+    return project
+
+
+def _tree(project: FoundProject, papers: dict[str, FoundDocument], shown_as: str, workstream: str, taken: int) -> None:
+    """A roadmap with its phases and registers: the project's, or those of a workstream."""
+    top = {path.upper(): paper for path, paper in papers.items()}
+    main = top.get("ROADMAP.MD") or FoundDocument(shown_as, "")
+    roadmap, main.read = Roadmap(main.text, main.source), True
+    for place, number in roadmap.removed:
+        project.remark(place, f"Phase {number} is struck through, and is kept as text.")
+    for path, paper in papers.items():
+        if path.upper().endswith("ROADMAP.MD") and path.startswith(("milestones/", "archive/")):
+            _archived(roadmap, paper)
+    inside: dict[str, dict[str, FoundDocument]] = defaultdict(dict)
+    for path, paper in papers.items():
+        folder, _, name = path.rpartition("/")
+        inside[folder][name[:-3]] = paper
+    for folder in sorted(inside, key=lambda folder: (folder.startswith("phases/"), natural(folder))):
+        _place_folder(roadmap, folder, inside[folder], FileLine(f"{shown_as}/{folder}"))
+    earlier = len(project.requirements)
+    _key_decisions(project, top.get("PROJECT.MD"))
+    for path, paper in papers.items():
+        _project_file(project, path, paper)
+    _Builder(project, roadmap, inside).build(
+        taken + len(project.milestones) + 1, workstream, project.requirements[earlier:]
+    )
+
+
+def _archived(roadmap: Roadmap, paper: FoundDocument) -> None:
+    """A shipped milestone's own roadmap has the details that the live one has dropped."""
+    version = VERSION.search(paper.path)
+    if version is None:
+        return
+    old, own = Roadmap(paper.text, paper.source), roadmap.group(version[0].lower(), FileLine(paper.source))
+    listed, paper.read = bool(own.phases), True
+    removed = {number for _, number in roadmap.removed}
+    own.shipped = not own.under_way and (own.shipped or not listed)
+    for group in old.groups.values():
+        own.title = own.title or (group.title if group.version == own.version else "")
+        for number, phase in group.phases.items():
+            homes = [home for home in roadmap.homes[number] if alike(home.phases[number].title, phase.title)]
+            if homes:
+                (own if own in homes else homes[0]).phases[number].absorb(phase)
+            elif (not listed or own.spans(number)) and group.version in ("", own.version) and number not in removed:
+                roadmap.add(own, phase)
+
+
+def _place_folder(roadmap: Roadmap, folder: str, papers: dict[str, FoundDocument], place: FileLine) -> None:
+    *above, name = folder.split("/")
+    named = _FOLDER.fullmatch(name)
+    version = VERSION.search("/".join(above))
+    if not named or not above or not (above == ["phases"] or (version and above[0] in ("milestones", "archive"))):
+        return
+    phase = Phase(number_of(named[1]), (named[2] or "").replace("-", " ").capitalize(), place)
+    homes = roadmap.homes[phase.number]
+    same = [home for home in homes if alike(home.phases[phase.number].title, phase.title)]
+    free = [home for home in homes if not home.phases[phase.number].folders]
+    if version:
+        own = roadmap.groups.get(version[0].lower())
+        homes = [own] if own and own in homes else [home for home in same if home in free]
+    else:
+        homes = [home for home in same if home in free] or same or free
+    if homes:
+        group = homes[-1]
+    elif not any(re.search(r"(?:PLAN|SUMMARY|CONTEXT|RESEARCH)(?:-\d+)?$", name.upper()) for name in papers):
+        return
+    elif version:
+        new = version[0].lower() not in roadmap.groups
+        group = roadmap.group(version[0].lower(), place)
+        group.shipped = group.shipped or new
+    else:
+        group = roadmap.home_of(phase)
+    roadmap.add(group, phase).folders.append(folder)
+
+
+def _project_file(project: FoundProject, path: str, paper: FoundDocument) -> None:
+    name = path[:-3].upper()
+    if name == "PROJECT" or (name.startswith("RESEARCH/") and name[9:] in RESEARCH_ROLES):
+        _give_role(project, paper, None, name.rpartition("/")[2])
+    elif name == "REQUIREMENTS" or (name.endswith("REQUIREMENTS") and name.startswith(("MILESTONES/", "ARCHIVE/"))):
+        by_document.read_requirements(project, paper)
+    elif name == "DECISIONS":
+        by_document.read_decisions(project, paper)
+    elif name.startswith("DECISIONS/") and name[10:] not in ("README", "INDEX", "TEMPLATE"):
+        _decision_file(project, paper)
+
+
+def _give_role(project: FoundProject, paper: FoundDocument, owner: FoundItem | None, role: str) -> bool:
+    if given := project.assign(paper, owner, role):
+        paper.path = ""
+    return given
+
+
+def _key_decisions(project: FoundProject, paper: FoundDocument | None) -> None:
+    for entry in register_reader.decisions(paper.text).entries if paper else ():
+        if paper and not entry.bullet:
+            project.decisions.append(decision := FoundItem(Decision, "", FileLine(paper.source, entry.line + 1)))
+            decision.learn(entry.values)
+            paper.read = True
+
+
+def _decision_file(project: FoundProject, paper: FoundDocument) -> None:
+    source = Source(paper.text)
+    bodies = {
+        key(heading.text): "\n".join(source.lines[heading.line + 1 : stop]).strip()
+        for heading, stop in source.sections()
+    }
+    title = next((plain(heading.text) for heading in source.headings), paper.path.rpartition("/")[2][:-3])
+    whole = bodies.get(key(title)) or source.text[source.front.end :].strip()
+    stated = {key(found[1]): found[2] for found in re.finditer(r"(?m)^(?:- )?\*\*(\w+):?\*\*:? *(.+)", source.text)}
+    said = stated | bodies
+    choice = said.get("decision") or said.get("choice", "")
+    rationale = said.get("rationale") or said.get("why") or said.get("context") or whole
+    project.decisions.append(decision := FoundItem(Decision, "", FileLine(paper.source)))
+    when = source.front.get("date") or said.get("date", "")
+    decision.learn(
+        {"title": source.front.get("title") or title, "choice": choice, "rationale": rationale, "when": when}
+    )
+    paper.read = True
+
+
+class _Builder:
+    def __init__(self, project: FoundProject, roadmap: Roadmap, inside: dict[str, dict[str, FoundDocument]]) -> None:
+        self.project, self.roadmap, self.inside = project, roadmap, inside
+        self.slices: dict[Phase, FoundItem] = {}
+        self.plans: dict[Phase, dict[str, FoundItem]] = defaultdict(dict)
+        self.decided = {tuple(words(decision.title)) for decision in project.decisions}
+
+    def build(self, first: int, workstream: str, requirements: list[FoundItem]) -> None:
+        groups = sorted(
+            (group for group in self.roadmap.groups.values() if group.phases or group.title),
+            key=lambda group: (group.version == "backlog", not group.version, natural(group.after or group.version)),
+        )
+        for index, group in enumerate(groups, first):
+            milestone = self.project.unit(None, f"M{index:03d}", group.place)
+            project = re.sub(r"(?i)^roadmap\b\W*", "", self.roadmap.title) or "Current work"
+            title = group.title or group.version.replace("backlog", "Backlog") or project
+            milestone.learn({"title": f"{workstream}: {title}" if workstream else title, "vision": group.goal})
+            milestone.report = {"at": group.completed}
+            if group.shipped:
+                milestone.status = "complete"
+            elif group.version == "backlog":
+                milestone.status, milestone.reason = "parked", "backlog"
+            milestone.stated = bool(group.version)
+            for place, number in enumerate(sorted(group.phases, key=natural), 1):
+                self._slice(self.project.unit(milestone, f"S{place:02d}", group.phases[number].place), group, number)
+        order = {group: index for index, group in enumerate(groups)}
+        for group in groups:
+            for phase in group.phases.values():
+                self._link(group, phase, order)
+        for requirement in requirements:
+            numbers = _numbers(requirement.fields.get("owner", ""))
+            if len(numbers) == 1 and len(homes := self.roadmap.homes[numbers[0]]) == 1:
+                requirement.fields["owner"] = self.slices[homes[0].phases[numbers[0]]].address
+
+    def _slice(self, slice_: FoundItem, group: PhaseGroup, number: str) -> None:
+        phase = group.phases[number]
+        self.slices[phase] = slice_
+        slice_.learn({"title": phase.title or f"Phase {number}", "goal": phase.goal or phase.gist})
+        slice_.learn({f"detail:Phase {number}": phase.text or "The roadmap gives no details."})
+        plans = self._plans(slice_, phase)
+        named = {key_among(name, plans): said for name, said in phase.plans.items()}
+        for place, name in enumerate(sorted(plans, key=natural), 1):
+            task = self.project.unit(slice_, f"T{place:02d}", FileLine(next(iter(plans[name].values())).source))
+            self.plans[phase][name] = task
+            self._task(task, f"{number}-{name}", plans[name], named.get(name, (False, "")))
+        if unwritten := [name for name in phase.plans if key_among(name, plans) not in plans]:
+            self.project.remark(
+                phase.place, f"{', '.join(unwritten)}: only in the roadmap, so kept in {slice_.address}'s text."
+            )
+        tasks = slice_.children.values()
+        ticked = all(phase.plans[name][0] for name in unwritten)
+        worked_off = (tasks or unwritten) and ticked and all(task.summarised or task.closed for task in tasks)
+        summarised = (slice_, "SUMMARY") in self.project.slots
+        if phase.done or worked_off or summarised or (group.shipped and not phase.deferred):
+            slice_.status = "complete"
+            slice_.report = {"at": phase.completed or max((task.report.get("at", "") for task in tasks), default="")}
+            if not (phase.done or group.shipped):
+                self.project.remark(phase.place, f"{slice_.address} is not ticked, but all its work is done: complete.")
+        elif phase.deferred:
+            slice_.status, slice_.reason = "skipped", "deferred"
+
+    def _plans(self, slice_: FoundItem, phase: Phase) -> dict[str, dict[str, FoundDocument]]:
+        """Each plan's PLAN and SUMMARY. The phase's other files become the slice's."""
+        plans: dict[str, dict[str, FoundDocument]] = {}
+        first: dict[str, str] = {}
+        for folder in phase.folders:
+            slug, found = folder.rpartition("/")[2], sort_files(phase.number, self.inside[folder])
+            for name, papers in found.plans.items():
+                name += "" if first.setdefault(name, slug) == slug else f"-{slug}"  # two folders, one number
+                plans[name] = papers | plans.get(name, {})
+            for role, paper in found.own:
+                if role not in _GENERATED_ROLES:
+                    _give_role(self.project, paper, slice_, role)
+        return plans
+
+    def _task(self, task: FoundItem, name: str, papers: dict[str, FoundDocument], said: tuple[bool, str]) -> None:
+        task.status = "complete" if said[0] else "pending"
+        task.learn({"title": said[1]})
+        for role, paper in papers.items():
+            paper.read = _give_role(self.project, paper, task, role)
+        if "PLAN" in papers:
+            task.learn(values_of(papers["PLAN"].text))
+        else:
+            self.project.remark(task.place, f"{task.address} has no plan, and is imported from its summary.")
+        if "SUMMARY" in papers and by_document.says_something(papers["SUMMARY"]):
+            found = summary_reader.summary(papers["SUMMARY"].text)
+            task.summarised, task.report = True, found.report
+            task.learn({"title": re.sub(r"^Phase [^:]*+: | Summary$", "", found.title)})
+            for text in found.report["key_decisions"]:
+                if tuple(words(text)) not in self.decided:
+                    self.decided.add(tuple(words(text)))
+                    self.project.decisions.append(
+                        decision := FoundItem(Decision, "", FileLine(papers["SUMMARY"].source))
+                    )
+                    decision.learn({"title": text, "when": task.address})
+        task.learn({"title": f"Plan {name}"})
+
+    def _link(self, group: PhaseGroup, phase: Phase, order: dict[PhaseGroup, int]) -> None:
+        slice_ = self.slices[phase]
+        prose = re.sub(r"\([^()]*+\)", "", phase.depends)
+        for number in _numbers(prose) if not prose.lower().startswith(("nothing", "none")) else ():
+            homes = sorted(
+                self.roadmap.homes[number],
+                key=lambda home: (order[home] > order[group], abs(order[home] - order[group])),
+            )
+            slice_.depends += [self.slices[home.phases[number]] for home in homes[:1]]
+        named = (other for other in group.phases.values() if other.title and words(other.title) == words(prose))
+        slice_.depends = slice_.depends or [self.slices[other] for other in named]
+        if (
+            not slice_.depends
+            and not frontmatter.says_nothing(prose)
+            and not prose.lower().startswith(("nothing", "none"))
+        ):
+            slice_.details["Depends on"] = phase.depends
+            self.project.remark(
+                phase.place, f"{slice_.address} depends on {phase.depends[:80]!r}, which is kept as text."
+            )
+        waves: dict[int, list[FoundItem]] = defaultdict(list)
+        for task in slice_.children.values():
+            task.depends = [self._plan_named(group, phase, str(name)) for name in task.depends]
+            if re.fullmatch(r"[0-9]{1,6}", wave := task.details.get("Wave", "")):
+                waves[int(wave)].append(task)
+        for earlier, later in zip(sorted(waves), sorted(waves)[1:], strict=False):
+            for task in waves[later]:  # waves run in order, even where a plan does not say what it waits for
+                task.depends = task.depends or list(waves[earlier])
+
+    def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
+        name = re.sub(r"(?i)(?:-PLAN)?(?:\.md)?$", "", name, count=1)
+        if "-" in name and (number := number_of(name.partition("-")[0])) != phase.number:
+            homes = [group] if number in group.phases else self.roadmap.homes[number]
+            phase = homes[-1].phases[number] if homes else phase
+        return self.plans[phase].get(key_among(name, self.plans[phase]), name)
+
+
+def _numbers(prose: str) -> list[str]:
+    numbers: list[str] = []
+    for listed in _MENTIONS.findall(prose[:500]):
+        for first, last in re.findall(rf"({NUMBER})(?:\s*[-–]\s*(\d{{1,3}}))?", listed):
+            numbers += map(str, range(int(first), int(last) + 1)) if last and first.isdigit() else [number_of(first)]
+    return numbers

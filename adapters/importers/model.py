@@ -1,0 +1,201 @@
+"""What was found in another tool's project: the one plan that is both previewed and imported."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.items import CLOSED, Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.projections.markdown.field_values import PATHS
+
+FIELDS: dict[type[Item], tuple[str, ...]] = {
+    Milestone: ("title", "vision", "criteria", "done_when"),
+    Slice: ("title", "goal", "demo", "risk"),
+    Task: ("title", "description", "estimate", *PATHS, "verify"),
+    Decision: ("title", "choice", "rationale", "scope", "when", "revisable", "made_by"),
+    Requirement: (
+        *("title", "status", "category", "description", "why", "source"),
+        *("owner", "supporting", "validation", "notes"),
+    ),
+}
+_LONGEST = limits.TEXT // 4
+"""In characters, so within the limit in any script. The document that holds the rest goes in whole."""
+_COMMAND = re.compile(r"(?:[a-z][\w.-]*+|[.~]?/\S++|[A-Z_]+=\S*+)(?: [^`\n]*+)?")
+
+
+class FileLine(NamedTuple):
+    """A file as the user would type it, and a line counted from 1. Line 0 is the whole file."""
+
+    path: str
+    line: int = 0
+
+
+class FoundRemark(NamedTuple):
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(eq=False)
+class FoundItem:
+    """A unit, a decision or a requirement."""
+
+    kind: type[Item]
+    label: str
+    place: FileLine
+    parent: "FoundItem | None" = None
+    fields: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)
+    children: dict[str, "FoundItem"] = field(default_factory=dict)
+    depends: list["str | FoundItem"] = field(default_factory=list)
+    """For a decision, the one that it supersedes."""
+    status: str = "pending"
+    reason: str = ""
+    stated: bool = False
+    """Its status comes from a database, or from words that leave no doubt."""
+    summarised: bool = False
+    report: dict[str, Any] = field(default_factory=dict)
+    """Fields of `Completed`."""
+    verdict: str = ""
+    unwritten: bool = False
+    """Only the database has it, so the document that should list it gains it."""
+    uid: str = ""
+    present: bool = False
+    """The journal has it already."""
+
+    @property
+    def closed(self) -> bool:
+        return self.status in CLOSED
+
+    @property
+    def address(self) -> str:
+        return f"{self.parent.address}/{self.label}" if self.parent else self.label
+
+    @property
+    def title(self) -> str:
+        return str(self.fields.get("title") or self.label)
+
+    def learn(self, values: Mapping[str, Any]) -> None:
+        """Fill what is still blank from a reader's values."""
+        for name, value in fields_of(self.kind, values).items():
+            if name.startswith("detail:"):
+                self.details.setdefault(name[7:], value)
+            elif not (name == "title" and value.lower() == self.label.lower()):
+                self.fields.setdefault(name, value)
+        self.depends = self.depends or list(values.get("depends", ()))
+
+    def walk(self) -> Iterator["FoundItem"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+
+def fields_of(kind: type[Item], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a reader's values that an item of this kind can hold."""
+    kept: dict[str, Any] = {}
+    for name, value in values.items():
+        if name in PATHS:
+            value = [path for path in value if not re.match(r"/|\.\.(?:/|$)", posixpath.normpath(path))]
+        if name == "verify" and value and not _COMMAND.fullmatch(value):
+            name = "detail:Verification"  # a task's `verify` gets run, and this is a sentence
+        if (name in FIELDS[kind] or name.startswith("detail:")) and (
+            value.strip() if isinstance(value, str) else value
+        ):
+            kept[name[:200]] = value[:_LONGEST] if isinstance(value, str) else [each[:_LONGEST] for each in value]
+    return kept
+
+
+@dataclass(eq=False)
+class FoundDocument:
+    """A markdown document, whole."""
+
+    source: str
+    text: str
+    path: str = ""
+    """Where it stands under `.gsd/`. Without one, the layout decides."""
+    role: str = ""
+    owner: FoundItem | None = None
+    lines: dict[FoundItem, int] = field(default_factory=dict)
+    """The line of each item that it lists, counted from 0."""
+    read: bool = False
+    """Items or their fields came from it. Otherwise it is kept only as text."""
+
+
+class FoundKnowledge(NamedTuple):
+    """A rule, pattern or lesson that only a database has."""
+
+    kind: str
+    label: str
+    text: str
+    details: dict[str, str]
+
+
+@dataclass
+class FoundProject:
+    layout: str = "nested"
+    milestones: dict[str, FoundItem] = field(default_factory=dict)
+    decisions: list[FoundItem] = field(default_factory=list)
+    requirements: list[FoundItem] = field(default_factory=list)
+    papers: list[FoundDocument] = field(default_factory=list)
+    knowledge: FoundDocument | None = None
+    lore: list[FoundKnowledge] = field(default_factory=list)
+    folders: dict[FoundItem, str] = field(default_factory=dict)
+    remarks: list[FoundRemark] = field(default_factory=list)
+    slots: dict[tuple[FoundItem | None, str], FoundDocument] = field(default_factory=dict)
+
+    def remark(self, place: FileLine, message: str) -> None:
+        self.remarks.append(FoundRemark(*place, message))
+
+    def units(self) -> Iterator[FoundItem]:
+        for milestone in self.milestones.values():
+            yield from milestone.walk()
+
+    def under(self, parent: FoundItem | None) -> dict[str, FoundItem]:
+        return parent.children if parent else self.milestones
+
+    def unit(self, parent: FoundItem | None, label: str, place: FileLine) -> FoundItem:
+        """The unit with this label, which is added if it is new."""
+        label = usable_label(label)
+        siblings = self.under(parent)
+        if label.lower() not in siblings:
+            kind = Milestone if parent is None else Slice if parent.kind is Milestone else Task
+            tidy = kind.prefix + label[1:] if re.match(rf"{kind.prefix}\d", label, re.IGNORECASE) else label
+            siblings[label.lower()] = FoundItem(kind, tidy, place, parent)
+        return siblings[label.lower()]
+
+    def assign(self, paper: FoundDocument, owner: FoundItem | None, role: str) -> bool:
+        """Make it the document with this role, unless another is."""
+        role = usable_label(role).upper()
+        if (first := self.slots.setdefault((owner, role), paper)) is not paper:
+            self.remark(FileLine(paper.source), f"Kept as text, since {first.source} has the same purpose.")
+            return False
+        paper.owner, paper.role = owner, role
+        return True
+
+
+def usable_label(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+|\.{2,}", "-", text).lstrip("._-")[:56] or "X"
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text[:2000].lower())
+
+
+def alike(one: str, other: str, share: float = 0.5) -> bool:
+    """Whether two texts could be one, reworded or cut short: over this share of the shorter's words are in both."""
+    first, second = set(words(one)), set(words(other))
+    return len(first & second) > share * min(len(first), len(second)) or not (first and second)
+
+
+def same(one: str, other: str) -> bool:
+    """As `alike`, where a mistake would lose a record."""
+    return alike(one, other, 0.8)
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A sort key that compares numbers part by part, so that 2.10 follows 2.9."""
+    return [
+        (int(part), "") if part.isdecimal() else (-1, part) for part in re.findall(r"\d{1,9}|[^\W\d]+", text.lower())
+    ]

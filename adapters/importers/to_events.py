@@ -1,0 +1,90 @@
+"""A settled haul as events. They are the ordinary ones, without the guards: what happened is not up for refusal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject
+from gsd_journal.domain.core.event import Context, Deciding, Event, filled
+from gsd_journal.domain.core.items import KINDS, Decision, Document, Milestone, Slice, Task
+from gsd_journal.domain.core.state import State, lookup_unit
+from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan.editing import ADDED
+from gsd_journal.domain.records.documents import DocumentSaved, derived_uid
+from gsd_journal.domain.records.registers import DecisionAdded, RequirementAdded
+from gsd_journal.projections.document_paths import loose_role
+from gsd_journal.projections.migrated import snapshot
+
+
+def items(context: Context, project: FoundProject) -> Deciding[None]:
+    state = context.state
+    ranks: dict[tuple[str, str], float] = {}
+    under_way = next((each for each in project.milestones.values() if each.status == "pending" and each.children), None)
+    for found in (*project.units(), *project.decisions, *project.requirements):
+        if found.present:
+            continue
+        kind = found.kind.kind
+        parent = found.parent.uid if found.parent else ""
+        rank = ranks[kind, parent] = (ranks.get((kind, parent)) or state.last_rank(KINDS[kind], parent)) + 1
+        waits = [other.uid for other in found.depends if isinstance(other, FoundItem)]
+        values: dict[str, Any] = {"label": found.label, "title": found.title, "rank": rank, "details": found.details}
+        values |= found.fields
+        if found.kind in ADDED:
+            yield ADDED[found.kind](**filled(values | {"parent": parent, "depends_on": waits})).of(found.uid)
+            for event in _life(found, context.now, found is under_way):
+                yield event.of(found.uid, kind)
+        elif found.kind is Decision:
+            unit = _named(state, values.get("when"), values.get("scope"))
+            yield DecisionAdded(**filled(values | {"unit": unit, "supersedes": "".join(waits[:1])})).of(found.uid)
+        else:
+            yield RequirementAdded(**filled(values | {"unit": _named(state, values.get("owner"))})).of(found.uid)
+
+
+def _named(state: State, *texts: str | None) -> str:
+    units = (lookup_unit(state, text.split()[0]) for text in texts if text)
+    return next((unit.uid for unit in units if unit), "")
+
+
+def _life(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
+    why = filled({"reason": unit.reason[:2000]})
+    if unit.status == "complete":
+        at = unit.report.get("at", "")
+        yield completion.Completed.model_validate(filled(unit.report) | {"at": at if at < now else ""})
+    elif unit.status == "skipped" and unit.kind is Milestone:
+        yield completion.Discarded(**why)
+    elif unit.status == "skipped":
+        with_slice = unit.kind is Task and unit.parent and unit.parent.status == "skipped"
+        yield completion.Skipped(**why, **filled({"with_slice": with_slice}))
+    elif unit.status in ("parked", "blocked"):
+        yield (completion.Parked if unit.status == "parked" else completion.Blocked)(**why)
+    elif under_way:
+        yield completion.MilestoneStarted()
+    if unit.verdict:
+        yield (completion.Tested if unit.kind is Slice else completion.Validated).model_validate(
+            {"verdict": unit.verdict}
+        )
+
+
+def documents(context: Context, project: FoundProject) -> Deciding[None]:
+    state = context.state
+    unwritten = {each.uid for each in (*project.units(), *project.decisions, *project.requirements) if each.unwritten}
+    for paper in project.papers:
+        parent, role = slot_of(paper)
+        existing = state.named(Document, role, parent)
+        if existing is None or existing.text != paper.text:
+            values: dict[str, Any] = {"parent": parent, "path": paper.path, "basis": _basis(state, paper, unwritten)}
+            values["replaces"] = existing and derived_uid(existing.text)
+            saved = DocumentSaved(role=role, text=paper.text, **filled(values))
+            yield saved.of(existing.uid if existing else derived_uid("document", role, parent))
+
+
+def slot_of(paper: FoundDocument) -> tuple[str, str]:
+    return paper.owner.uid if paper.owner else "", paper.role or loose_role(paper.path)
+
+
+def _basis(state: State, paper: FoundDocument, unwritten: set[str]) -> dict[str, Any]:
+    lines = {found.uid: line for found, line in paper.lines.items()}
+    shown = snapshot.facts(state, state.get(paper.owner.uid) if paper.owner else None, paper.role, lines)
+    if shown is None:
+        return {}
+    gains = bool(paper.owner) or paper.role not in snapshot.OVERVIEWS
+    return snapshot.basis({uid: facts for uid, facts in shown.items() if not (gains and uid in unwritten)}, lines)

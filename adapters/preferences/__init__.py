@@ -1,0 +1,1 @@
+"""PREFERENCES.md: what it may hold, and reading and changing it."""

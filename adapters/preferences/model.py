@@ -1,0 +1,203 @@
+"""The preferences that the engine acts on.
+
+They are plain dataclasses, validated by pydantic only when a file has changed: a read must not pay for importing
+pydantic and YAML, so the validated values are kept in `runtime/`.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, field, is_dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import item as section
+from gsd_journal.domain.plan.schedule import Policy
+
+NAMES = ("PREFERENCES.md", "preferences.md")
+NOT_SETTINGS = ("warnings", "only_the_project_names_the_url")
+"""The fields of `Preferences` that tell of the files, and that no file can set."""
+
+
+@section
+class GitPreferences:
+    """Where work is done, and how it lands."""
+
+    isolation: Literal["none", "worktree", "branch"] = "none"
+    main_branch: str | None = None
+    merge_strategy: Literal["squash", "merge"] = "squash"
+    auto_push: bool = False
+    auto_pr: bool = False
+    """A merge opens a pull request instead, and the integration branch is never pushed."""
+    pr_target_branch: str | None = None
+    remote: str = "origin"
+    pre_merge_check: bool | str = False
+    """A command, or true or `auto` for the `verification_commands`."""
+    commit_docs: bool = True
+    manage_gitignore: bool = True
+    worktree_post_create: str | None = None
+    worktree_post_create_timeout: float = 30
+
+
+@section
+class ParallelPreferences:
+    """Running several things at once."""
+
+    enabled: bool = False
+    max_workers: int = 2
+    budget_ceiling: float | None = None
+    merge_strategy: Literal["per-milestone", "per-slice"] = "per-milestone"
+    auto_merge: Literal["auto", "confirm", "manual"] = "confirm"
+    worker_model: str | None = None
+
+
+@section
+class Phases:
+    """The optional steps of a slice."""
+
+    skip_discussion: bool = False
+    skip_research: bool = True
+    skip_uat: bool = False
+    skip_reassess: bool = False
+
+
+@section
+class AgentPreferences:
+    """The user's coding agent."""
+
+    command: list[str] = field(default_factory=list)
+    interactive: list[str] = field(default_factory=list)
+
+
+@section
+class Supervisor:
+    """How long an agent may take."""
+
+    hard_timeout_minutes: float = 30
+    idle_timeout_minutes: float | None = None
+
+
+@section
+class JournalPreferences:
+    """Where the live journal is."""
+
+    url: str | None = None
+
+
+@section
+class Preferences:
+    """The user's and the project's files, merged."""
+
+    mode: Literal["solo", "team"] | None = None
+    unique_milestone_ids: bool = False
+    planning_depth: Literal["light", "deep"] = "light"
+    custom_instructions: list[str] = field(default_factory=list)
+    verification_commands: list[str] = field(default_factory=list)
+    verification_auto_fix: bool = True
+    verification_max_retries: int = 2
+    verification_timeout_seconds: float = 120
+    budget_ceiling: float | None = None
+    budget_enforcement: Literal["warn", "pause", "halt"] = "pause"
+    per_unit_cost_cap_usd: float | None = None
+    git: GitPreferences = field(default_factory=GitPreferences)
+    parallel: ParallelPreferences = field(default_factory=ParallelPreferences)
+    phases: Phases = field(default_factory=Phases)
+    agent: AgentPreferences = field(default_factory=AgentPreferences)
+    auto_supervisor: Supervisor = field(default_factory=Supervisor)
+    journal: JournalPreferences = field(default_factory=JournalPreferences)
+    warnings: list[str] = field(default_factory=list)
+    """What was dropped from the user's file because it is wrong. Every command prints these."""
+    only_the_project_names_the_url: bool = False
+
+    def policy(self, *, attended: bool = True) -> Policy:
+        """An unattended run does not wait for a discussion."""
+        skip = self.phases
+        return Policy(
+            deep=self.planning_depth == "deep",
+            discuss=attended and not skip.skip_discussion,
+            research=not skip.skip_research,
+            uat=not skip.skip_uat,
+            reassess=not skip.skip_reassess,
+        )
+
+    @property
+    def journal_url(self) -> str | None:
+        url = os.environ.get("GSD_JOURNAL_URL") or self.journal.url
+        return None if url == "local" else url
+
+    @property
+    def journal_url_is_the_projects(self) -> bool:
+        """Whether `journal_url` is on the repository's word alone: neither the user's file nor environment has it."""
+        return bool(self.journal_url and self.only_the_project_names_the_url and not os.environ.get("GSD_JOURNAL_URL"))
+
+
+def places(dirs: ProjectDirs) -> tuple[list[Path], list[Path]]:
+    """Where the user's file may be, and where the project's. Of each, the first that exists is read."""
+    paths = list(map(Path, candidates(dirs)))
+    return paths[: -len(NAMES)], paths[-len(NAMES) :]
+
+
+def candidates(dirs: ProjectDirs) -> list[str]:
+    """Every path that the preferences depend on."""
+    own = [f"{files.global_folder()}/{name}" for name in NAMES]
+    return [*own, os.path.expanduser("~/.pi/agent/gsd-preferences.md"), *(f"{dirs.gsd}/{name}" for name in NAMES)]
+
+
+def first_of(place: Sequence[Path]) -> Path:
+    return next(filter(os.path.isfile, place), place[0])
+
+
+def file_in(folder: Path) -> Path:
+    return first_of([folder / name for name in NAMES])
+
+
+def text_of(path: Path) -> str:
+    return files.read_text(path, limits.DOCUMENT) if os.path.isfile(path) else ""
+
+
+def sources(dirs: ProjectDirs, warnings: list[str] | None = None) -> list[tuple[Path, str]]:
+    """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty."""
+    own, project = map(first_of, places(dirs))
+    try:
+        text = text_of(own.resolve())  # a link there is the user's, although their own repository may track it
+    except Refusal as refusal:
+        text = ""
+        if warnings is not None:
+            warnings.append(f"{refusal} Until then, the whole file is ignored.")
+    return [(own, text), (project, text_of(project))]
+
+
+def load(dirs: ProjectDirs) -> Preferences:
+    unread: list[str] = []
+    texts = sources(dirs, unread)
+    key = checksum(ascii([str(texts[0][0]), [text for _, text in texts], fingerprint(__file__)]).encode())
+    cache = dirs.runtime / "settings.json"
+    try:
+        preferences = rebuilt(json.loads(files.read_text(cache, limits.DOCUMENT))[key])
+    except (Refusal, ValueError, KeyError, TypeError, AttributeError):
+        from gsd_journal.adapters.preferences.reader import validated
+
+        preferences = validated(texts)
+        public = not preferences.journal.url or preferences.journal.url in texts[1][1]  # the user's can have a password
+        if public and os.path.isdir(dirs.runtime):  # nothing is made in a folder that is not a project yet
+            with suppress(OSError, Refusal):
+                files.replace(cache, json.dumps({key: asdict(preferences)}).encode(), dirs.runtime)
+    preferences.warnings += unread
+    if dirs.linked:
+        preferences.git.commit_docs = False  # git would hold only the link
+    return preferences
+
+
+def rebuilt(values: dict[str, Any]) -> Preferences:
+    """From values that are checked already."""
+    preferences = Preferences()
+    for name, value in values.items():
+        default = getattr(preferences, name)
+        setattr(preferences, name, type(default)(**value) if is_dataclass(default) else value)  # type: ignore[misc]
+    return preferences

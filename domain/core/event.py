@@ -1,0 +1,163 @@
+"""What every event is, and the few that apply to many kinds of item."""
+
+from collections.abc import Callable, Generator, Mapping
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item
+from gsd_journal.domain.core.registry import definition
+from gsd_journal.domain.core.state import State
+from gsd_journal.domain.core.values import Label, Rank, Text, Uid, stop_at_first_error
+
+_CLASSES: dict[str, type["Event"]] = {}
+R = TypeVar("R")
+
+
+class Model(BaseModel):
+    # A command builds the validators of only the few models that it uses.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        schema = handler(source)
+        stop_at_first_error(handler.resolve_ref_schema(schema))
+        return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stop_at_first_unknown_field(cls, data: object) -> object:
+        known = cls.__pydantic_fields__
+        if not isinstance(data, dict) or len(data) <= len(known):
+            return data
+        unknown = islice((name for name in data if name not in known), 1)
+        return {name: data[name] for name in (*known, *unknown) if name in data}
+
+    def given(self) -> dict[str, Any]:
+        """The fields that were set, as opposed to left at their default."""
+        return {name: value for name, value in self.__dict__.items() if name in self.__pydantic_fields_set__}
+
+
+class Event(Model):
+    """Something that happened to one item. Its stored type is the item's kind, a dot and its verb."""
+
+    verb: ClassVar[str]
+    kinds: ClassVar[tuple[str, ...]]
+    schema_version: ClassVar[int] = 1
+    creates: ClassVar[bool] = False
+    """It brings its item into being if there is none."""
+    quiet: ClassVar[bool] = False
+    """It changes no projection, travels with the next ordinary write, and stands even if its command is undone."""
+    irreversible: ClassVar[str] = ""
+    """If its command cannot be undone, what to do instead."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kinds" in vars(cls):
+            _CLASSES.update({f"{kind}.{cls.verb}": cls for kind in cls.kinds})
+
+    @classmethod
+    def upcast(cls, data: dict[str, Any], version: int) -> dict[str, Any]:
+        """Data stored at `version`, in the shape of the version after it."""
+        return data
+
+    @classmethod
+    def restore(cls, data: dict[str, Any], version: int) -> Self:
+        for older in range(version, cls.schema_version):
+            data = cls.upcast(data, older)
+        return cls.model_validate(data)
+
+    def evolve(self, item: Any, record: Envelope) -> None:
+        """Change the item. This never fails, because events of two clones can meet in any order."""
+        vars(item).update(self.given())
+
+    def on(self, item: Item) -> "NewEvent":
+        return NewEvent(item.kind, item.uid, self)
+
+    def of(self, uid: str, kind: str | None = None) -> "NewEvent":
+        return NewEvent(kind or self.kinds[0], uid, self)
+
+
+class NewEvent(NamedTuple):
+    kind: str
+    uid: str
+    event: Event
+
+
+Deciding = Generator[NewEvent, None, R]
+"""A rule at work. Each fact it yields is in the state when it resumes; if it raises, none of them is kept."""
+
+
+class Context(NamedTuple):
+    """All that a rule knows of the world."""
+
+    state: State
+    actor: str
+    now: str
+    new_uid: Callable[[], str]
+    notify: Callable[[str], None]
+
+
+Decider = Callable[[Context], Deciding[R]]
+
+
+def event_class(type_name: str) -> type[Event] | None:
+    return definition(_CLASSES, type_name)
+
+
+def filled(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that say something, so that a new item's event holds no blanks."""
+    return {name: value for name, value in values.items() if value}
+
+
+def difference(item: Item, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The `to` and `was` of an edit, or nothing if it would change nothing. `None` leaves a field alone."""
+    wanted = {name: value for name, value in values.items() if value is not None}
+    if "details" in wanted:
+        wanted["details"] = filled(item.details | wanted["details"])
+    to = {name: value for name, value in wanted.items() if value != getattr(item, name) or name in item.overwritten}
+    return {"to": to, "was": {name: getattr(item, name) for name in to}} if to else {}
+
+
+def overwrite(item: Item, to: Mapping[str, Any], was: Mapping[str, Any]) -> None:
+    """Set fields, and remember each value that the author could not have seen when replacing it."""
+    for name, value in to.items():
+        current = getattr(item, name)
+        if current == was.get(name, current):
+            item.overwritten.pop(name, None)
+        elif current != value:
+            item.overwritten[name] = current
+        setattr(item, name, value)
+
+
+class Added(Event):
+    """An item with a label. Adding it a second time changes nothing, unless it had been removed."""
+
+    verb = "added"
+    creates = True
+    label: Label
+    parent: Uid = ""
+    rank: Rank = 0
+
+    def evolve(self, item: Any, record: Envelope) -> None:
+        if item.gone:
+            self.begin(item, record)
+
+    def begin(self, item: Any, record: Envelope) -> None:
+        fields = self.given()
+        item.requested_label = item.requested_label or self.label
+        fields["label"] = item.label or self.label
+        vars(item).update(fields)
+
+
+class Removed(Event):
+    verb = "removed"
+    kinds = (*UNITS, *KNOWLEDGE)
+    reason: Text = ""
+    was: Text = ""
+    """The title that the author saw, which shows a rewording made at the same time in another clone."""
+
+    def evolve(self, item: Item, record: Envelope) -> None:
+        item.gone, item.overwritten = True, filled({"removed": self.was})

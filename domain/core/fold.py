@@ -1,0 +1,51 @@
+"""From an item's events to the item. Pulls, undo, replay and time travel all come down to this."""
+
+from collections.abc import Container, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import KINDS, Item
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Event
+
+Happened = tuple[Envelope, "Event"]
+
+
+def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] = ()) -> Item | None:
+    """The item after these events, which are in fold order. Without a creating event there is no item."""
+    for record, event in events:
+        stands = event.quiet or record.command not in undone
+        if item is None:
+            if not event.creates:
+                continue
+            item = KINDS[record.kind](
+                uid=record.item, gone=True, created=record.time, stream=record.stream, first_order=record.order
+            )
+            event.evolve(item, record)  # even if undone: its label stays reserved
+            item.gone = not stands
+        elif item.kind != record.kind:
+            continue
+        elif stands:
+            if event.creates and item.gone:
+                item = _blank(item)
+            event.evolve(item, record)
+            item.gone = item.gone and not event.creates
+        item.last_order = record.order
+        if event.verb not in item.verbs_seen:
+            item.verbs_seen.append(event.verb)
+    return item
+
+
+def _blank(item: Item) -> Item:
+    kept = ("uid", "label", "requested_label", "gone", "created", "stream", "first_order", "verbs_seen")
+    return type(item)(**{name: getattr(item, name) for name in kept})
+
+
+def undone_commands(undoings: Mapping[str, str]) -> frozenset[str]:
+    """The commands that are taken back, given each undo command with its target, in fold order."""
+    undone: set[str] = set()
+    for command, target in reversed(list(undoings.items())):
+        if command not in undone:
+            undone.add(target)
+    return frozenset(undone)

@@ -1,0 +1,158 @@
+"""What the rules may ask about a project, and how people's names for items are resolved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import (
+    PROJECT,
+    Decision,
+    Document,
+    Item,
+    Lesson,
+    Milestone,
+    Pattern,
+    Requirement,
+    Rule,
+    Settings,
+    Slice,
+    Task,
+    Unit,
+)
+
+T = TypeVar("T", bound=Item)
+LEVELS: tuple[type[Unit], ...] = (Milestone, Slice, Task)
+
+
+class ItemRow(NamedTuple):
+    """An item without its prose: cheap enough to list by the thousand."""
+
+    uid: str
+    label: str
+    title: str
+    status: str
+
+
+class State(Protocol):
+    """Items by uid, name and parent. Removed items, and those under them, are seen only where a method says so."""
+
+    def get(self, uid: str) -> Item | None: ...
+
+    def remembered(self, uid: str) -> Item | None:
+        """The item even if it is gone."""
+
+    def named(self, kind: type[T], label: str, parent: str = "", *, gone: bool = False) -> T | None:
+        """The item with this label, in any letter case."""
+
+    def each(
+        self, kind: type[T], parent: str | None = "", *, status: Sequence[str] = (), gone: bool = False
+    ) -> Iterator[T]:
+        """The items under a parent in their order, loaded as they are asked for. `None` means under any parent."""
+
+    def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]: ...
+
+    def referrers(self, uid: str) -> list[Item]:
+        """The items whose `references` hold this uid, other than its children."""
+
+    def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
+        """How many there are in each status, in the project or at any depth under one unit."""
+
+    def highest(self, kind: type[Item], within: str = "") -> int:
+        """The highest number ever used in a label, at any depth under one unit."""
+
+    def last_rank(self, kind: type[Item], parent: str = "") -> float: ...
+
+    def namesakes(self, task: Task) -> list[str]:
+        """The uids of the tasks, gone or not, that have this label in its milestone, oldest first."""
+
+
+def settings(state: State) -> Settings:
+    found = state.get(PROJECT)
+    return found if isinstance(found, Settings) else Settings(uid=PROJECT)
+
+
+def lineage(state: State, item: Item) -> list[Item]:
+    """The item's milestone, slice and so on down to the item itself."""
+    line = [item]
+    while line[0].parent and len(line) <= len(LEVELS) and (parent := state.remembered(line[0].parent)):
+        line.insert(0, parent)
+    return line
+
+
+def address(state: State, item: Item) -> str:
+    """What people call it: `M001/S01/T01` or `D004`."""
+    return "/".join(part.label for part in lineage(state, item))
+
+
+def relative_address(state: State, item: Item, seen_from: Item) -> str:
+    """A sibling's bare label, and anything else's whole address."""
+    return item.label if item.parent == seen_from.parent else address(state, item)
+
+
+def units(state: State, uids: Iterable[str]) -> list[Unit]:
+    return [found for uid in uids if isinstance(found := state.get(uid), Unit)]
+
+
+def children(state: State, unit: Unit, *, status: Sequence[str] = ()) -> Iterator[Unit]:
+    below = LEVELS[LEVELS.index(type(unit)) + 1 :]
+    return state.each(below[0], unit.uid, status=status) if below else iter(())
+
+
+def document(state: State, role: str, owner: str = "") -> Document | None:
+    return state.named(Document, role, owner)
+
+
+def lookup_unit(state: State, name: str) -> Unit | None:
+    parts = name.strip().strip("/").split("/")
+    found: Unit | None = None
+    for level, label in zip(LEVELS, parts, strict=False):
+        if (found := state.named(level, label, found.uid if found else "")) is None:
+            return None
+    return found if len(parts) <= len(LEVELS) else None
+
+
+def lookup(state: State, name: str) -> Item | None:
+    """The unit, decision, requirement or piece of knowledge that has this name."""
+    registers = (state.named(kind, name.strip()) for kind in (Decision, Requirement, Rule, Pattern, Lesson))
+    return lookup_unit(state, name) or next(filter(None, registers), None)
+
+
+def find(state: State, kind: type[T], name: str) -> T:
+    """The item of this kind, or of any kind under it, that has this name."""
+    noun = getattr(kind, "kind", kind.__name__.lower())
+    exact = state.named(kind, name.strip()) if kind.prefix and not issubclass(kind, Unit) else None
+    found = exact or lookup(state, name)
+    if isinstance(found, kind):
+        return found
+    example = {"milestone": "M001", "slice": "M001/S01", "task": "M001/S01/T01"}.get(noun)
+    spelling = f" A {noun} is written like {example}." if example and example.count("/") != name.count("/") else ""
+    if found:
+        raise Refusal(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
+    listing = "status" if kind in (Item, Unit) else f"{noun} list"
+    raise Refusal(f"There is no {noun} {name}.{spelling} To see what there is, run: gsd {listing}")
+
+
+def shown_status(state: State, unit: Unit, now: str = "") -> str:
+    """A pending unit is active once a task in it is complete or, given the time, while it is a claimed task."""
+    if unit.status != "pending":
+        return unit.status
+    begun = (now and unit.holder(now)) if isinstance(unit, Task) else state.tally(Task, unit.uid).get("complete")
+    return "active" if begun else "pending"
+
+
+def successor(state: State, decision: Decision) -> Decision | None:
+    """The decision that supersedes this one; the latest, if two clones each made one."""
+    newer = [other for other in state.referrers(decision.uid) if isinstance(other, Decision)]
+    return max(newer, key=lambda other: other.first_order, default=None)
+
+
+def mention(state: State, text: str, uid: str) -> str:
+    """Text that may be the address of the unit with this uid, spelt as that unit is labelled now."""
+    unit = state.get(uid) if uid else None
+    if unit is None:
+        return text
+    line, parts = lineage(state, unit), text.strip().lower().split("/")
+    named = len(parts) == len(line) and all(
+        part in (above.requested_label.lower(), above.label.lower()) for part, above in zip(parts, line, strict=True)
+    )
+    return address(state, unit) if named else text

@@ -1,0 +1,1 @@
+"""Git work as the journal knows it."""

@@ -1,0 +1,152 @@
+"""What happens to git steps and worktrees. None of it holds git's output or an absolute path."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.event import Event
+from gsd_journal.domain.core.values import Label, Text, Uid
+from gsd_journal.domain.git.steps import Action, Isolation, Step, Worktree
+
+_NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$")
+
+
+def _branch(name: str) -> str:
+    if len(name) > 1000 or _NOT_IN_A_BRANCH.search(name):
+        raise ValueError(f"{name[:70]!r} is not a name that git allows for a branch")
+    return name
+
+
+BranchName = Annotated[str, AfterValidator(_branch)]
+CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})?$")]
+WorktreeName = Annotated[str, Field(pattern=r"^([^./\x00][^/\x00]{0,254})?$")]
+
+
+class GitEvent(Event):
+    quiet = True
+    irreversible = "A git step cannot be undone. To take back a commit, use git revert."
+
+
+class Requested(GitEvent):
+    verb = "requested"
+    kinds = ("step",)
+    creates = True
+    action: Action
+    parent: Uid = ""
+    name: WorktreeName = ""
+    worktree: Uid = ""
+    branch: BranchName = ""
+    target: BranchName = ""
+    base: CommitId = ""
+    isolation: Isolation = "none"
+    leave: list[Text] = []
+    verify: bool = True
+    keep: bool = False
+    force: bool = False
+
+    def evolve(self, item: Step, record: Envelope) -> None:
+        if item.gone:
+            vars(item).update(self.given(), label=self.action)
+
+
+class Committed(GitEvent):
+    """The step's commit is on its branch."""
+
+    verb = "committed"
+    kinds = ("step",)
+    commit: CommitId
+    files: list[Text] = []
+
+
+class Failed(GitEvent):
+    verb = "failed"
+    kinds = ("step",)
+
+    def evolve(self, item: Step, record: Envelope) -> None:
+        if item.status != "complete":
+            item.status = "failed"
+
+
+class Settled(GitEvent):
+    verb = "settled"
+    kinds = ("step",)
+    verdict: Label
+
+    def evolve(self, item: Step, record: Envelope) -> None:
+        item.status, item.verdict = "complete", self.verdict
+
+
+class WorktreeCreated(GitEvent):
+    verb = "created"
+    kinds = ("worktree",)
+    creates = True
+    parent: Uid = ""
+    name: WorktreeName
+    branch: BranchName
+    target: BranchName
+    isolation: Literal["branch", "worktree"]
+    base: CommitId = ""
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        vars(item).update(self.given(), status="open", base=item.base or self.base)
+
+
+class WorktreeFound(WorktreeCreated):
+    """Git or GSD Pi made it, and the journal first hears of it now."""
+
+    verb = "found"
+    kinds = ("worktree",)
+
+
+class Gathered(GitEvent):
+    """What was uncommitted in it was committed, to be merged with the rest."""
+
+    verb = "committed"
+    kinds = ("worktree",)
+    commit: CommitId
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        """Only the log shows it."""
+
+
+class Merged(GitEvent):
+    verb = "merged"
+    kinds = ("worktree",)
+    landed: CommitId
+    commit: CommitId
+    partial: bool = False
+    """Its milestone goes on, so there is more to come."""
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        item.landed, item.commit, item.conflicts = self.landed, self.commit, []
+        item.status = "open" if self.partial else "merged"
+
+
+class Conflicted(GitEvent):
+    verb = "conflicted"
+    kinds = ("worktree",)
+    files: list[Text]
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        item.conflicts = self.files
+
+
+class Pushed(GitEvent):
+    verb = "pushed"
+    kinds = ("worktree",)
+    tip: CommitId
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        """Only the log shows it."""
+
+
+class WorktreeRemoved(GitEvent):
+    verb = "removed"
+    kinds = ("worktree",)
+    kept: BranchName = ""
+    """The ref that holds its last commit."""
+
+    def evolve(self, item: Worktree, record: Envelope) -> None:
+        item.status = "removed"

@@ -1,0 +1,1 @@
+"""Milestones, slices and tasks: shaping them, finishing them, and what is ready."""

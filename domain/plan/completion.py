@@ -1,0 +1,315 @@
+"""A unit's life after it is planned: starting, finishing, setting aside, reopening and judging it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.event import Context, Deciding, Event, Model, filled
+from gsd_journal.domain.core.items import OPEN, UNITS, Evidence, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.state import State, address, children, lineage, units
+from gsd_journal.domain.core.values import Text, Time
+from gsd_journal.domain.plan.claims import require_free
+from gsd_journal.domain.plan.editing import require_open
+from gsd_journal.domain.plan.readiness import obstacle
+from gsd_journal.domain.plan.schedule import failures
+from gsd_journal.domain.runs.attempts import Attempt, running
+
+_GIST, _MOST_GISTS = 200, 1000
+
+
+class CheckRun(Model):
+    command: Text
+    exit_code: int = 0
+    verdict: Text = ""
+    duration_ms: int = 0
+
+
+class MilestoneStarted(Event):
+    verb = "started"
+    kinds = ("milestone",)
+
+    def evolve(self, item: Milestone, record: Envelope) -> None:
+        item.started = True
+        if item.status == "pending":
+            item.status = "active"
+
+
+class CompletionData(Model):
+    """What is said of finished work."""
+
+    summary: Text = ""
+    outcome: dict[Text, Text] = Field(default_factory=dict)
+    key_files: list[Text] = Field(default_factory=list)
+    key_decisions: list[Text] = Field(default_factory=list)
+    evidence: list[CheckRun] = Field(default_factory=list)
+
+
+class Staged(CompletionData, Event):
+    """A task's completion, held back until the attempt's checks pass."""
+
+    verb = "staged"
+    kinds = ("attempt",)
+    quiet = True
+    irreversible = "A staged summary cannot be undone. To replace it, complete the task again."
+
+    def evolve(self, item: Attempt, record: Envelope) -> None:
+        item.report = self.model_dump(exclude_defaults=True)
+
+
+class Completed(CompletionData, Event):
+    verb = "completed"
+    kinds = UNITS
+    at: Time | Literal[""] | None = None
+    """When, if that was not now: work that was done before it was imported. Empty if nobody knows."""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        _set_status(item, "complete")
+        item.summary, item.outcome = self.summary, self.outcome
+        item.key_files, item.key_decisions = self.key_files, self.key_decisions
+        item.evidence = [
+            Evidence(command=run.command, exit_code=run.exit_code, verdict=run.verdict, duration_ms=run.duration_ms)
+            for run in self.evidence
+        ]
+        item.completed = record.time if self.at is None else self.at
+        item.retest = item.failed
+
+
+class Reopened(Event):
+    verb = "reopened"
+    kinds = UNITS
+    reason: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        _set_status(item, _open_status(item), self.reason)
+        item.completed = ""
+        if not item.failed:  # a pass speaks of the old work, while a failure stands until a later pass
+            item.verdict = item.verdict_notes = ""
+        if isinstance(item, Slice):
+            item.reassessed = False
+
+
+class Skipped(Event):
+    verb = "skipped"
+    kinds = ("slice", "task")
+    reason: Text = ""
+    with_slice: bool = False
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        if _set_aside(item, "skipped", self.reason) and isinstance(item, Task):
+            item.skipped_with_slice = self.with_slice
+
+
+class Discarded(Event):
+    verb = "discarded"
+    kinds = ("milestone",)
+    reason: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        _set_aside(item, "skipped", self.reason)
+
+
+class Parked(Event):
+    verb = "parked"
+    kinds = ("milestone",)
+    reason: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        _set_aside(item, "parked", self.reason)
+
+
+class Blocked(Event):
+    verb = "blocked"
+    kinds = ("task",)
+    reason: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        _set_aside(item, "blocked", self.reason)
+
+
+class Unparked(Event):
+    verb = "unparked"
+    kinds = ("milestone",)
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        if item.status == "parked":
+            _set_status(item, _open_status(item))
+
+
+class Unblocked(Event):
+    verb = "unblocked"
+    kinds = ("task",)
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        if item.status == "blocked":
+            _set_status(item, "pending")
+
+
+class Judged(Event):
+    verdict: str
+    notes: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        item.verdict, item.verdict_notes, item.retest, item.claim = self.verdict, self.notes, False, None
+
+
+class Validated(Judged):
+    verb = "validated"
+    kinds = ("milestone",)
+    verdict: Literal["pass", "needs-attention", "needs-remediation"]
+
+
+class Tested(Judged):
+    verb = "tested"
+    kinds = ("slice",)
+    verdict: Literal["pass", "fail", "partial"]
+
+
+class Reassessed(Event):
+    verb = "reassessed"
+    kinds = ("slice",)
+    summary: Text = ""
+
+    def evolve(self, item: Slice, record: Envelope) -> None:
+        item.reassessed, item.reassessment, item.claim = True, self.summary, None
+
+
+def _open_status(unit: Unit) -> str:
+    return "active" if isinstance(unit, Milestone) and unit.started else "pending"
+
+
+def _set_status(unit: Unit, status: str, reason: str = "") -> None:
+    unit.status, unit.reason, unit.claim = status, reason, None
+
+
+def _set_aside(unit: Unit, status: str, reason: str) -> bool:
+    """Finished work outranks another clone's wish to put it off."""
+    if unit.status != "complete":
+        _set_status(unit, status, reason)
+    return unit.status == status
+
+
+def _require_change(state: State, unit: Unit, status: str) -> None:
+    """Refuse to give a unit a status that it has, or any status while it or a unit above it is closed."""
+    if unit.status == status:
+        raise AlreadyDone(f"{address(state, unit)} is already {status}. See it with: gsd show {address(state, unit)}")
+    require_open(state, lineage(state, unit))
+
+
+def require_ready(state: State, unit: Unit) -> None:
+    require_open(state, lineage(state, unit))
+    if reason := obstacle(state, unit):
+        raise Refusal(reason)
+
+
+def start(context: Context, milestone: Milestone) -> Deciding[None]:
+    require_ready(context.state, milestone)
+    if milestone.status == "pending":
+        yield MilestoneStarted().on(milestone)
+
+
+def complete(context: Context, unit: Unit, report: Mapping[str, Any]) -> Deciding[None]:
+    """Finish a unit. `report` holds fields of `Completed`. During an attempt at a task, this only stages them."""
+    attempts = running(context.state, unit.uid) if isinstance(unit, Task) and not unit.closed else []
+    if not attempts:
+        yield from finish(context, unit, report)
+        return
+    yield Staged(**filled({name: report.get(name) for name in CompletionData.model_fields})).on(attempts[-1])
+    name = address(context.state, unit)
+    context.notify(f"{name} is being run, so its summary is only staged. It completes once its checks pass.")
+
+
+def finish(context: Context, unit: Unit, report: Mapping[str, Any]) -> Deciding[None]:
+    state = context.state
+    name = address(state, unit)
+    if unit.status == "complete":
+        raise AlreadyDone(f"{name} is already complete. To work on it again, run: gsd {unit.kind} reopen {name}")
+    require_ready(state, unit)
+    if child := next(children(state, unit, status=OPEN), None):
+        other = address(state, child)
+        raise Refusal(f"{name} still has open work: {other}. Finish it, or run: gsd {child.kind} skip {other}")
+    if isinstance(unit, Milestone) and (failed := failures(state, unit)):
+        raise Refusal(f"{name} cannot complete. {failed[0]}")
+    if isinstance(unit, Task):
+        require_free(context, unit)
+    yield Completed(**filled(report)).on(unit)
+
+
+def rolled_up(state: State, unit: Unit) -> dict[str, Any]:
+    """A report on a slice or a milestone, made of the summaries of what is in it."""
+    done = list(children(state, unit, status=("complete",)))
+    gists = ((child.summary.strip() or child.title).partition("\n")[0][:_GIST] for child in done)
+    lines = [f"- {child.label}: {gist}" for child, gist in zip(done, gists, strict=True)]
+    return {
+        "summary": "\n".join([unit.title[:_GIST], "", *lines[:_MOST_GISTS]]).strip(),
+        "key_files": list(dict.fromkeys(path for child in done for path in child.key_files)),
+        "key_decisions": list(dict.fromkeys(text for child in done for text in child.key_decisions)),
+    }
+
+
+def reopen(context: Context, unit: Unit, reason: str = "", cascade: bool = False) -> Deciding[None]:
+    """Open a closed unit. Its finished work stays finished, unless `cascade` is set."""
+    state = context.state
+    if not unit.closed:
+        raise AlreadyDone(f"{address(state, unit)} is open already. See it with: gsd show {address(state, unit)}")
+    require_open(state, lineage(state, unit)[:-1])
+    yield Reopened(**filled({"reason": reason})).on(unit)
+    for child in list(children(state, unit)):
+        with_slice = isinstance(child, Task) and child.status == "skipped" and child.skipped_with_slice
+        if child.closed and (cascade or with_slice):
+            yield from reopen(context, child, reason, cascade)
+
+
+def skip(context: Context, unit: Slice | Task, reason: str = "") -> Deciding[None]:
+    _require_change(context.state, unit, "skipped")
+    why = filled({"reason": reason})
+    for task in list(children(context.state, unit, status=OPEN)):
+        yield Skipped(**why, with_slice=True).on(task)
+    yield Skipped(**why).on(unit)
+
+
+def discard(context: Context, milestone: Milestone, reason: str = "") -> Deciding[None]:
+    state = context.state
+    _require_change(state, milestone, "skipped")
+    yield Discarded(**filled({"reason": reason})).on(milestone)
+    for other in units(state, (item.uid for item in state.referrers(milestone.uid))):
+        if not other.closed and (consequence := obstacle(state, other)):
+            context.notify(consequence)
+
+
+def park(context: Context, milestone: Milestone, reason: str = "") -> Deciding[None]:
+    _require_change(context.state, milestone, "parked")
+    yield Parked(**filled({"reason": reason})).on(milestone)
+
+
+def unpark(context: Context, milestone: Milestone) -> Deciding[None]:
+    if milestone.status != "parked":
+        raise AlreadyDone(f"{milestone.label} is not parked. See it with: gsd show {milestone.label}")
+    yield Unparked().on(milestone)
+
+
+def block(context: Context, task: Task, reason: str = "") -> Deciding[None]:
+    _require_change(context.state, task, "blocked")
+    yield Blocked(**filled({"reason": reason})).on(task)
+
+
+def unblock(context: Context, task: Task) -> Deciding[None]:
+    if task.status != "blocked":
+        name = address(context.state, task)
+        raise AlreadyDone(f"{name} is not blocked. See it with: gsd show {name}")
+    yield Unblocked().on(task)
+
+
+def judge(context: Context, unit: Milestone | Slice, verdict: str, notes: str = "") -> Deciding[None]:
+    """Record a milestone's validation, or a slice's user acceptance test."""
+    line: Sequence[Any] = lineage(context.state, unit)
+    require_open(context.state, line if unit.status == "skipped" else line[:1])
+    event = Validated if isinstance(unit, Milestone) else Tested
+    yield event.model_validate({"verdict": verdict.strip().lower()} | filled({"notes": notes})).on(unit)
+
+
+def reassess(context: Context, slice_: Slice, summary: str = "") -> Deciding[None]:
+    require_open(context.state, lineage(context.state, slice_)[:1])
+    yield Reassessed(**filled({"summary": summary})).on(slice_)

@@ -1,0 +1,232 @@
+"""Shaping the plan: adding, editing and ordering milestones, slices and tasks."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Model, difference, filled, overwrite
+from gsd_journal.domain.core.items import UNITS, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.labels import highest_task, numbered, reclaim, tidy
+from gsd_journal.domain.core.state import State, address, lineage, lookup_unit
+from gsd_journal.domain.core.values import Rank, Text, Title, Uid
+from gsd_journal.domain.plan.dependencies import refuse_cycles
+
+PATH_FIELDS = ("files", "inputs", "outputs")
+_OTHER_NAMES = re.compile(r"project|[DRKPL]\d{3,}", re.IGNORECASE)
+
+
+class UnitData(Model):
+    title: Title = ""
+    details: dict[Text, Text] = Field(default_factory=dict)
+
+
+class MilestoneData(UnitData):
+    vision: Text = ""
+    criteria: list[Text] = Field(default_factory=list)
+    done_when: list[Text] = Field(default_factory=list)
+
+
+class SliceData(UnitData):
+    goal: Text = ""
+    demo: Text = ""
+    risk: Text = ""
+
+
+class TaskData(UnitData):
+    description: Text = ""
+    estimate: Text = ""
+    files: list[Text] = Field(default_factory=list)
+    inputs: list[Text] = Field(default_factory=list)
+    outputs: list[Text] = Field(default_factory=list)
+    verify: Text = ""
+
+
+class UnitAdded(Added):
+    depends_on: list[Uid] = Field(default_factory=list)
+
+    def begin(self, item: Unit, record: Envelope) -> None:
+        super().begin(item, record)
+        item.waits = dict.fromkeys(vars(item).pop("depends_on", ()), record.order)
+
+
+class MilestoneAdded(MilestoneData, UnitAdded):
+    kinds = ("milestone",)
+    parent: Literal[""] = ""
+
+
+class SliceAdded(SliceData, UnitAdded):
+    kinds = ("slice",)
+
+
+class TaskAdded(TaskData, UnitAdded):
+    kinds = ("task",)
+
+
+class Edited(Event):
+    """`was` holds what the author saw, which shows an edit made at the same time in another clone."""
+
+    verb = "edited"
+    to: Model
+    was: Model
+
+    def evolve(self, item: Any, record: Envelope) -> None:
+        overwrite(item, self.to.given(), self.was.given())
+
+
+class MilestoneEdited(Edited):
+    kinds = ("milestone",)
+    to: MilestoneData
+    was: MilestoneData
+
+
+class SliceEdited(Edited):
+    kinds = ("slice",)
+    to: SliceData
+    was: SliceData
+
+
+class TaskEdited(Edited):
+    kinds = ("task",)
+    to: TaskData
+    was: TaskData
+
+
+class Relinked(Event):
+    verb = "relinked"
+    kinds = UNITS
+    added: list[Uid] = Field(default_factory=list)
+    removed: list[Uid] = Field(default_factory=list)
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        waits = item.waits | {uid: record.order for uid in self.added if uid not in item.waits}
+        item.waits = {uid: order for uid, order in waits.items() if uid not in self.removed}
+
+
+class Moved(Event):
+    verb = "moved"
+    kinds = UNITS
+    rank: Rank
+
+
+ADDED: dict[type[Unit], type[UnitAdded]] = {Milestone: MilestoneAdded, Slice: SliceAdded, Task: TaskAdded}
+EDITED: dict[type[Unit], type[Edited]] = {Milestone: MilestoneEdited, Slice: SliceEdited, Task: TaskEdited}
+
+
+def add(
+    context: Context,
+    kind: type[Unit],
+    parent: Unit | None,
+    fields: Mapping[str, Any],
+    label: str | None = None,
+    depends_on: Sequence[str] = (),
+    suffix: str = "",
+) -> Deciding[str]:
+    """Add a unit after its siblings, and give its uid. A `suffix` makes a team id of the next label."""
+    state = context.state
+    above = lineage(state, parent) if parent else []
+    require_open(state, above)
+    parent_uid = parent.uid if parent else ""
+    if label is None:
+        highest = highest_task(state, above[0].uid, parent_uid) if kind is Task else state.highest(kind, parent_uid)
+        label = numbered(kind, highest + 1) + suffix
+    label = tidy(kind, label)
+    if kind is Milestone and _OTHER_NAMES.fullmatch(label):
+        raise Refusal(f"{label} would be mistaken for something that is not a milestone. Choose an id such as M007.")
+    uid = reclaim(state, kind, label, parent_uid) or context.new_uid()
+    dependencies = [dependency(state, kind, above, name) for name in depends_on]
+    values = {"parent": parent_uid, "depends_on": list(dict.fromkeys(unit.uid for unit in dependencies))} | tidied(
+        fields
+    )
+    rank = state.last_rank(kind, parent_uid) + 1
+    yield ADDED[kind].model_validate(filled(values) | {"label": label, "title": fields["title"], "rank": rank}).of(uid)
+    if any(unit.parent != parent_uid for unit in dependencies) or (state.referrers(uid) and dependencies):
+        refuse_cycles(state, [uid])
+    return uid
+
+
+def edit(
+    context: Context,
+    unit: Unit,
+    fields: Mapping[str, Any],
+    depends_on: Sequence[str] = (),
+    remove_depends_on: Sequence[str] = (),
+) -> Deciding[None]:
+    state = context.state
+    above = lineage(state, unit)[:-1]
+    added = [dependency(state, type(unit), above, name).uid for name in depends_on]
+    removed = [dependency(state, type(unit), above, name) for name in remove_depends_on]
+    for other in removed:
+        if other.uid not in unit.waits:
+            name = address(state, unit)
+            raise Refusal(f"{name} does not depend on {address(state, other)}. See what it does with: gsd show {name}")
+    yield from change(unit, fields, added, [other.uid for other in removed])
+    if added:
+        refuse_cycles(state, [unit.uid])
+
+
+def change(unit: Unit, fields: Mapping[str, Any], added: Iterable[str], removed: Iterable[str]) -> Deciding[bool]:
+    """Record whatever of this differs from the unit, and say whether anything did."""
+    edits = difference(unit, tidied(fields))
+    links = filled({"added": [uid for uid in dict.fromkeys(added) if uid not in unit.waits], "removed": list(removed)})
+    if edits:
+        yield EDITED[type(unit)].model_validate(edits).on(unit)
+    if links:
+        yield Relinked(**links).on(unit)
+    return bool(edits or links)
+
+
+def move(context: Context, unit: Unit, before: Unit) -> Deciding[None]:
+    state = context.state
+    if unit.uid == before.uid or (unit.kind, unit.parent) != (before.kind, before.parent):
+        raise Refusal(f"{address(state, unit)} can only move before another {unit.kind} beside it.")
+    siblings = [other for other in state.each(type(unit), unit.parent) if other.uid != unit.uid]
+    place = [other.uid for other in siblings].index(before.uid)
+    floor = siblings[place - 1].rank if place else before.rank - 2
+    if floor < (rank := (floor + before.rank) / 2) < before.rank:
+        yield Moved(rank=rank).on(unit)
+    else:  # two clones gave the neighbours one rank, so there is no room between them
+        yield from arrange([*siblings[:place], unit, *siblings[place:]])
+
+
+def arrange(siblings: Sequence[Unit]) -> Deciding[None]:
+    for rank, unit in enumerate(siblings, 1):
+        if unit.rank != rank:
+            yield Moved(rank=rank).on(unit)
+
+
+def dependency(state: State, kind: type[Unit], above: Sequence[Any], name: str) -> Unit:
+    """The unit of this kind that `name` means under these ancestors: `T01`, `S01/T01` or the whole address."""
+    found = lookup_unit(state, spelt_out([unit.label for unit in above], name))
+    if found is None and kind is Task and "/" not in name:
+        slices = state.lines(Slice, above[0].uid)
+        matches = [task for line in slices if (task := state.named(Task, name.strip(), line.uid))]
+        found = matches[0] if len(matches) == 1 else None
+    if not isinstance(found, kind):
+        raise Refusal(f"There is no {kind.kind} {name} to depend on. To see what there is, run: gsd {kind.kind} list")
+    return found
+
+
+def spelt_out(above: Sequence[str], name: str) -> str:
+    parts = name.strip().split("/")
+    return "/".join([*above[: max(0, len(above) + 1 - len(parts))], *parts])
+
+
+def require_open(state: State, line: Iterable[Any]) -> None:
+    for unit in line:
+        if unit.closed:
+            name = address(state, unit)
+            raise Refusal(f"{name} is {unit.status}. To work on it again, run: gsd {unit.kind} reopen {name}")
+
+
+def tidied(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields, with a task's paths checked: the journal is shared, so they must mean the same in every clone."""
+    for name in PATH_FIELDS:
+        for path in fields.get(name) or ():
+            if posixpath.isabs(path) or posixpath.normpath(path).partition("/")[0] == "..":
+                raise Refusal(f"{path} is outside the project. Give a task's {name} relative to the project's root.")
+    return dict(fields)

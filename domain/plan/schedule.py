@@ -1,0 +1,281 @@
+"""What is active, what phase it is in and what could be done next: pure functions of the state."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gsd_journal.domain.core.items import (
+    OPEN,
+    PROJECT,
+    RESEARCH_ROLES,
+    Claimable,
+    Item,
+    Milestone,
+    Requirement,
+    Slice,
+    Task,
+    Unit,
+)
+from gsd_journal.domain.core.state import State, address, document, lineage
+from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
+from gsd_journal.domain.runs.attempts import attempts_at
+
+KINDS_OF_WORK = {
+    "plan-project": "Describe the project",
+    "plan-requirements": "Write down the requirements",
+    "research-project": "Research the project",
+    "plan-milestone": "Plan the slices of",
+    "discuss-slice": "Discuss",
+    "research-slice": "Research",
+    "plan-slice": "Plan the tasks of",
+    "execute-task": "Execute",
+    "complete-slice": "Complete",
+    "run-uat": "Run the UAT of",
+    "reassess-roadmap": "Reassess the roadmap after",
+    "complete-milestone": "Complete",
+}
+
+STAGES = {
+    "discuss": ("discuss-slice",),
+    "research": ("research-project", "research-slice"),
+    "plan": ("plan-project", "plan-requirements", "plan-milestone", "plan-slice"),
+    "execute": ("execute-task", "complete-slice"),
+    "uat": ("run-uat",),
+    "reassess": ("reassess-roadmap",),
+    "close": ("complete-milestone",),
+}
+NAMED_STAGES = ("research", "plan", "execute", "uat", "reassess")
+"""Those that `gsd run` can be asked for."""
+STAGE_OF = {kind: stage for stage, kinds in STAGES.items() for kind in kinds}
+CLOSING = ("complete-slice", "complete-milestone")
+"""The kinds of work that need no agent."""
+PIECEMEAL = ("plan-requirements", "research-project", "plan-milestone", "plan-slice")
+"""The kinds of work that an agent records a piece at a time."""
+
+
+class Policy(NamedTuple):
+    """Which optional steps the project takes."""
+
+    deep: bool = False
+    discuss: bool = True
+    research: bool = False
+    uat: bool = True
+    reassess: bool = True
+
+
+class Work(NamedTuple):
+    id: str
+    kind: str
+    uid: str
+    title: str
+
+
+class Focus(NamedTuple):
+    milestone: Milestone | None
+    slice: Slice | None
+    task: Task | None
+    phase: str
+    blockers: list[str]
+
+
+def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[Work]:
+    """All work whose dependencies are met, most pressing first, claimed or not. It is found as it is asked for.
+
+    A `scope` inside a plan that was left partial takes that plan as it stands.
+    """
+    if policy.deep and scope is None and (kind := groundwork(state)):
+        yield Work("PROJECT", kind, PROJECT, "")
+        return
+    line = [unit.uid for unit in lineage(state, scope)] if scope else []
+    discussion = False
+    for milestone in _workable_milestones(state):
+        if line and milestone.uid != line[0]:
+            continue
+        for unit, kind in _milestone_work(state, policy, milestone, len(line)):
+            if kind == "discuss-slice":  # discussions build on each other, so only the next is offered
+                if discussion:
+                    continue
+                discussion = True
+            if scope is None or scope.uid in (unit.uid, unit.parent, milestone.uid):
+                yield Work(address(state, unit), kind, unit.uid, unit.title)
+
+
+def unclaimed(state: State, work: Work, now: str) -> bool:
+    item = state.get(work.uid)
+    if work.kind == "discuss-slice" and under_discussion(state, now):
+        return False
+    return not (isinstance(item, Claimable) and item.holder(now, work.kind))
+
+
+def under_discussion(state: State, now: str) -> Slice | None:
+    """The one slice that somebody has claimed to discuss, until its context is written."""
+    claimed = (unit for unit in state.each(Slice, None, status=OPEN) if unit.holder(now, "discuss-slice"))
+    return next((unit for unit in claimed if not document(state, "CONTEXT", unit.uid)), None)
+
+
+def groundwork(state: State) -> str | None:
+    """Deep planning asks for three things first, in a project whose work has not begun."""
+    if state.tally(Task).get("complete"):
+        return None
+    kinds = ("plan-project", "plan-requirements", "research-project")
+    return next(
+        (kind for kind in kinds if not any(pieces(state, PROJECT, kind)) or partial(state, PROJECT, kind)), None
+    )
+
+
+def pieces(state: State, uid: str, kind: str) -> Iterator[Item]:
+    """What the journal holds of a plan for the unit with this uid, or of the project's groundwork."""
+    if kind in ("plan-project", "research-project"):
+        roles = ("PROJECT",) if kind == "plan-project" else RESEARCH_ROLES
+        return filter(None, (document(state, role) for role in roles))
+    if kind == "plan-requirements":
+        return state.each(Requirement)
+    return state.each(Slice, uid) if kind == "plan-milestone" else state.each(Task, uid)
+
+
+def partial(state: State, uid: str, kind: str) -> bool:
+    """Whether a plan may lack pieces, since its planner has not ended well and nobody has taken it up since."""
+    last = next((each for each in reversed(attempts_at(state, uid)) if each.work == kind), None)
+    if kind not in PIECEMEAL or last is None or last.status == "passed":
+        return False
+    if (last.returned and last.status != "failed") or state.tally(Task, uid).get("complete"):
+        return False
+    latest = max((piece.last_order for piece in pieces(state, uid, kind)), default=None)
+    return latest is not None and (last.status == "running" or latest < last.last_order)
+
+
+def _workable_milestones(state: State) -> Iterator[Milestone]:
+    return (unit for unit in state.each(Milestone, status=("pending", "active")) if not own_obstacle(state, unit))
+
+
+def _workable_slices(state: State, milestone: Milestone) -> Iterator[Slice]:
+    return (unit for unit in state.each(Slice, milestone.uid, status=OPEN) if not own_obstacle(state, unit))
+
+
+def _workable_tasks(state: State, slice_: Slice) -> Iterator[Task]:
+    return (unit for unit in state.each(Task, slice_.uid, status=("pending",)) if not own_obstacle(state, unit))
+
+
+def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: int) -> Iterator[tuple[Unit, str]]:
+    """`depth` is the scope's: 1 for a milestone, 2 for a slice and 3 for a task."""
+    slices = state.tally(Slice, milestone.uid)
+    if not slices or (depth < 2 and partial(state, milestone.uid, "plan-milestone")):
+        yield milestone, "plan-milestone"
+        return
+    unfinished = _any_open(slices)
+    # A slice's review is pressing until the work moves on; after that it is still offered, but last.
+    first = next(_workable_slices(state, milestone), None)
+    moved_on = bool(first and state.tally(Task, first.uid).get("complete"))
+    if not moved_on:
+        yield from _reviews(state, policy, milestone, unfinished)
+    for slice_ in _workable_slices(state, milestone):
+        yield from _slice_work(state, policy, slice_, depth)
+    if moved_on:
+        yield from _reviews(state, policy, milestone, unfinished)
+    if not unfinished and not failures(state, milestone):
+        yield milestone, "complete-milestone"
+
+
+def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: bool) -> Iterator[tuple[Unit, str]]:
+    for slice_ in state.each(Slice, milestone.uid, status=("complete",)) if policy.uat or policy.reassess else ():
+        if slice_.completed < slice_.created:  # finished before it was imported, so its reviews are past
+            continue
+        if policy.uat and (not slice_.verdict or slice_.retest):
+            yield slice_, "run-uat"
+        elif policy.reassess and unfinished and not slice_.reassessed and not slice_.failed:
+            yield slice_, "reassess-roadmap"
+
+
+def _slice_work(state: State, policy: Policy, slice_: Slice, depth: int) -> Iterator[tuple[Unit, str]]:
+    tasks = state.tally(Task, slice_.uid)
+    if tasks and depth < 3 and partial(state, slice_.uid, "plan-slice"):
+        yield slice_, "plan-slice"
+    elif _any_open(tasks):
+        yield from ((task, "execute-task") for task in _workable_tasks(state, slice_))
+    elif tasks:
+        yield slice_, "complete-slice"
+    elif policy.discuss and not document(state, "CONTEXT", slice_.uid):
+        yield slice_, "discuss-slice"
+    elif policy.research and not document(state, "RESEARCH", slice_.uid):
+        yield slice_, "research-slice"
+    else:
+        yield slice_, "plan-slice"
+
+
+def _any_open(tally: dict[str, int]) -> bool:
+    return any(status in OPEN for status in tally)
+
+
+def failures(state: State, milestone: Milestone) -> list[str]:
+    failed = [unit for unit in (*state.each(Slice, milestone.uid), milestone) if unit.failed]
+    check = {"milestone": "milestone validate", "slice": "slice uat"}
+    return [
+        f"The verdict on {address(state, unit)} is {unit.verdict}. "
+        f"Put that right, then run: gsd {check[unit.kind]} {address(state, unit)} --verdict pass"
+        for unit in failed
+    ]
+
+
+def active_milestone(state: State) -> Milestone | None:
+    return next(_workable_milestones(state), None)
+
+
+def focus(state: State) -> Focus:
+    """The first milestone, slice and task that can be worked on, and the phase that puts the project in."""
+    milestone = active_milestone(state)
+    if milestone is None:
+        if blockers := _blockers(state, state.each(Milestone, status=("pending", "active"))):
+            return Focus(None, None, None, "blocked", blockers)
+        tally = state.tally(Milestone)
+        return Focus(
+            None, None, None, "complete" if "complete" in tally and not _any_open(tally) else "pre-planning", []
+        )
+    return focus_on(state, milestone)
+
+
+def focus_on(state: State, milestone: Milestone) -> Focus:
+    slices = state.tally(Slice, milestone.uid)
+    if not slices:
+        return Focus(milestone, None, None, "pre-planning", [])
+    if not _any_open(slices):
+        failed = failures(state, milestone)
+        phase = "blocked" if failed else "completing-milestone" if milestone.verdict else "validating-milestone"
+        return Focus(milestone, None, None, phase, failed)
+    slice_ = next(_workable_slices(state, milestone), None)
+    if slice_ is None:
+        return Focus(milestone, None, None, "blocked", _blockers(state, state.each(Slice, milestone.uid, status=OPEN)))
+    tasks = state.tally(Task, slice_.uid)
+    if not _any_open(tasks):
+        return Focus(milestone, slice_, None, "summarizing" if tasks else "planning", [])
+    task = next(_workable_tasks(state, slice_), None)
+    blockers = _blockers(state, state.each(Task, slice_.uid, status=("blocked",) if task else OPEN))
+    return Focus(milestone, slice_, task, "executing" if task else "blocked", blockers)
+
+
+def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[str]:
+    reasons = (obstacle(state, unit) for unit in held_up)
+    return [reason for _, reason in zip(range(most), filter(None, reasons), strict=False)]
+
+
+def next_action(state: State, policy: Policy, now: Focus) -> str:
+    if work := next(ready(state, policy), None):
+        return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
+    if now.blockers:
+        return now.blockers[0]
+    if parked := next(state.each(Milestone, status=("parked",)), None):
+        return f"Add a milestone, or run: gsd milestone unpark {parked.label}"
+    if now.phase == "complete":
+        return 'All milestones are complete. Add the next with: gsd milestone add "Title"'
+    return 'Add a milestone with: gsd milestone add "Title"'
+
+
+def progress(state: State, within: str = "") -> dict[str, dict[str, int]]:
+    """Closed and total units at each level. A discarded milestone and its contents do not count."""
+    discarded = [] if within else [unit.uid for unit in state.each(Milestone, status=("skipped",))]
+    counted = {}
+    for kind in (Milestone, Slice, Task):
+        tallies = [(1, state.tally(kind, within)), *((-1, state.tally(kind, uid)) for uid in discarded)]
+        total = sum(sign * count for sign, tally in tallies for count in tally.values())
+        left = sum(sign * count for sign, tally in tallies for status, count in tally.items() if status in OPEN)
+        total -= len(discarded) if kind is Milestone else 0
+        counted[f"{kind.kind}s"] = {"done": total - left, "total": total}
+    return counted

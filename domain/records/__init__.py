@@ -1,0 +1,1 @@
+"""Decisions, requirements, knowledge and documents."""

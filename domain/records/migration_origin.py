@@ -1,0 +1,38 @@
+"""Where a migrated project came from."""
+
+from dataclasses import field
+
+from gsd_journal.domain.core.items import PROJECT, Item, item
+from gsd_journal.domain.core.state import State
+
+ORIGIN = "migration"
+
+
+@item
+class Origin(Item):
+    kind = "migration"
+    sources: dict[str, str] = field(default_factory=dict)
+    """What each migration read, by the place of its command in fold order."""
+    folders: dict[str, str] = field(default_factory=dict)
+    """By uid, the folders under `.gsd/` that units came with, where the layout would have named them otherwise."""
+    reserved: list[str] = field(default_factory=list)
+    """Paths under `.gsd/` where something stands that no document may replace."""
+
+    def brought(self, other: Item) -> bool:
+        return command_of(other.first_order) in self.sources
+
+
+def command_of(order: str) -> str:
+    return order.rpartition(".")[0]
+
+
+def origin(state: State) -> Origin | None:
+    found = state.get(ORIGIN)
+    return found if isinstance(found, Origin) else None
+
+
+def spending_limit(state: State, amount: float | None) -> float | None:
+    """To GSD a limit of 0 is none, so it is none in a project that began there. In any other it allows nothing."""
+    if amount == 0 and (came := origin(state)) and (project := state.get(PROJECT)) and came.brought(project):
+        return None
+    return amount

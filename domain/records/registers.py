@@ -1,0 +1,116 @@
+"""The project's two registers: decisions and requirements."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Added, Context, Deciding, Model, difference, filled
+from gsd_journal.domain.core.items import Decision, Requirement
+from gsd_journal.domain.core.labels import next_label
+from gsd_journal.domain.core.state import State, find, lookup_unit, successor
+from gsd_journal.domain.core.values import Text, Title, Uid
+from gsd_journal.domain.plan.editing import Edited
+from gsd_journal.domain.plan.schedule import active_milestone
+
+_ADDRESS = re.compile(r"[MS]\d[\w./-]{0,200}", re.IGNORECASE)
+
+
+class DecisionData(Model):
+    title: Title = ""
+    choice: Text = ""
+    rationale: Text = ""
+    constraint: Text = ""
+    scope: Text = ""
+    when: Text = ""
+    revisable: Text = ""
+    made_by: Text = ""
+    supersedes: Uid = ""
+    unit: Uid = ""
+    details: dict[Text, Text] = Field(default_factory=dict)
+
+
+class DecisionAdded(DecisionData, Added):
+    kinds = ("decision",)
+
+
+class DecisionEdited(Edited):
+    kinds = ("decision",)
+    to: DecisionData
+    was: DecisionData
+
+
+class RequirementData(Model):
+    title: Title = ""
+    status: Literal["active", "validated", "deferred", "out-of-scope"] = "active"
+    category: Text = ""
+    description: Text = ""
+    why: Text = ""
+    source: Text = ""
+    owner: Text = ""
+    unit: Uid = ""
+    supporting: Text = ""
+    validation: Text = ""
+    notes: Text = ""
+    details: dict[Text, Text] = Field(default_factory=dict)
+
+
+class RequirementAdded(RequirementData, Added):
+    kinds = ("requirement",)
+
+    def begin(self, item: Requirement, record: Envelope) -> None:
+        super().begin(item, record)
+        item.status = self.status
+
+
+class RequirementEdited(Edited):
+    kinds = ("requirement",)
+    to: RequirementData
+    was: RequirementData
+
+
+def add_decision(context: Context, fields: Mapping[str, Any], supersedes: str | None = None) -> Deciding[str]:
+    state = context.state
+    older = find(state, Decision, supersedes) if supersedes else None
+    if older and (newer := successor(state, older)):
+        raise Refusal(f"{older.label} is already superseded by {newer.label}. Use: --supersedes {newer.label}")
+    named = lookup_unit(state, fields.get("scope") or "") or lookup_unit(state, fields.get("when") or "")
+    unit = named or active_milestone(state)
+    values = filled({**fields, "supersedes": older and older.uid, "unit": unit and unit.uid})
+    uid = context.new_uid()
+    yield DecisionAdded(**values | _placed(state, Decision) | {"title": fields["title"]}).of(uid)
+    return uid
+
+
+def add_requirement(context: Context, fields: Mapping[str, Any]) -> Deciding[str]:
+    values = filled(_tidied(context, fields))
+    uid = context.new_uid()
+    yield RequirementAdded(**values | _placed(context.state, Requirement) | {"title": fields["title"]}).of(uid)
+    return uid
+
+
+def update_requirement(context: Context, requirement: Requirement, fields: Mapping[str, Any]) -> Deciding[None]:
+    if edits := difference(requirement, _tidied(context, fields)):
+        yield RequirementEdited.model_validate(edits).on(requirement)
+
+
+def _placed(state: State, kind: type[Decision | Requirement]) -> dict[str, Any]:
+    return {"label": next_label(state, kind), "rank": state.last_rank(kind) + 1}
+
+
+def _tidied(context: Context, fields: Mapping[str, Any]) -> dict[str, Any]:
+    values = dict(fields)
+    if values.get("status"):
+        values["status"] = "-".join(values["status"].lower().replace("_", " ").split())
+    if values.get("owner") is not None:
+        unit = lookup_unit(context.state, values["owner"])
+        if unit is None and _ADDRESS.fullmatch(owner := values["owner"].strip()):  # it may be planned later
+            context.notify(
+                f"There is no unit {owner} yet, so the owner is kept as text. "
+                "To change it, run: gsd requirement update ID --owner UNIT"
+            )
+        values["unit"] = unit.uid if unit else ""
+    return values

@@ -1,0 +1,1 @@
+"""Agents' attempts, their workers and their costs."""

@@ -1,0 +1,147 @@
+"""Beginning and ending attempts and waves. No event here holds output, which stays in `.gsd/exec/`."""
+
+from datetime import timedelta
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Context, Deciding, Event, filled
+from gsd_journal.domain.core.items import PROJECT, Claimable, Task, Unit
+from gsd_journal.domain.core.values import Label, Text, Uid
+from gsd_journal.domain.plan import claims
+from gsd_journal.domain.plan.completion import Staged, block
+from gsd_journal.domain.plan.schedule import Policy, Work, ready
+from gsd_journal.domain.plan.waves import Wave
+from gsd_journal.domain.records.migration_origin import spending_limit
+from gsd_journal.domain.runs.attempts import FAILURES, MOST_COST, Attempt, AttemptOutcome, CheckoutKind, streak
+from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, Taken, hindrance, out_of_turn, require_budget
+
+
+class RunEvent(Event):
+    quiet = True
+    irreversible = "What an unattended run did cannot be undone as a whole. To redo a task, run: gsd task reopen UNIT"
+
+
+class AttemptStarted(RunEvent):
+    verb = "started"
+    kinds = ("attempt",)
+    creates = True
+    parent: Uid = ""
+    work: Label
+    checkout: CheckoutKind = "root"
+    worker: bool = False
+
+    def evolve(self, item: Attempt, record: Envelope) -> None:
+        if item.gone:
+            vars(item).update(self.given(), status="running", actor=record.actor)
+
+
+class Returned(RunEvent):
+    """The agent's process has ended."""
+
+    verb = "returned"
+    kinds = ("attempt",)
+    exit_code: int
+    cost: Annotated[float, Field(ge=0, le=MOST_COST)] = 0
+    cut_short: bool = False
+
+    def evolve(self, item: Attempt, record: Envelope) -> None:
+        item.cost, item.returned = self.cost, self.exit_code == 0 and not self.cut_short
+
+
+class AttemptEnded(RunEvent):
+    verb = "ended"
+    kinds = ("attempt",)
+    outcome: AttemptOutcome
+    reason: Text = ""
+    final: bool = False
+
+    def evolve(self, item: Attempt, record: Envelope) -> None:
+        item.status, item.reason, item.final, item.ended = self.outcome, self.reason, self.final, record.time
+
+
+class WaveStarted(RunEvent):
+    verb = "started"
+    kinds = ("wave",)
+    creates = True
+    parent: Uid
+    base: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+class WaveChecked(RunEvent):
+    """The repository's hooks have passed all that it committed."""
+
+    verb = "checked"
+    kinds = ("wave",)
+
+    def evolve(self, item: Wave, record: Envelope) -> None:
+        item.status = "complete"
+
+
+class Retries(NamedTuple):
+    most: int
+    cost_cap: float | None = None
+
+
+class Terms(NamedTuple):
+    lease: timedelta
+    """How long other clones take the attempt to be running."""
+    budget: Budget
+    policy: Policy | None
+    """What the work must be ready under. Without one, it was asked for by name."""
+    checkout: CheckoutKind = "root"
+    worker: bool = False
+    unmerged: frozenset[str] = frozenset()
+
+
+def begin(context: Context, uid: str, work: Work, terms: Terms) -> Deciding[bool]:
+    """Start an attempt and claim its unit. It says whether an interrupted attempt had already seen the agent out."""
+    state, (lease, budget, policy, checkout, worker, unmerged) = context.state, terms
+    unit = state.get(work.uid)
+    if policy is None and (reason := out_of_turn(state, work)):
+        raise Refusal(reason)
+    due = ready(state, policy, unit if isinstance(unit, Unit) else None) if policy else [work]
+    if not isinstance(unit, Claimable) or not any((each.uid, each.kind) == (work.uid, work.kind) for each in due):
+        raise Taken(f"{work.id} has moved on meanwhile. To see where it stands, run: gsd status")
+    if reason := hindrance(state, work, LocalFacts(context.now, unmerged), context.actor):
+        raise Taken(reason)
+    last = next(reversed(streak(state, work.uid, work.kind)), None)
+    resumed = last if last and (last.status, last.returned, last.checkout) == ("interrupted", True, checkout) else None
+    if work.kind != "discuss-slice" and not (resumed and isinstance(unit, Task)):
+        require_budget(state, budget, worker)
+    fields = {"parent": "" if work.uid == PROJECT else work.uid, "worker": worker}
+    yield from claims.claim(context, unit, work.kind, min(lease, claims.LONGEST))
+    yield AttemptStarted(work=work.kind, checkout=checkout, **filled(fields)).of(uid)
+    started = state.get(uid)
+    if resumed and started and isinstance(unit, Task) and resumed.stream == started.stream:
+        yield Staged(**resumed.report).of(uid)
+        yield Returned(exit_code=0).of(uid)
+        return True
+    return False
+
+
+def end(
+    context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str = "", final: bool = False
+) -> Deciding[None]:
+    yield AttemptEnded(outcome=outcome, **filled({"reason": reason, "final": final})).on(attempt)
+    unit = context.state.get(attempt.parent or PROJECT)
+    if isinstance(unit, Claimable) and unit.holder(context.now, attempt.work) == attempt.actor:
+        yield claims.Released().on(unit)
+
+
+def fail(context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str, retries: Retries) -> Deciding[bool]:
+    """End an attempt that failed, and say whether to try again. A task that is not tried again is blocked."""
+    state, uid = context.state, attempt.parent or PROJECT
+    so_far, unit = streak(state, uid, attempt.work), state.get(uid)
+    count = 1 + sum(each.status in FAILURES for each in so_far)
+    most = spending_limit(context.state, retries.cost_cap)
+    capped = most is not None and round(sum(each.cost for each in so_far), 6) >= most
+    set_aside = unit is None or (isinstance(unit, Task) and unit.status != "pending")
+    final = count > retries.most or capped or set_aside
+    yield from end(context, attempt, outcome, reason, final)
+    if final and isinstance(unit, Task) and not set_aside:
+        cap = ", and per_unit_cost_cap_usd is reached" if capped else ""
+        yield from block(context, unit, f"{reason}, after {count} attempt{'s' * (count > 1)}{cap}; see gsd output")
+    return not final

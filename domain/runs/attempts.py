@@ -1,0 +1,64 @@
+"""An attempt is one go at one piece of work: the agent's run, and the checks after it."""
+
+from dataclasses import field
+from math import fsum
+from typing import Any, Literal
+
+from gsd_journal.domain.core.items import PROJECT, Item, item
+from gsd_journal.domain.core.state import State
+
+AttemptOutcome = Literal["passed", "failed", "timed-out", "conflicted", "interrupted"]
+CheckoutKind = Literal["root", "milestone", "task"]
+MOST_COST = 1e9
+FAILURES = ("failed", "timed-out")
+
+
+@item
+class Attempt(Item):
+    """`parent` is its unit's uid, or empty for the project's own work. `status` is `running`, and then its outcome."""
+
+    kind = "attempt"
+    work: str = ""
+    """The kind of work, such as `execute-task`."""
+    actor: str = ""
+    checkout: str = "root"
+    """Whose checkout it ran in: the project's `root`, or the worktree of its `milestone` or of its `task`."""
+    worker: bool = False
+    """A parallel worker made it, so it counts against `parallel.budget_ceiling`."""
+    cost: float = 0
+    """In US dollars, as the agent reported it."""
+    returned: bool = False
+    """The agent has ended well, so whatever happens next, it need not run again."""
+    report: dict[str, Any] = field(default_factory=dict)
+    """What the task's completion will say, once its checks pass."""
+    reason: str = ""
+    final: bool = False
+    """It used up the retries. The next attempt starts a new count."""
+    ended: str = ""
+
+
+def attempts_at(state: State, uid: str) -> list[Attempt]:
+    """The attempts at a unit, or at the project's own work, oldest first."""
+    return list(state.each(Attempt, "" if uid == PROJECT else uid))
+
+
+def running(state: State, uid: str | None = None) -> list[Attempt]:
+    """The attempts that have not ended, at one unit or at any."""
+    if uid is None and "running" not in state.tally(Attempt):
+        return []
+    return list(state.each(Attempt, "" if uid == PROJECT else uid, status=("running",)))
+
+
+def streak(state: State, uid: str, work: str) -> list[Attempt]:
+    """The attempts at this work since it last passed or was given up."""
+    found: list[Attempt] = []
+    for attempt in attempts_at(state, uid):
+        if attempt.work == work:
+            found = [] if attempt.final or attempt.status == "passed" else [*found, attempt]
+    return found
+
+
+def spent(state: State, *, by_workers: bool = False) -> float:
+    """What all attempts have cost. Money spent on a unit that was later removed is still spent."""
+    costs = (each.cost for each in state.each(Attempt, None, gone=True) if each.worker or not by_workers)
+    return round(fsum(costs), 6)

@@ -1,0 +1,176 @@
+"""The state as the JSON-shaped values that the API, the command line and the MCP server give."""
+
+from copy import deepcopy
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypedDict
+
+from gsd_journal.domain.core.items import (
+    KINDS,
+    Claimable,
+    Decision,
+    Document,
+    Item,
+    Knowledge,
+    Lesson,
+    Milestone,
+    Pattern,
+    Requirement,
+    Rule,
+    Slice,
+    Task,
+    Unit,
+)
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import (
+    State,
+    address,
+    children,
+    mention,
+    relative_address,
+    shown_status,
+    successor,
+    units,
+)
+from gsd_journal.domain.plan.schedule import Policy, focus, next_action, progress
+
+Json = dict[str, Any]
+_INTERNAL = {"waits", "ignored", "claim", "retest", "started", "skipped_with_slice", "raw", "unit"}
+_REGISTERS: dict[str, type[Item]] = {
+    "decisions": Decision,
+    "requirements": Requirement,
+    "rules": Rule,
+    "patterns": Pattern,
+    "lessons": Lesson,
+}
+
+
+class UnitReference(TypedDict):
+    id: str
+    title: str
+
+
+class DoneCount(TypedDict):
+    done: int
+    total: int
+
+
+class StatusNode(TypedDict):
+    id: str
+    title: str
+    status: str
+    claimed_by: str | None
+    tasks: DoneCount
+    children: list["StatusNode"]
+
+
+class ProjectStatus(TypedDict):
+    milestone: UnitReference | None
+    slice: UnitReference | None
+    task: UnitReference | None
+    phase: str
+    next_action: str
+    progress: dict[str, DoneCount]
+    blockers: list[str]
+    notices: list[str]
+    tree: list[StatusNode]
+    """The units around the active ones, at most `NEARBY` at each level."""
+
+
+class ReadyWork(TypedDict):
+    id: str
+    kind: str
+    title: str
+
+
+NEARBY = 12
+
+
+def status(state: State, policy: Policy, now: str) -> ProjectStatus:
+    active = focus(state)
+    line = [unit for unit in (active.milestone, active.slice, active.task) if unit]
+    references = [UnitReference(id=unit.label, title=unit.title) if unit else None for unit in active[:3]]
+    return ProjectStatus(
+        milestone=references[0],
+        slice=references[1],
+        task=references[2],
+        phase=active.phase,
+        next_action=next_action(state, policy, active),
+        progress={
+            level: DoneCount(done=count["done"], total=count["total"]) for level, count in progress(state).items()
+        },
+        blockers=active.blockers,
+        notices=[],
+        tree=_tree(state, (Milestone, Slice, Task), "", [unit.uid for unit in line], now),
+    )
+
+
+def _tree(state: State, levels: tuple[type[Unit], ...], parent: str, active: list[str], now: str) -> list[StatusNode]:
+    uids = [line.uid for line in state.lines(levels[0], parent)]
+    centre = uids.index(active[0]) if active else len(uids)
+    start = max(0, min(centre - 3, len(uids) - NEARBY))
+    branches = []
+    for unit in units(state, uids[start : start + NEARBY]):
+        tally = state.tally(Task, unit.uid)
+        count = DoneCount(done=tally.get("complete", 0) + tally.get("skipped", 0), total=sum(tally.values()))
+        below = _tree(state, levels[1:], unit.uid, active[1:], now) if unit.uid in active and levels[1:] else []
+        shown, holder = shown_status(state, unit, now), unit.holder(now) if now else None
+        branches.append(
+            StatusNode(id=unit.label, title=unit.title, status=shown, claimed_by=holder, tasks=count, children=below)
+        )
+    return branches
+
+
+@cache
+def _own_fields(kind: str) -> list[str]:
+    shared = {each.name for each in fields(Item)} - {"details", "created"}
+    return [each.name for each in fields(KINDS[kind]) if each.name not in shared | _INTERNAL]
+
+
+def describe(state: State, item: Item, now: str = "") -> Json:
+    """An item without those under it. Without the time, nothing in it depends on claims."""
+    values = {name: getattr(item, name) for name in _own_fields(item.kind)}
+    values = {name: value if isinstance(value, str) else deepcopy(value) for name, value in values.items()}
+    head: Json = {"id": item.label, "title": item.title, "status": item.status}
+    if isinstance(item, Unit):
+        waits = [relative_address(state, other, item) for other in units(state, item.depends_on)]
+        head |= {"status": shown_status(state, item, now), "depends_on": waits}
+    elif isinstance(item, Decision):
+        older, newer = state.get(item.supersedes), successor(state, item)
+        head = {"id": item.label, "decision": item.title}
+        values |= {"supersedes": older.label if older else None, "superseded_by": newer.label if newer else None}
+        values |= {name: mention(state, values[name], item.unit) for name in ("scope", "when")}
+    elif isinstance(item, Requirement):
+        values["owner"] = mention(state, item.owner, item.unit)
+    elif isinstance(item, Knowledge):
+        head = {"id": item.label, "text": item.title}
+    return head | values
+
+
+def nested(state: State, item: Item, now: str = "") -> Json:
+    below = {"milestone": "slices", "slice": "tasks"}.get(item.kind)
+    if below and isinstance(item, Unit):
+        return describe(state, item, now) | {below: [nested(state, child, now) for child in children(state, item)]}
+    return describe(state, item, now)
+
+
+def listed(state: State, item: Item, now: str) -> Json:
+    """An item under its whole address."""
+    return describe(state, item, now) | {"id": address(state, item), "kind": item.kind}
+
+
+def whole(state: State, item: Item, now: str) -> Json:
+    shown = nested(state, item, now) | {"id": address(state, item), "kind": item.kind}
+    if isinstance(item, Claimable):
+        shown["claim"] = dict(item.claim) if item.claim and item.holder(now) else None
+        shown["documents"] = {saved.label.lower(): saved.text for saved in state.each(Document, item.uid)}
+    if isinstance(item, Slice):
+        from gsd_journal.domain.plan.waves import waves
+
+        shown["waves"] = [[task.label for task in wave] for wave in waves(state, item)]
+    return shown
+
+
+def export(state: State) -> Json:
+    registers = {name: [describe(state, entry) for entry in register(state, kind)] for name, kind in _REGISTERS.items()}
+    return {"milestones": [nested(state, milestone) for milestone in state.each(Milestone)]} | registers

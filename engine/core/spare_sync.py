@@ -1,0 +1,107 @@
+"""Keeping the database and its spare copy level, so that whichever is lost, the other has every command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.fingerprints import checksum
+from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
+from gsd_journal.engine.core.open_journal import Journal, PendingRender
+from gsd_journal.journal.sync.spare_copy import Bookmark, SpareCopy
+
+if TYPE_CHECKING:
+    from gsd_journal.journal.sync.salvage import SalvagedDatabase
+
+
+def keep(journal: Journal) -> None:
+    """Under the lock: add the database's new events."""
+    with journal.dirs.own.lasting(SPARE) as descriptor:
+        spare = SpareCopy(descriptor)
+        last = spare.bookmark()
+        if last and _continues(journal, last) and (new := _bookmark(journal, spare)) != last:
+            spare.append((line for _, line in journal.log.lines(last.position)), new)
+
+
+def level(journal: Journal) -> None:
+    """Under the lock, with the views current: bring back what only the spare copy has."""
+    if journal.dirs.staged_database:
+        return
+    with journal.dirs.own.lasting(SPARE) as descriptor:
+        spare = SpareCopy(descriptor)
+        if _continues(journal, last := spare.trim()):
+            if not journal.log.head():
+                _take_from_tracked_database(journal)
+            return
+
+        from gsd_journal.journal.sync import salvage
+
+        with journal.database.transaction():
+            salvage.take_in(journal.store, spare.lines())
+            journal.leave_stream()  # this database is a new or an old one, and may not have been the last to write
+            if last.place == _place(journal, spare):
+                journal.claim_streams(last.streams)
+            journal.mark_pending(PendingRender.EVERYTHING)
+            if journal.dirs.has_events():  # then what the checkout lacks is another branch's, and not unwritten
+                journal.store.advance("files", journal.log.last_visible())
+        held = set(map(checksum, spare.lines()))
+        spare.append((line for _, line in journal.log.lines() if checksum(line) not in held), _bookmark(journal, spare))
+
+
+def in_step(journal: Journal) -> bool:
+    """Whether `level` has nothing to do."""
+    try:
+        with journal.dirs.own.lasting(SPARE, create=False) as descriptor:
+            last = SpareCopy(descriptor).bookmark()
+    except OSError:
+        last = Bookmark()
+    return bool(last and journal.log.head() and _continues(journal, last))
+
+
+def take_from(journal: Journal, database: Path) -> None:
+    """Take the whole commands of a database that is not to be opened."""
+    from gsd_journal.journal.sync import salvage
+
+    with _copy_of(database) as wreck, journal.database.transaction():
+        salvage.take_in(journal.store, wreck.lines())
+
+
+def _take_from_tracked_database(journal: Journal) -> None:
+    """One that git tracks may be all that the repository has of the journal, or have been in use here until now."""
+    dirs = journal.dirs
+    if DATABASE in dirs.own.displaced() and files.is_file(tracked := dirs.gsd / DATABASE):
+        with _copy_of(tracked) as wreck:
+            used_here = wreck.place().startswith(journal.whereabouts())
+        if used_here or not dirs.has_events():
+            take_from(journal, tracked)
+
+
+@contextmanager
+def _copy_of(database: Path) -> Iterator["SalvagedDatabase"]:
+    from gsd_journal.journal.sync.salvage import SalvagedDatabase
+
+    with files.temporary_folder() as folder:
+        for suffix in ("", "-wal"):
+            if files.is_file(part := f"{database}{suffix}"):
+                files.copy(files.real(part), folder / f"copy.db{suffix}")
+        yield SalvagedDatabase(folder / "copy.db")
+
+
+def _continues(journal: Journal, last: Bookmark) -> bool:
+    return _hash_at(journal, last.position) == last.hash
+
+
+def _bookmark(journal: Journal, spare: SpareCopy) -> Bookmark:
+    head = journal.log.head()
+    return Bookmark(head, _hash_at(journal, head), _place(journal, spare), journal.streams())
+
+
+def _hash_at(journal: Journal, position: int) -> str:
+    return "".join(checksum(line)[:16] for line in journal.log.lines_at([position]))
+
+
+def _place(journal: Journal, spare: SpareCopy) -> str:
+    """A copy of the folder is another clone, whatever its files say."""
+    return checksum(b"%s%d" % (journal.whereabouts(), os.fstat(spare.descriptor).st_ino))[:16]

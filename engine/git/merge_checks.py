@@ -1,0 +1,103 @@
+"""Whether a merge can take all of a site's work, and the way out when it cannot."""
+
+import shlex
+
+from gsd_journal.adapters.git import commits, status, submodules, trees
+from gsd_journal.adapters.git.command import GitFailed
+from gsd_journal.domain.core.state import address, lineage
+from gsd_journal.domain.runs.attempts import running
+from gsd_journal.engine.core.workspace import now
+from gsd_journal.engine.git import inventory, merge_build
+from gsd_journal.engine.git.inventory import Site
+from gsd_journal.engine.git.repository import named
+from gsd_journal.engine.git.results import Declined
+from gsd_journal.engine.git.session import Session
+from gsd_journal.engine.git.steps import removing
+from gsd_journal.engine.runs import liveness
+
+
+def require_fit(session: Session, site: Site, target: str) -> tuple[str, str]:
+    """The tips of the target and of the site's branch, if the one can take all the work of the other."""
+    git = session.git
+    if not git.branch():
+        raise Declined(f"{git.top} is on a detached HEAD. Put it on a branch, and merge again.")
+    onto = git.tip(target) if target and target != site.branch else None
+    if not onto:
+        lack = f"its integration branch, {target}, does not exist" if target else "no integration branch is recorded"
+        lack = "it cannot be merged into itself" if target == site.branch else lack
+        raise Declined(
+            f"{site.label} was not merged: {lack}. Name the branch with: gsd worktree merge {site.label} --into BRANCH"
+        )
+    if (holder := merge_build.holder(session, target)) and holder.top != git.top:
+        raise Declined(f"{target} is checked out in {holder.top}. Switch that to another branch, and merge again.")
+    if problem := _left_behind(session, site):
+        raise Declined(
+            f"{site.label} was not merged: {problem}\nThen run: {inventory.merge_command(session, site, target)}"
+        )
+    if not site.tip:
+        raise Declined(f"{site.branch} has been deleted. If it was merged, run: gsd worktree clean")
+    return onto, site.tip
+
+
+def require_no_task_under_way(session: Session, site: Site) -> None:
+    """A merge commits what it finds in the checkout, and so it would land a task's half-done, unchecked work."""
+    with session.workspace.reading() as state:
+        for attempt in running(state):
+            if attempt.work == "execute-task" and attempt.checkout != "task" and site.unit:
+                milestone, *_, task, _ = lineage(state, attempt)
+                if milestone.uid == site.unit.uid and liveness.alive(session.workspace, state, attempt, now()):
+                    wait = f"Run gsd parallel pause {site.label}" if attempt.worker else "Let that run end"
+                    raise Declined(
+                        f"{site.label} was not merged: an agent is at work on {address(state, task)} there. "
+                        f"{wait}, and then merge again."
+                    )
+
+
+def _left_behind(session: Session, site: Site) -> str:
+    """What keeps some of a worktree's work off its branch, if anything does."""
+    folder = site.folder
+    if not folder:
+        return ""
+    if site.top:
+        worktree = session.git.at(site.top)
+        changes = status.changes(worktree)
+        try:
+            commits.require_at_rest(worktree, changes)
+        except GitFailed as error:
+            return str(error)
+        if strangers := removing.foreign_repositories(worktree):
+            return (
+                f"{named(strangers)} is a git repository of its own, which a merge would leave behind. "
+                "Move it out of the worktree, make it a submodule, or move its .git away."
+            )
+        if dirty := [change.path for change in changes if change.dirty_submodule]:
+            return f"the submodule {named(dirty)} has uncommitted changes. Commit them in it."
+    elif folder.top.exists():
+        return f"git has lost its link to {folder.top}. Run git worktree repair, or move that folder away."
+    if not site.strayed:
+        return ""
+    branch, head = shlex.quote(site.branch), shlex.quote(folder.branch) if folder.branch else folder.head[:12]
+    where = f"{folder.top} is on {folder.branch or 'a detached HEAD'}, and not on {site.branch}"
+    if not site.top:
+        return (
+            f"{where}. It was deleted, so bring it back with: git worktree add -f {shlex.quote(str(folder.top))} {head}"
+        )
+    cure = f"git switch {branch} && git merge {head}" if site.tip else f"git switch -c {branch}"
+    return f"{where}. Bring its commits over with: cd {shlex.quote(str(folder.top))} && {cure}"
+
+
+def secure_submodules(session: Session, site: Site, tip: str, arriving: list[trees.Difference]) -> None:
+    pointers = {each.path: commit for each in arriving if (commit := submodules.pointed_at(each.new))}
+    known = submodules.declared(session.git, tip) if pointers else set()
+    for path, commit in pointers.items():
+        if path not in known:
+            raise Declined(
+                f"{site.label} was not merged: {path}/ was committed as a pointer to a repository of its own, without "
+                f"its files. Make it a submodule, or move its .git away and run: git rm --cached {shlex.quote(path)}"
+            )
+        if site.top and not submodules.secure(session.git, site.top, path, commit):
+            raise Declined(
+                f"{site.label} was not merged: commit {commit[:12]} of the submodule {path} exists only in the "
+                "worktree. Push it, or run git submodule update --init in the root, and merge again."
+            )
+        session.workspace.notify(f"The submodule {path} changes. After the merge, run: git submodule update --init")

@@ -1,0 +1,130 @@
+"""What other commands need of the git steps: finishing them, and saying what waits. It loads git only if it must."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from gsd_journal.adapters.disk.locks import Busy
+from gsd_journal.adapters.git.layout import git_dir_of
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.state import State, address
+from gsd_journal.domain.git.steps import Step, Worktree, unsettled
+from gsd_journal.engine.core.findings import Finding
+from gsd_journal.engine.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
+
+_DESCRIPTIONS = {
+    "create": "Setting up the branch of {}",
+    "closeout": "The closeout commit of {}",
+    "task": "The commit of {}",
+    "planning": "The commit of the planning files",
+    "merge": "The merge of {}",
+    "integrate": "The merge of {}",
+    "hooks": "The pre-commit hook for {}",
+    "push": "The push of {}",
+    "remove": "The removal of {}",
+}
+_LAST_CLOSEOUT = """SELECT uid FROM view_items INDEXED BY view_items_label
+    WHERE parent IN (SELECT uid FROM view_items WHERE kind = 'milestone') AND kind = 'step' AND label = 'closeout'
+    ORDER BY first_order DESC LIMIT 1"""
+
+
+def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
+    """Finish this clone's interrupted steps, and say what was done.
+
+    After an ordinary write it neither waits nor fails. With `retry` it waits for a step that is under way, also tries
+    those that failed, and raises `NeedsAttention` if any still does.
+    """
+    with workspace.reading() as state:
+        if not any(retry or step.status == "pending" for step in unsettled(state, workspace.journal.streams())):
+            return []
+    from gsd_journal.engine.git.session import finish, locked
+
+    if retry:
+        with locked(workspace) as session:
+            done, problems = finish(session, session.unsettled())
+        if problems:
+            raise NeedsAttention("\n".join([*done, *problems]))
+        return done
+    done, problems = [], []
+    try:
+        with suppress(Busy), locked(workspace, wait=False) as session:
+            done, problems = finish(session, session.unsettled(status="pending"))
+    except Refusal as refusal:
+        problems = [str(refusal)]
+    for line in (*done, *problems):
+        workspace.notify(line)
+    return done
+
+
+def skip_failed(workspace: Workspace) -> list[str]:
+    """Give up this clone's failed steps. It needs nothing of git, so it works whatever git's state is."""
+    from gsd_journal.domain.git.step_events import Settled
+
+    def rule(context: "Context") -> "Deciding[list[str]]":
+        failed = [step for step in unsettled(context.state, workspace.journal.streams()) if step.status == "failed"]
+        lines = [f"{describe(context.state, step)} is skipped." for step in failed]
+        yield from (Settled(verdict="dropped").of(step.uid) for step in failed)
+        return lines
+
+    return workspace.write(rule)
+
+
+def reminders(workspace: Workspace) -> list[str]:
+    """What `status` says of git, from the journal alone."""
+    with workspace.reading() as state:
+        found = [*waiting_steps(workspace, state), *waiting_merges(workspace, state)]
+        lines = [f"{finding.message} Run: {finding.cure}" for finding in found]
+        last = state.get(workspace.journal.database.value(_LAST_CLOSEOUT) or "")
+        if isinstance(last, Step) and last.verdict == "isolation-bypassed":
+            milestone = state.get(last.parent)
+            if milestone and milestone.status == "complete":
+                lines.append(bypassed(milestone.label, last))
+        return lines
+
+
+def findings(workspace: Workspace) -> list[Finding]:
+    """What `doctor` says of git."""
+    if not workspace.dirs.git_dir:
+        return []
+    from gsd_journal.engine.git.health_checks import examine
+
+    return examine(workspace)
+
+
+def describe(state: State, step: Step) -> str:
+    unit = state.remembered(step.parent)
+    return _DESCRIPTIONS[step.action].format(address(state, unit) if unit else step.name)
+
+
+def bypassed(label: str, closeout: Step) -> str:
+    return (
+        f"{label}: isolation bypassed. git.isolation is {closeout.isolation}, but it was finished on "
+        f"{closeout.branch or 'a detached HEAD'} and not on its own branch. Next time, begin with: gsd milestone start"
+    )
+
+
+def waiting_steps(workspace: Workspace, state: State) -> Iterator[Finding]:
+    for step in unsettled(state, workspace.journal.streams()):
+        how = "failed" if step.status == "failed" else "is pending"
+        yield Finding("git", f"{describe(state, step)} {how}.", "gsd recover")
+
+
+def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
+    streams, folder = workspace.journal.streams(), workspace.dirs.root / ".gsd-worktrees"
+    found = list(state.each(Worktree, None, status=("open",)))
+    here = {each.name: each for each in found if each.stream not in streams and git_dir_of(folder / each.name)}
+    for worktree in (here | {each.name: each for each in found if each.stream in streams}).values():
+        unit = state.get(worktree.parent)
+        name = unit.label if isinstance(unit, Milestone) else worktree.name
+        if worktree.conflicts:
+            message = f"{name} is unmerged: it conflicts with {worktree.target} in {', '.join(worktree.conflicts[:5])}."
+            cure = f"git merge {worktree.target} on {worktree.branch}, resolve it, then gsd worktree merge {name}"
+            yield Finding("git", message, cure, fault=False)
+        elif isinstance(unit, Milestone) and unit.status == "complete":
+            message = f"{name} is complete but unmerged: the merge of {worktree.branch} is deferred."
+            cure = f"gsd worktree merge {name} (or gsd worktree clean, once a pull request has merged it)"
+            yield Finding("git", message, cure, fault=False)

@@ -1,0 +1,86 @@
+"""`git.auto_pr`: a merge asks for a review, and is over only when the pull request has brought its code in."""
+
+from gsd_journal.adapters.git import trees
+from gsd_journal.adapters.git.command import GitFailed
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.git.step_events import Pushed
+from gsd_journal.domain.git.steps import Step
+from gsd_journal.engine.git import inventory, pull_requests
+from gsd_journal.engine.git.inventory import Site
+from gsd_journal.engine.git.results import Declined
+from gsd_journal.engine.git.session import Session
+from gsd_journal.engine.git.steps import pushing
+
+VERDICT = "in-review"
+
+
+def base_of(session: Session, site: Site, target: str) -> str:
+    """The branch that the request is against. One that `--into` names outranks the preference."""
+    usual = target in (inventory.target_of(session, site), session.preferences.main_branch)
+    return (usual and session.preferences.pr_target_branch) or target
+
+
+def is_over(session: Session, site: Site, target: str) -> bool:
+    """Whether the target has all of the site's code, so that nothing is left to review."""
+    git, tip, base = session.git, site.tip, base_of(session, site, target)
+    if not tip or inventory.uncommitted(session, site, but_secrets=True):
+        return False
+
+    def holds(ref: str) -> bool:
+        onto = git.commit_at(ref)
+        return bool(onto and (git.contains(onto, tip) or trees.once_held(git, onto, tip, session.is_code)))
+
+    fork = trees.merge_base(git, f"refs/heads/{target}", tip) if git.tip(target) else None
+    if not fork:
+        return False
+    has_code = any(session.is_code(each.path) for each in trees.differences(git, fork, tip))
+    if not has_code or holds(f"refs/heads/{target}"):
+        return True
+    pull = "git pull --rebase" if base == target else "git pull --no-rebase"
+    for remote in git.ask("remote").split():
+        if holds(f"refs/remotes/{remote}/{base}"):  # what depends on it would start from a branch without its code
+            raise Declined(
+                f"{site.label} is merged into {remote}/{base}, but {target} does not have it yet. On {target}, run: "
+                f"gsd commit && {pull} {remote} {base} && {inventory.merge_command(session, site, target)}"
+            )
+    return False
+
+
+def propose(session: Session, step: Step, site: Site, tip: str) -> str:
+    """Push the branch and open its pull request. Both are safe to repeat, so a kill between them needs no record."""
+    again, base = inventory.merge_command(session, site, step.target), base_of(session, site, step.target)
+    _require_still_open(session, site, again)
+    try:
+        pushing.require_remote(session, site)
+        tip = pushing.commit_plans(session, site, tip) or tip  # on a merge's record, it would pass for the landing
+        pushing.send(session, site)
+        address = pull_requests.open_for(session, site, base)
+    except Refusal as error:
+        raise pushing.NotPushed(
+            f"{site.label} is not merged, as git.auto_pr asks for a pull request. {error}\n"
+            f"Put that right, or set git.auto_pr to false to merge without a review. Then run: {again}"
+        ) from None
+    session.record(Pushed(tip=tip).of(step.worktree))  # only now, since an unattended run passes over what is pushed
+    session.workspace.notify(
+        f"{site.label} is waiting for a review, in a pull request against {base}. {address}".rstrip()
+        + f"\nOnce that is merged, run gsd commit, pull it into {step.target}, and run: {again}"
+    )
+    return VERDICT
+
+
+def _require_still_open(session: Session, site: Site, again: str) -> None:
+    """A host deletes the branch of a request that is over. Pushing it again would ask for the same review anew."""
+    if not (site.record and "pushed" in site.record.verbs_seen):
+        return
+    remote = pull_requests.push_remote(session, site.branch)
+    try:
+        gone = not session.git.do("ls-remote", "--", remote, f"refs/heads/{site.branch}", prompts=True)
+    except GitFailed:  # the push will say why
+        return
+    if gone:
+        raise Declined(
+            f"{site.branch} is gone from {remote}, so its pull request was merged or closed.\n"
+            f"If it was merged, run: gsd commit && git pull --rebase && {again}\n"
+            f"If it was changed before the merge, or closed for good, run: gsd worktree remove {site.label} --force\n"
+            f"To ask for another review, run: gsd worktree push {site.label} --pr"
+        )

@@ -1,0 +1,192 @@
+"""The steps that commit in a checkout: a milestone's closeout, a task's commit, and the planning files'."""
+
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gsd_journal.adapters.git import checkouts, commits, secrets, status
+from gsd_journal.adapters.git.command import Git, GitFailed
+from gsd_journal.adapters.git.status import FileChange
+from gsd_journal.adapters.preferences import model
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import Milestone, Task
+from gsd_journal.domain.git import commit_messages
+from gsd_journal.domain.git.step_events import Committed
+from gsd_journal.domain.git.steps import Step
+from gsd_journal.engine.git import inventory, planning_files
+from gsd_journal.engine.git.pending_steps import bypassed
+from gsd_journal.engine.git.repository import named
+from gsd_journal.engine.git.session import Session
+from gsd_journal.journal.store.appending import new_id
+
+
+class Deferral(str):
+    """The notice that a merge is left for later, which a caller that goes on to merge need not pass on."""
+
+
+def place(session: Session, git: Git) -> dict[str, Any]:
+    """What a request says of the checkout in which it is to commit."""
+    name = "" if git.top == session.git.top else git.folder.name
+    return {"name": name, "branch": git.branch(), "base": git.commit_at("HEAD")}
+
+
+def where_work_is(session: Session, milestone: str, *, committed: bool) -> Git:
+    """The caller's checkout, unless the milestone's own worktree holds its work: `committed` work too, or only new."""
+    here = session.around(session.dirs.checkout)
+    site = inventory.of_unit(inventory.sites(session), milestone)
+    if not (site and site.top) or site.top == here.top:
+        return here
+    if inventory.standing(session, site) not in ("uncommitted", *(("unmerged", "merged") if committed else ())):
+        return here
+    if others := session.from_root(change.path for change in status.changes(here)):
+        session.workspace.notify(f"{site.label}'s work is in {site.top}. Left uncommitted here: {named(others)}.")
+    return session.git.at(site.top)
+
+
+def close_out(session: Session, step: Step) -> str:
+    with session.workspace.reading() as state:
+        milestone = state.get(step.parent)
+        if not isinstance(milestone, Milestone) or milestone.status != "complete":
+            return "dropped"
+        label, message = milestone.label, commit_messages.closeout(milestone)
+    verdict = _commit_once(session, step, message)
+    if verdict == "dropped":
+        return verdict
+    site = inventory.of_unit(inventory.sites(session), step.parent)
+    if site and site.branch == step.branch:
+        if not inventory.is_ours(session, site):  # so that `status` knows of the merge that is now due here
+            session.record(inventory.as_found(session, site).of(new_id()))
+        session.workspace.notify(
+            Deferral(f"{label} is on {site.branch}, and its merge is deferred to: gsd worktree merge {label}")
+        )
+        return "milestone-branch"
+    if step.isolation == "none":
+        return verdict
+    session.workspace.notify(bypassed(label, step))
+    return "isolation-bypassed"
+
+
+def commit_task(session: Session, step: Step) -> str:
+    with session.workspace.reading() as state:
+        task = state.get(step.parent)
+        if not isinstance(task, Task):
+            return "dropped"
+        message = commit_messages.task(state, task)
+    return _commit_once(session, step, message)
+
+
+def commit_planning(session: Session, step: Step) -> str:
+    return _commit_once(session, step, commit_messages.PLANNING, code=False)
+
+
+def commit_changes(
+    session: Session,
+    git: Git,
+    message: str,
+    *,
+    code: bool = True,
+    planning: bool = False,
+    leave: Collection[str] = (),
+    verify: bool = True,
+    mark: str = "",
+) -> str | None:
+    """Commit a checkout's code, its planning files, or both, but never a secret or another repository."""
+    left: dict[str, str] = {}
+    is_private = cache(_keeps_plans_private)  # of another project in this repository
+
+    def concerns(path: str) -> bool:
+        if session.is_plan(path):
+            return planning
+        if not (code and session.is_code(path)) or (leave and session.from_root([path])[0] in leave):
+            return False
+        return not ((folder := _gsd_folder(path)) and is_private(git.top / folder))
+
+    def wanted(change: FileChange) -> bool:
+        if not concerns(change.path):
+            return False
+        if change.dirty_submodule:
+            session.workspace.notify(f"The submodule {change.path} has uncommitted changes. Commit them in it.")
+        if change.repository:
+            left[change.path] = "git repositories of their own"
+        elif secrets.is_secret(git.top, change):
+            left[change.path] = "secrets"
+        return change.path not in left
+
+    blocks = planning_files.stage_blocks(session) if planning and git.top == session.git.top else ()
+    made = commits.commit(git, message, wanted, session.spare_index, verify=verify, as_staged=blocks, mark=mark)
+    for path in commits.files_of(git, made) if made and left else ():
+        if left.pop(path, None):
+            session.workspace.notify(f"A hook put {named([path])} into {made}, although it looks like a secret.")
+    for sort in dict.fromkeys(left.values()):
+        paths = named([path for path in left if left[path] == sort])
+        session.workspace.notify(
+            f"Left out of the commit, as they look like {sort}: {paths}. Have git ignore them, or commit them yourself."
+        )
+    return made
+
+
+def _gsd_folder(path: str) -> str:
+    """The `.gsd` folder that a path of a monorepo is in, if any."""
+    above, found, _ = f"/{path}".partition("/.gsd/")
+    return f".{above}/.gsd" if found else ""
+
+
+def _keeps_plans_private(gsd: Path) -> bool:
+    from gsd_journal.adapters.preferences.reader import read
+
+    path = model.file_in(gsd)
+    try:
+        return read(path, model.text_of(path), lenient=True).values.get(("git", "commit_docs")) is False
+    except Refusal:
+        return False
+
+
+def committed(session: Session, commit: str) -> Committed:
+    return Committed(commit=commit, files=session.for_event(commits.files_of(session.git, commit)))
+
+
+def _commit_once(session: Session, step: Step, message: str, *, code: bool = True) -> str:
+    if step.commit:
+        return "committed"
+    git = _checkout(session, step.name)
+    if git and step.branch and git.branch() != step.branch and checkouts.renamed_from(git, step.branch):
+        step.branch = git.branch()
+    tip = checkouts.branches(session.git).get(step.branch) if step.branch else git and git.commit_at("HEAD")
+    made = None
+    if tip and tip != step.base:
+        ref = f"refs/heads/{step.branch}" if step.branch else "HEAD"
+        made = commits.marked(git or session.git, step.uid, message.rpartition("\n")[2], ref, step.base)
+    if not made:
+        if git is None or (step.branch and step.base and not tip):
+            return "dropped"
+        branch = git.branch()
+        if step.branch and branch != step.branch:
+            raise GitFailed(f"It belongs on {step.branch}, which {git.top} has left. Go back: git switch {step.branch}")
+        in_root = git.top == session.git.top
+        if in_root:
+            planning_files.prepare(session, with_code=code)
+        planning = in_root and session.preferences.commit_docs
+        made = commit_changes(
+            session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
+        )
+        if made and code and step.base and tip != step.base:
+            _name_what_was_left(session, git, made)
+        if made and not branch:
+            session.workspace.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
+    if made:
+        session.record(committed(session, made).of(step.uid))
+    return "committed" if made else "nothing-to-commit"
+
+
+def _name_what_was_left(session: Session, git: Git, made: str) -> None:
+    """A commit that is made late takes what is uncommitted by then, which may be other work than it was meant for."""
+    if paths := session.from_root(commits.files_of(git, made)):
+        session.workspace.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
+
+
+def _checkout(session: Session, name: str) -> Git | None:
+    if not name:
+        return session.git
+    present = (session.git.at(each.top) for each in checkouts.listed(session.git) if each.present)
+    return next((git for git in present if git.folder.name == name), None)

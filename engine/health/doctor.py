@@ -1,0 +1,160 @@
+"""`doctor`: checking everything against the journal, and changing nothing."""
+
+import shlex
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from gsd_journal.adapters.disk import scaffold
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.git.queries import paths
+from gsd_journal.domain.core.items import OPEN, Unit
+from gsd_journal.domain.core.state import address, children, units
+from gsd_journal.engine.core.findings import Finding
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git import pending_steps
+from gsd_journal.engine.health import document_checks, preference_checks
+from gsd_journal.engine.parallel import worker_status
+from gsd_journal.journal.store.codec import Unreadable, verify
+from gsd_journal.journal.store.database import Damaged, explained
+from gsd_journal.journal.sync import event_file
+from gsd_journal.journal.sync.verification import vet
+from gsd_journal.journal.views.current import Views
+from gsd_journal.journal.views.updater import views_of
+
+_COMPARED = (
+    "SELECT uid, live, root, label, status, body FROM view_items ORDER BY uid",
+    "SELECT * FROM view_tally WHERE count ORDER BY 1, 2, 3",
+    "SELECT * FROM view_links ORDER BY 1, 2",
+    "SELECT * FROM view_events ORDER BY position",
+)
+
+
+def examine(workspace: Workspace) -> list[Finding]:
+    with workspace.looking():
+        try:
+            with workspace.reading():
+                require_sound(workspace.journal)
+                findings = list(_views(workspace.journal))
+            with workspace.locked():  # so that no command is caught between its events and its files
+                workspace.catch_up()
+                findings += [*_travelling_copy(workspace.journal), *document_checks.findings(workspace)]
+                findings += _plan(workspace.journal.views)
+        except Damaged as damage:
+            return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
+        findings += [
+            *tracked_runtime_files(workspace.dirs),
+            *pending_steps.findings(workspace),
+            *worker_status.findings(workspace),
+        ]
+        return [*findings, *preference_checks.findings(workspace)]
+
+
+def tracked_runtime_files(dirs: ProjectDirs) -> Iterator[Finding]:
+    tracked = (path for path in paths(dirs.gsd, "ls-files") or () if scaffold.is_runtime(f".gsd/{path}"))
+    tops = sorted({f".gsd/{path.partition('/')[0]}" for path in tracked if not path.startswith("journal/")})
+    if tops:
+        message = f"Git tracks what each clone makes for itself, and gsd does not go by it: {', '.join(tops)}."
+        yield Finding("git", message, f"git rm -rq --cached {shlex.join(tops)}, and commit that", fault=False)
+
+
+def require_sound(journal: Journal) -> None:
+    """Check the database's pages, each event's hash, and each stream's chain."""
+    database = journal.database
+    with explained(database.path):
+        if (verdict := database.value("PRAGMA integrity_check(1)")) != "ok":
+            raise Damaged(database.path, " ".join(verdict.split()))
+        query = "SELECT rowid, * FROM stored_events ORDER BY originator_id, originator_version"
+        last = None
+        for position, stream, version, topic, line in database.execute(query):
+            try:
+                record = verify(line)
+            except Unreadable as error:
+                raise Damaged(database.path, f"event {position}: {error}") from None
+            follows = last and (last.stream, last.version + 1) == (stream, version)
+            if (record.stream, record.version, record.type) != (stream, version, topic) or (
+                last and follows and last.hash != record.previous
+            ):
+                raise Damaged(database.path, f"event {position} does not fit its stream's hash chain")
+            last = record
+        if database.value("SELECT count(*) FROM stored_events") != journal.log.head():
+            raise Damaged(database.path, "events have been deleted from it")
+
+
+def unsound_files(journal: Journal) -> dict[str, str]:
+    """The files of the travelling copy that could not be read back, each with the reason."""
+    problems: dict[str, str] = {}
+    for name in sorted(journal.copy.files.names()):
+        try:
+            if refused := vet(journal.log, {name: event_file.parse(journal.copy.files.read(name))}).refused:
+                problems[name] = str(refused[name])
+        except Unreadable as error:
+            problems[name] = str(error)
+    return journal.copy.refused() | problems
+
+
+def _travelling_copy(journal: Journal) -> Iterator[Finding]:
+    for name, problem in unsound_files(journal).items():
+        path = f".gsd/journal/events/{name}"
+        cure = "gsd recover" if journal.copy.original(name) else f"restore it from git's history: git log -- {path}"
+        if name in journal.copy.too_new():
+            cure = "upgrade gsd-journal"
+        yield Finding("journal", f"{path} is refused: {problem}", cure)
+
+
+def _views(journal: Journal) -> Iterator[Finding]:
+    replayed = views_of(journal.log.lines(), journal.database).database
+    for query in _COMPARED:
+        if any(
+            ours != theirs for ours, theirs in zip_longest(journal.database.execute(query), replayed.execute(query))
+        ):
+            yield Finding("views", "The views differ from a replay of the journal.", "gsd replay")
+            return
+
+
+def _plan(views: Views) -> Iterator[Finding]:
+    """What is left to decide after two clones' work has met. Every clone has settled it in the same way."""
+
+    def notice(message: str, cure: str) -> Finding:
+        return Finding("plan", message, cure, fault=False)
+
+    for item in views.changed_after(-1):
+        name = address(views, item)
+        if item.gone:
+            if item.overwritten.get("removed", item.title) != item.title:
+                yield notice(
+                    f"One clone removed {name} while another reworded it to {item.title[:200]!r}.",
+                    f"if it is still wanted, find the removal with gsd log {name}, and undo it",
+                )
+            continue
+        if not views.get(item.uid):
+            above = views.remembered(item.parent)
+            if isinstance(item, Unit) and (above is None or above.gone):
+                yield notice(
+                    f"{item.kind.title()} {item.title[:60]!r} is hidden: the unit above it is not here.",
+                    "find the command that took that unit away with gsd log, and undo it"
+                    if above
+                    else "merge the branch that adds that unit",
+                )
+            continue
+        if item.prefix and item.label != item.requested_label:
+            yield notice(
+                f"{name} was created as {item.requested_label}, which another clone had used first.", "none needed"
+            )
+        for field, lost in item.overwritten.items():
+            if field == "raw":  # a rule's line as typed, which only repeats its other fields
+                continue
+            yield notice(
+                f"Two clones made conflicting edits to the {field} of {name}; the later replaced {str(lost)[:80]!r}.",
+                f"set the {field} again to settle it",
+            )
+        if isinstance(item, Unit):
+            for other in (address(views, unit) for unit in units(views, item.ignored)):
+                yield notice(
+                    f"The dependency of {name} on {other} is ignored: with another clone's edit it made a cycle.",
+                    f"gsd {item.kind} edit {name} --remove-depends-on {other}",
+                )
+            if item.status == "complete" and (child := next(children(views, item, status=OPEN), None)):
+                yield notice(
+                    f"{name} is complete, but {address(views, child)} is open.", f"gsd {item.kind} reopen {name}"
+                )

@@ -1,0 +1,1 @@
+"""Questioning the journal, and taking a command back."""

@@ -1,0 +1,138 @@
+"""Questioning the journal: what happened, how things stood, why, and taking a command back."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.history import log
+from gsd_journal.engine.history.log import LogEntry
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.history.diff import ItemChange
+    from gsd_journal.engine.history.search import SearchHit
+    from gsd_journal.engine.history.undo import UndoResult
+    from gsd_journal.engine.history.why import Story
+    from gsd_journal.engine.project import When
+
+_POLL_SECONDS = 0.2
+_PAGE = 2000
+
+
+class History:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def log(
+        self,
+        id: str | None = None,
+        *,
+        since: "When" = None,
+        until: "When" = None,
+        type: str | Sequence[str] = (),
+        actor: str | None = None,
+        limit: int | None = None,
+    ) -> list[LogEntry]:
+        """Events, oldest first; with `limit`, only the latest.
+
+        `id` is a unit (with all under it), an id such as D004, or a command. `type` is `task.completed`, either half
+        of that, or a pattern with `*`. `since` leaves out the position or revision that it names.
+        """
+        return list(self.events(id, since=since, until=until, type=type, actor=actor, limit=limit))
+
+    def events(
+        self,
+        id: str | None = None,
+        *,
+        since: "When" = None,
+        until: "When" = None,
+        type: str | Sequence[str] = (),
+        actor: str | None = None,
+        limit: int | None = None,
+    ) -> Iterator[LogEntry]:
+        """What `log` gives, read as it is asked for, so that a long history is never held whole."""
+        workspace = self._workspace
+        with workspace.reading():
+            journal, wanted = workspace.journal, _filter(id, since, until, type, actor)
+            found = log.positions(journal, wanted, last=_checked(limit))
+            if wanted.types and not found and not log.positions(journal, log.Filter(types=wanted.types), last=1):
+                workspace.notify(f"No event here has that type. The types are: {', '.join(log.types(journal))}.")
+            page = log.at(journal, found[:_PAGE])
+        yield from page
+        for start in range(_PAGE, len(found), _PAGE):
+            with workspace.reading():
+                page = log.at(workspace.journal, found[start : start + _PAGE])
+            yield from page
+
+    def follow(
+        self,
+        id: str | None = None,
+        *,
+        since: "When" = None,
+        type: str | Sequence[str] = (),
+        actor: str | None = None,
+        limit: int | None = None,
+        stop: Event | None = None,
+    ) -> Iterator[list[LogEntry]]:
+        """What `log` gives, and then each batch of new events, from any process or a pull, until `stop` is set."""
+        workspace, stop = self._workspace, stop or Event()
+        wanted = _filter(id, since, None, type, actor)
+        with workspace.reading():
+            batch = log.entries(workspace.journal, wanted, last=_checked(limit))
+            seen, file = workspace.journal.log.head(), workspace.journal.database.identity
+        yield batch
+        while not stop.wait(_POLL_SECONDS):
+            try:
+                with workspace.reading():
+                    journal = workspace.journal
+                    fresh = journal.log.head() > seen and journal.database.identity == file
+                    batch = log.entries(journal, wanted._replace(since=None), after=seen) if fresh else []
+                    seen, file = journal.log.head(), journal.database.identity
+            except Refusal as refusal:  # such as preferences caught in the middle of an edit
+                workspace.notify(str(refusal))
+                continue
+            if batch:
+                yield batch
+
+    def diff(self, start: str | int, end: "When" = None) -> list["ItemChange"]:
+        """What was added, removed and changed from one moment to another, or to now, in the plan's order."""
+        from gsd_journal.engine.history.diff import between
+
+        return between(self._workspace, start, end)
+
+    def write_documents(self, at: "When", into: str | PathLike[str]) -> list[str]:
+        """Write the markdown as it stood then into a folder outside `.gsd/`, and give the files' names."""
+        from gsd_journal.engine.history.time_travel import write_documents
+
+        return write_documents(self._workspace, at, Path(into))
+
+    def undo(self, command: str | None = None) -> "UndoResult":
+        """Take back the actor's last command, or the one whose id begins like this. Undoing an undo redoes."""
+        from gsd_journal.engine.history.undo import take_back
+
+        return take_back(self._workspace, command)
+
+    def why(self, subject: str, *, folder: str | PathLike[str] | None = None) -> "Story":
+        """The story of a unit, an id, or a path. A relative path starts at `folder`, or else at the project's root."""
+        from gsd_journal.engine.history.why import explain
+
+        return explain(self._workspace, subject, None if folder is None else Path(folder))
+
+    def search(self, query: str, *, kind: str | Sequence[str] = (), limit: int = 20) -> list["SearchHit"]:
+        """The items that hold every word, best first. Phrases, `prefix*`, OR, NOT, `-word` and brackets work."""
+        from gsd_journal.engine.history.search import search
+
+        return search(self._workspace, query, [kind] if isinstance(kind, str) else kind, _checked(limit) or 0)
+
+
+def _filter(id: str | None, since: "When", until: "When", type: str | Sequence[str], actor: str | None) -> log.Filter:
+    return log.Filter(id, since, until, [type] if isinstance(type, str) else type, actor)
+
+
+def _checked(limit: int | None) -> int | None:
+    if limit is not None and limit < 0:
+        raise Refusal(f"The limit is {limit}. Give a number from 0 up.")
+    return limit and min(limit, 2**62)

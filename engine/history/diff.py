@@ -1,0 +1,124 @@
+"""`diff`: what changed between two moments, in the project's own terms."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+from typing import Any, Literal, TypedDict
+
+from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, Notes, Unit
+from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.engine.core import as_json
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.history.when import moment_at
+from gsd_journal.journal.views.at_moment import StateAtMoment
+from gsd_journal.journal.views.moment import Moment
+from gsd_journal.projections.log_lines import id_of, title_of
+
+_SECTIONS = (UNITS, ("decision",), ("requirement",), *((kind,) for kind in KNOWLEDGE), ("notes",), ("document",))
+_MOST_COMPARED = 5000
+
+
+class FieldChange(TypedDict):
+    before: Any
+    after: Any
+
+
+class ItemChange(TypedDict):
+    id: str
+    kind: str
+    title: str
+    change: Literal["added", "removed", "changed"]
+    status: str | None
+    """A unit's or a requirement's status at the second moment, or else at the first."""
+    fields: dict[str, FieldChange]
+    """For a changed item, each field that differs, as `show` gives it. `place` is its place among its siblings."""
+    patch: list[str]
+    """For a changed document, the lines that differ, as a unified diff."""
+
+
+def between(workspace: Workspace, start: str | int, end: str | int | None) -> list[ItemChange]:
+    with workspace.reading() as views:
+        journal = workspace.journal
+        old = StateAtMoment(views, journal.log, moment_at(journal, start))
+        new = StateAtMoment(views, journal.log, Moment() if end is None else moment_at(journal, end))
+        found = []
+        for uid in _with_relatives(old, new, old.changed() | new.changed()):
+            before, after = old.get(uid), new.get(uid)
+            state, item = (new, after) if after else (old, before)
+            if item and (place := _place(state, item)) and (change := _change(old, before, new, after)):
+                found.append((place, change))
+        return [change for _, change in sorted(found, key=lambda pair: pair[0])]
+
+
+def _with_relatives(old: State, new: State, uids: set[str]) -> set[str]:
+    """An item can change with no event of its own: by going with its parent, or by being superseded."""
+    found = set(uids)
+    for uid in uids:
+        before, after = old.get(uid), new.get(uid)
+        state, item = (new, after) if after else (old, before)
+        if isinstance(item, Decision):
+            found.update(item.references())
+        elif isinstance(item, Unit) and not (before and after):
+            found.update(_under(state, item))
+    return found
+
+
+def _under(state: State, item: Item) -> Iterator[str]:
+    for kind in ("slice", "task", "document"):
+        for child in state.each(KINDS[kind], item.uid):
+            yield child.uid
+            yield from _under(state, child)
+
+
+def _place(state: State, item: Item) -> list[Any]:
+    """Its place in the listing; nothing for a kind that is not part of the plan, such as a git step."""
+    section = next((number for number, kinds in enumerate(_SECTIONS) if item.kind in kinds), None)
+    return [] if section is None else [section, *((part.rank, part.first_order) for part in lineage(state, item))]
+
+
+def _change(old: State, before: Item | None, new: State, after: Item | None) -> ItemChange | None:
+    state, item = (new, after) if after else (old, before)
+    assert item
+    change = ItemChange(
+        id=id_of(state, item),
+        kind=item.kind,
+        title=title_of(item),
+        change="changed" if before and after else "added" if after else "removed",
+        status=item.status if item.kind in (*UNITS, "requirement") else None,
+        fields={},
+        patch=[],
+    )
+    if not (before and after):
+        return change
+    if isinstance(before, Document | Notes) and isinstance(after, Document | Notes):
+        change["patch"] = _patch(_prose(before), _prose(after))
+    else:
+        was, now = _facts(old, before), _facts(new, after)
+        if before.rank != after.rank:
+            was["place"], now["place"] = _among_siblings(old, before), _among_siblings(new, after)
+        change["fields"] = {
+            name: FieldChange(before=was[name], after=now[name]) for name in now if was[name] != now[name]
+        }
+    return change if change["fields"] or change["patch"] else None
+
+
+def _facts(state: State, item: Item) -> dict[str, Any]:
+    facts = as_json.describe(state, item)
+    del facts["created"]
+    # A unit's shown status follows its tasks, whose changes are listed themselves.
+    return facts | {"status": item.status} if isinstance(item, Unit) else facts
+
+
+def _among_siblings(state: State, item: Item) -> int:
+    return [line.uid for line in state.lines(type(item), item.parent)].index(item.uid) + 1
+
+
+def _prose(item: Document | Notes) -> list[str]:
+    from gsd_journal.projections.documents.knowledge import marked
+
+    return [line for line in item.text.split("\n") if isinstance(item, Document) or not marked(line)]
+
+
+def _patch(before: list[str], after: list[str]) -> list[str]:
+    if before != after and len(before) + len(after) > _MOST_COMPARED:  # comparing takes the square of the length
+        return [f"@@ -1,{len(before)} +1,{len(after)} @@ too long to compare line by line"]
+    return list(unified_diff(before, after, lineterm="", n=1))[2:]

@@ -1,0 +1,1 @@
+"""Bringing in another tool's project, or a document that was edited by hand."""

@@ -1,0 +1,114 @@
+"""The settings that a migration takes over, and its remarks on those that it does not."""
+
+import json
+import os
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Any
+
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.git.queries import ignoring_rule, paths
+from gsd_journal.adapters.importers.gsd_v1 import planning_config
+from gsd_journal.adapters.importers.gsd_v1.planning_config import COMMIT_DOCS
+from gsd_journal.adapters.importers.model import FileLine, FoundProject
+from gsd_journal.adapters.preferences import model, reader, unused_settings
+from gsd_journal.adapters.preferences.keys import APPLIED, SettingKey
+from gsd_journal.adapters.preferences.unused_settings import Note, dotted, listed
+from gsd_journal.engine.health.preference_checks import shown, unused_in_config
+from gsd_journal.engine.records import user_instructions
+
+_GUARDS: tuple[SettingKey, ...] = (
+    COMMIT_DOCS,
+    ("git", "auto_pr"),
+    ("git", "pr_target_branch"),
+    ("custom_instructions",),
+)
+"""What is taken from another project's preferences. The rest may name commands that only fit that project."""
+_CEILINGS: tuple[SettingKey, ...] = (("budget_ceiling",), ("parallel", "budget_ceiling"), ("per_unit_cost_cap_usd",))
+
+
+def take_over(
+    dirs: ProjectDirs, found_project: FoundProject, source: Path, names: Container[str], *, founding: bool
+) -> dict[SettingKey, Any]:
+    """What to set in the project's PREFERENCES.md. `names` are the source's files that may be read."""
+    current, ours = model.load(dirs), reader.read(*model.sources(dirs)[1]).values
+    notes, wanted, origin = list(unused_settings.of_project(dirs)), {}, source
+    theirs = [source / name for name in model.NAMES if name in names]
+    if source.name == ".planning" and "config.json" in names:
+        origin = source / "config.json"
+        config = planning_config.read(origin)
+        wanted = config.settings
+        notes += unused_in_config(origin, config)
+    elif source.name == ".gsd" and source.resolve() != dirs.gsd and theirs:
+        origin = theirs[0]
+        wanted, left = _of_another_project(theirs)
+        notes += left
+    settings = {}
+    for key, value in wanted.items():
+        if value == _value_of(current, key) or (key == COMMIT_DOCS and value):  # nothing here makes plans public
+            continue
+        setting = f"{dotted(key)}: {json.dumps(value, ensure_ascii=False)}"
+        if key == ("custom_instructions",):
+            value = list(dict.fromkeys([*ours.get(key, []), *value]))
+        elif key in ours and key != COMMIT_DOCS:
+            notes.append(Note(origin, 0, f"{setting} is not taken over, as this project has a value of its own."))
+            continue
+        settings[key] = value
+        notes.append(Note(origin, 0, f"Taken over into the project's preferences, as {setting}"))
+    if current.git.commit_docs and COMMIT_DOCS not in settings and _keeps_plans_private(dirs, found_project, source):
+        settings[COMMIT_DOCS] = False
+        found_project.remark(
+            FileLine(shown(dirs, source)), "Git ignores these plans, so git.commit_docs is set to false."
+        )
+    for note in notes:
+        advice = f" {note.cure[0].upper()}{note.cure[1:]}." if note.cure and not note.message.endswith("?") else ""
+        found_project.remark(FileLine(shown(dirs, note.path), note.line), note.message + advice)
+    for place, message in _on_the_rest(dirs, found_project, current, founding):
+        found_project.remark(place, message)
+    return settings
+
+
+def _value_of(current: model.Preferences, key: SettingKey) -> Any:
+    return getattr(getattr(current, key[0]) if key[1:] else current, key[-1])
+
+
+def _of_another_project(place: list[Path]) -> tuple[dict[SettingKey, Any], list[Note]]:
+    path, text = place[0], model.text_of(place[0])
+    file = reader.read(path, text, lenient=True)
+    notes = [*unused_settings.shadowed(place), *unused_settings.of_file(path, text, file)]
+    notes += [Note(path, 0, problem) for problem in file.dropped]
+    given = {key: value for key, value in file.values.items() if key in APPLIED and value != []}
+    for names in listed([key for key in given if key not in _GUARDS]):
+        notes.append(Note(path, 0, f"Not taken over: {names}.", "copy what you need into .gsd/PREFERENCES.md"))
+    return {key: value for key, value in given.items() if key in _GUARDS}, notes
+
+
+def _keeps_plans_private(dirs: ProjectDirs, found_project: FoundProject, source: Path) -> bool:
+    """Whether git ignores every document that holds the plan. If it ignores only some, they get a remark."""
+    if source.resolve() == dirs.gsd and ignoring_rule(dirs.root / ".gsd"):
+        return False  # the journal is ignored with them
+    found = paths(source, "ls-files", "--others", "--ignored", "--exclude-standard") or ()
+    hidden = {os.path.relpath(source / path, dirs.root) for path in found}
+    papers = [paper for paper in found_project.papers if not paper.source.upper().endswith("/STATE.MD")]
+    whole = source.is_symlink() and ignoring_rule(source)
+    ignored = {paper.source for paper in papers if whole or paper.source in hidden}
+    plans = [paper for paper in papers if paper.owner] or [paper for paper in papers if paper.read] or papers
+    if ignored and all(paper.source in ignored for paper in plans):
+        return True
+    for path in sorted(ignored):
+        message = "Git ignores this, but the journal that gets it is committed. Move it away if it is private."
+        found_project.remark(FileLine(path), message)
+    return False
+
+
+def _on_the_rest(
+    dirs: ProjectDirs, found_project: FoundProject, current: model.Preferences, founding: bool
+) -> Iterator[tuple[FileLine, str]]:
+    own, project = (FileLine(shown(dirs, model.first_of(place))) for place in model.places(dirs))
+    yield from ((own, warning) for warning in current.warnings)
+    for key in _CEILINGS:
+        if founding and _value_of(current, key) == 0:
+            yield project, f"{dotted(key)}: 0 sets no limit in this project, as it set none in GSD."
+    for paper in found_project.papers:
+        if paper.source.upper().endswith(".GSD/OVERRIDES.MD") and user_instructions.active_overrides(paper.text):
+            yield FileLine(paper.source), "Every agent is given each active override, until its Scope says resolved."

@@ -1,0 +1,1 @@
+"""Milestones side by side, each with a worker in the background."""

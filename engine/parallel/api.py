@@ -1,0 +1,256 @@
+"""`project.parallel`: milestones run by background workers, each in its own worktree."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypedDict
+
+from gsd_journal.adapters.agents.contract import require_command
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import OPEN, PROJECT, Milestone
+from gsd_journal.domain.core.state import State, find, lineage, units
+from gsd_journal.domain.plan.schedule import Work
+from gsd_journal.domain.runs.guardrails import available, over_budget, require_budget
+from gsd_journal.domain.runs.workers import AT_WORK, ineligibility, overlaps, worker_of
+from gsd_journal.engine.core.as_json import ReadyWork, UnitReference
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.parallel import coordinator, worker_status
+from gsd_journal.engine.parallel.worker_status import ParallelStatus
+from gsd_journal.engine.runs import liveness
+from gsd_journal.engine.runs.local_facts import local_facts_of
+from gsd_journal.engine.runs.runner import budget_of
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
+    from gsd_journal.domain.runs.worker_events import Signal
+    from gsd_journal.engine.parallel.merge_queue import MilestoneMerge
+
+_STOP_WAIT = 30
+
+
+class Ineligible(UnitReference):
+    reason: str
+
+
+class Overlap(TypedDict):
+    milestones: list[str]
+    files: list[str]
+
+
+class Eligibility(TypedDict):
+    eligible: list[UnitReference]
+    ineligible: list[Ineligible]
+    overlaps: list[Overlap]
+    """Only warnings: these milestones may conflict when they are merged."""
+
+
+class Parallel:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def require_usable(self) -> None:
+        """Refuse unless workers may be started from here."""
+        preferences = self._workspace.preferences
+        if os.environ.get("GSD_PARALLEL_WORKER"):
+            raise Refusal("A worker cannot start workers. Run this outside the parallel run.")
+        if not preferences.parallel.enabled:
+            raise Refusal("Parallel work is off. Set parallel.enabled to true in .gsd/PREFERENCES.md.")
+        require_command(preferences)
+
+    def eligibility(self) -> Eligibility:
+        """Which open milestones a worker could take now, and why not the others."""
+        policy = self._workspace.preferences.policy(attended=False)
+        eligible, ineligible, running = [], [], []
+        with self._workspace.reading() as state:
+            for unit in state.each(Milestone, status=OPEN):
+                if busy := self._busy(state, unit):
+                    running.append(unit)
+                if reason := busy or ineligibility(state, policy, local_facts_of(self._workspace, state), unit):
+                    ineligible.append(Ineligible(id=unit.label, title=unit.title, reason=reason))
+                else:
+                    eligible.append(unit)
+            shared = overlaps(state, [*running, *eligible])
+            return Eligibility(
+                eligible=[UnitReference(id=unit.label, title=unit.title) for unit in eligible],
+                ineligible=ineligible,
+                overlaps=[Overlap(milestones=list(each.milestones), files=each.files) for each in shared],
+            )
+
+    def start(self, *, wait: bool = False, confirm: Callable[[str], bool] | None = None) -> ParallelStatus:
+        """Queue every open milestone, start as many workers as may run, and refill their slots as they end.
+
+        With `wait` it returns once all is finished. Under `auto_merge: confirm` it then asks `confirm` about each
+        milestone that could be merged.
+        """
+        self._queue(discuss=False)
+        if wait:
+            self._wait(confirm if self._workspace.preferences.parallel.auto_merge == "confirm" else None)
+        else:
+            coordinator.leave_tended(self._workspace)
+        return self.status()
+
+    def status(self) -> ParallelStatus:
+        return worker_status.status(self._workspace)
+
+    def pause(self, milestone: str | None = None) -> list[str]:
+        """Have one worker, or all, halt after the current unit. It gives the milestones that were told."""
+        return list(self._signal(milestone, "pause").values())
+
+    def resume(self, milestone: str | None = None) -> list[str]:
+        """Carry on with a worker, or with all, after a pause, a stop or an error."""
+        self.require_usable()
+        told = self._signal(milestone, "resume")
+        coordinator.leave_tended(self._workspace)
+        return list(told.values())
+
+    def stop(self, milestone: str | None = None) -> list[str]:
+        """End a worker, or all, and their agents with them. Worktrees stay as they are."""
+        told, deadline = self._signal(milestone, "stop"), time.monotonic() + _STOP_WAIT
+        while left := self._stopping(told):
+            if time.monotonic() > deadline:
+                self._workspace.notify(f"{', '.join(left)} will stop after the git step that is under way.")
+                break
+            time.sleep(coordinator.POLL)
+        return list(told.values())
+
+    def merge(self, milestone: str | None = None) -> list["MilestoneMerge"]:
+        """Land finished milestones one at a time, in dependency order. A conflict holds back only what needs it."""
+        from gsd_journal.engine.parallel.merge_queue import land_all
+
+        landed = land_all(self._workspace, milestone)
+        usable = self._workspace.preferences.parallel.enabled and not os.environ.get("GSD_PARALLEL_WORKER")
+        if usable and any(each["outcome"] == "merged" for each in landed):
+            coordinator.leave_tended(self._workspace)  # queued milestones may have been waiting for these
+        return landed
+
+    def startable(self) -> list[ReadyWork]:
+        """What could start now, with no configured step skipped.
+
+        That is the first work in each milestone that nothing is running, the slices that could be planned beside
+        it, and the next discussion, which needs a person and which `dispatch` therefore leaves alone.
+        """
+        with self._workspace.reading() as state:
+            return [ReadyWork(id=work.id, kind=work.kind, title=work.title) for work, _ in self._startable(state)]
+
+    def dispatch(self) -> list[ReadyWork]:
+        """Start all of `startable` that needs nobody, in the background, and give it. Some may wait for a slot."""
+        self.require_usable()
+        workspace = self._workspace
+        liveness.sweep(workspace)
+        with workspace.reading() as state:
+            found = [(work, beside) for work, beside in self._startable(state) if work.kind != "discuss-slice"]
+        self._queue(discuss=True)
+        planners = [(work, beside) for work, beside in found if beside is not None]
+        for work, milestone in planners:
+            arguments = (milestone, work.uid) if milestone else ()
+            coordinator.launch(workspace, "planner", f"{workspace.actor}/planner", "plan", *arguments)
+        coordinator.leave_tended(workspace)
+        return [ReadyWork(id=work.id, kind=work.kind, title=work.title) for work, _ in found]
+
+    def _startable(self, state: State) -> list[tuple[Work, str | None]]:
+        """Each piece of work and, if a planner would do it rather than a worker, the uid of its milestone."""
+        preferences = self._workspace.preferences
+        broke = over_budget(state, budget_of(preferences), worker=True)
+        found: list[tuple[Work, str | None]] = []
+        taken: set[str] = set()
+        planners = 0
+        for work in available(state, preferences.policy(), local_facts_of(self._workspace, state)):
+            if work.kind == "discuss-slice" or (work.uid == PROJECT and not broke):
+                found.append((work, ""))
+            elif not broke:
+                milestone = lineage(state, units(state, [work.uid])[0])[0]
+                assert isinstance(milestone, Milestone)
+                if milestone.uid not in taken and not self._busy(state, milestone):
+                    found.append((work, None))
+                elif work.kind in ("research-slice", "plan-slice") and planners < preferences.parallel.max_workers:
+                    found.append((work, milestone.uid))
+                    planners += 1
+                taken.add(milestone.uid)
+        return found
+
+    def _busy(self, state: State, milestone: Milestone) -> str | None:
+        workspace, name = self._workspace, milestone.label
+        if liveness.held(workspace.dirs, "milestone", milestone.uid):
+            return f"{name} is already running."
+        worker = worker_of(state, milestone.uid)
+        remote = worker and workspace.preferences.journal_url and worker.clone not in workspace.journal.streams()
+        if worker and remote and worker.status in ("running", "pausing"):
+            return f"{name} has a worker on another host. To take it over, run: gsd parallel stop {name}"
+        return None
+
+    def _queue(self, discuss: bool) -> None:
+        from gsd_journal.domain.runs.worker_events import queue
+        from gsd_journal.engine.parallel import merge_queue
+
+        self.require_usable()
+        workspace = self._workspace
+        merge_queue.require_repository(workspace)
+
+        def rule(context: "Context") -> "Deciding[None]":
+            state = context.state
+            idle = [
+                unit.uid for unit in state.each(Milestone, status=("pending", "active")) if not self._busy(state, unit)
+            ]
+            if idle:
+                require_budget(state, budget_of(workspace.preferences), worker=True)
+            for uid in idle:
+                worker = worker_of(state, uid)
+                own = worker if worker and worker.clone in workspace.journal.streams() else None
+                if not (own and own.status in ("queued", "running") and own.discuss == discuss):
+                    yield from queue(uid, discuss)
+
+        if workspace.preferences.parallel.auto_merge == "auto":
+            merge_queue.land_all(workspace, None, pushed=False)
+        workspace.write(rule)
+
+    def _wait(self, confirm: Callable[[str], bool] | None) -> None:
+        from gsd_journal.engine.parallel import merge_queue
+
+        workspace = self._workspace
+        asked: set[str] = set()
+        try:
+            while True:
+                busy = coordinator.tend(workspace)
+                with workspace.reading() as state:
+                    waiting = coordinator.ours(workspace, state, "paused", *AT_WORK)
+                    finished = {unit.label for unit in merge_queue.finished(workspace, state)} if confirm else set()
+                if confirm and (name := min(finished - asked, default=None)):
+                    asked.add(name)
+                    coordinator.leave_tended(workspace)  # an answer may be a long time coming
+                    if confirm(name):
+                        merge_queue.land_all(workspace, name)
+                elif busy or waiting:
+                    time.sleep(coordinator.POLL)
+                elif not coordinator.tend(workspace):
+                    return
+        except KeyboardInterrupt:
+            coordinator.leave_tended(workspace)
+            workspace.notify("The workers go on in the background. To end them, run: gsd parallel stop")
+            raise
+
+    def _signal(self, name: str | None, what: "Signal") -> dict[str, str]:
+        """Tell the workers, and give the label of each milestone whose worker it meant something to, by uid."""
+        from gsd_journal.domain.runs.worker_events import signal
+
+        workspace = self._workspace
+
+        def rule(context: "Context") -> "Deciding[dict[str, str]]":
+            state, told = context.state, {}
+            for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
+                worker = worker_of(state, milestone.uid)
+                own = worker is not None and worker.clone in workspace.journal.streams()
+                if worker is None or not (own or (name and worker_status.in_sight(workspace, worker))):
+                    if name:
+                        raise Refusal(f"{milestone.label} has no worker. To see those there are: gsd parallel status")
+                    continue
+                alive = not own or liveness.held(workspace.dirs, "milestone", milestone.uid)
+                if not (what == "resume" and milestone.closed) and (yield from signal(worker, what, alive)):
+                    told[milestone.uid] = milestone.label
+            return told
+
+        return workspace.write(rule)
+
+    def _stopping(self, told: dict[str, str]) -> list[str]:
+        with self._workspace.reading() as state:
+            uids = (worker.parent for worker in coordinator.ours(self._workspace, state, "stopping"))
+            return [told[uid] for uid in uids if uid in told and liveness.held(self._workspace.dirs, "milestone", uid)]

@@ -1,0 +1,1 @@
+"""Planning and finishing milestones, slices and tasks."""

@@ -1,0 +1,1 @@
+"""Decisions, requirements, knowledge, documents, and what is written from them."""

@@ -1,0 +1,42 @@
+"""Writing the HTML report on a milestone, or on the whole project."""
+
+import json
+from pathlib import Path
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.state import find
+from gsd_journal.engine.core.workspace import Workspace
+
+_OF_MILESTONE = """AND item IN (SELECT uid FROM view_items WHERE root = ?2 OR uid = ?2 OR kind = 'decision')"""
+
+
+class Reports:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def write(self, milestone: str | None = None) -> Path:
+        """Write `.gsd/reports/M001-report.html`, or without a milestone `project-report.html`, and give its path."""
+        from gsd_journal.projections.report import page
+
+        dirs = self._workspace.dirs
+        with self._workspace.reading() as state:
+            subject = None if milestone is None else find(state, Milestone, milestone)
+            path = dirs.gsd / "reports" / f"{subject.label if subject else 'project'}-report.html"
+            html = page.render(state, dirs.root.name, subject, self._story(subject))
+        with self._workspace.locked():
+            files.replace(path, html.encode(), dirs.runtime)
+        return path
+
+    def _story(self, milestone: Milestone | None) -> list[Envelope]:
+        """The events that the timeline tells, less those that were undone."""
+        from gsd_journal.domain.core.fold import undone_commands
+        from gsd_journal.projections.report.timeline import TOLD
+
+        log = self._workspace.journal.log
+        where, parameters = "type IN (SELECT value FROM json_each(?1))", [json.dumps(list(TOLD))]
+        if milestone:
+            where, parameters = f"{where} {_OF_MILESTONE}", [*parameters, milestone.uid]
+        undone = undone_commands(log.undoings())
+        return [record for _, record in log.select(where, parameters) if record.command not in undone]

@@ -1,0 +1,64 @@
+"""Opening the interactive agent on the next slice that has not been discussed."""
+
+import os
+from datetime import timedelta
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.items import Slice, Task
+from gsd_journal.domain.core.state import address, document, find
+from gsd_journal.domain.plan.readiness import obstacle
+from gsd_journal.domain.plan.schedule import Work, ready
+from gsd_journal.domain.runs.guardrails import achieved
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git.shell import attend
+from gsd_journal.engine.runs import liveness, output
+from gsd_journal.engine.runs.agent_documents import Written
+from gsd_journal.engine.runs.attempt import Try, Workplace
+from gsd_journal.engine.runs.runner import Runner
+
+_LEASE = timedelta(hours=4)
+
+
+def discuss(workspace: Workspace, name: str | None) -> str:
+    dirs, work = workspace.dirs, _next(workspace, name)
+    command = workspace.preferences.agent.interactive or [os.environ.get("SHELL") or "/bin/sh"]
+    attempt = Try(Runner(workspace), work, Workplace(dirs.root, "root"))
+
+    def rule(context: Context) -> Deciding[bool]:
+        done = achieved(context.state, work)
+        yield from attempt.ending(context, *(() if done else ("failed", "the discussion recorded no context")))
+        return done
+
+    with liveness.attempting(workspace, attempt.uid) as lock:
+        attempt.begin(_LEASE, forced=True)
+        written, prompt = Written(workspace, work, dirs.root), output.place_for(dirs, attempt.uid, "prompt")
+        files.write(prompt, attempt.prompt(written, []).encode(errors="replace"))
+        workspace.notify(f"Discussing {work.id}. To begin, ask the agent to follow {dirs.shown(prompt)}")
+        attend(command, dirs.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
+        written.take_in()
+        if not workspace.write(rule):
+            raise Refusal(
+                f"The discussion left no context for {work.id}, so it is still open. "
+                f"Run it again, or: gsd doc save context {work.id} --file FILE"
+            )
+    return work.id
+
+
+def _next(workspace: Workspace, name: str | None) -> Work:
+    policy = workspace.preferences.policy()._replace(discuss=True)
+    with workspace.reading() as state:
+        work = next((each for each in ready(state, policy) if each.kind == "discuss-slice"), None)
+        asked = find(state, Slice, name) if name else None
+        if work and (asked is None or asked.uid == work.uid):
+            return work
+        if asked is None:
+            raise AlreadyDone("No slice is ready to be discussed. To see what is next, run: gsd next --all")
+        name = address(state, asked)
+        if asked.closed or state.tally(Task, asked.uid) or document(state, "CONTEXT", asked.uid):
+            raise AlreadyDone(f"{name} is past its discussion. See it with: gsd show {name}")
+        first = (
+            f"{work.id} comes before {name}. Run: gsd discuss {work.id}" if work else "It is not ready. Run: gsd next"
+        )
+        raise Refusal(obstacle(state, asked) or f"Discussions go in order, each building on the last. {first}")

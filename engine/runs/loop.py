@@ -1,0 +1,242 @@
+"""The unattended loop: take the next piece of work, do it, and go on until nothing is left."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import chain
+
+from gsd_journal.adapters.agents import contract
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import PROJECT, Milestone, Unit
+from gsd_journal.domain.core.state import State, address, lineage, units
+from gsd_journal.domain.git.steps import Worktree, unsettled
+from gsd_journal.domain.plan import schedule
+from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
+from gsd_journal.domain.plan.schedule import CLOSING, Work
+from gsd_journal.domain.runs.attempts import running
+from gsd_journal.domain.runs.guardrails import OverBudget, Taken, available, hindrance, require_budget
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git import pending_steps
+from gsd_journal.engine.git.api import Worktrees
+from gsd_journal.engine.git.repository import named
+from gsd_journal.engine.parallel import merge_queue
+from gsd_journal.engine.plan.milestones import Milestones
+from gsd_journal.engine.runs import auto_close, execution, liveness, prior_changes
+from gsd_journal.engine.runs.attempt import Workplace, carry_out
+from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
+from gsd_journal.engine.runs.runner import POLL, Runner, RunStep, Unrunnable
+
+
+def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
+    """Run each milestone in turn, or only the one with this uid, and give what stood in the way."""
+    hitches: list[Refusal] = []
+    tried: set[str] = set()
+    workspace = runner.workspace
+    liveness.sweep_patiently(workspace)
+    with workspace.reading() as state:
+        first = next(schedule.ready(state, runner.policy), None)
+        if not (first.kind in CLOSING if first else merge_queue.finished(workspace, state)):
+            contract.require_command(workspace.preferences)
+    try:
+        pending_steps.resume(workspace, retry=True)
+        plan_project(runner)
+    except Refusal as refusal:
+        return [refusal]
+    while uid := _next_milestone(runner, only, tried):
+        tried.add(uid)
+        try:
+            with _driving(runner, uid):
+                drive(runner, uid)
+                if merge_queue.land(workspace, uid):
+                    runner.tell(RunStep(id=_label(runner, uid), kind="merge", outcome="passed", reason="", cost=0))
+        except (OverBudget, Unrunnable) as refusal:
+            return [*hitches, refusal]
+        except Refusal as refusal:
+            hitches.append(refusal)
+            if _root_is_unsettled(workspace):
+                return hitches
+    with runner.workspace.reading() as state:
+        left = units(state, [only]) if only else state.each(Milestone, status=("pending", "active"))
+        waiting = [why_not(runner, state, unit) for unit in left if unit.uid not in tried and not unit.closed]
+    return [*hitches, *map(Refusal, waiting[:5])]
+
+
+def _root_is_unsettled(workspace: Workspace) -> bool:
+    """Whether the root holds changes that failed their checks or their commit. The next closeout would take them."""
+    with workspace.reading() as state:
+        failed = any(not step.name for step in unsettled(state, workspace.journal.streams()))
+    return failed or any(left.folder == workspace.dirs.root for left in prior_changes.unchecked(workspace))
+
+
+def plan_project(runner: Runner) -> None:
+    while runner.policy.deep:
+        with runner.workspace.reading() as state:
+            kind = schedule.groundwork(state)
+        if kind is None:
+            return
+        perform(runner, Work("PROJECT", kind, PROJECT, ""))
+
+
+def _next_milestone(runner: Runner, only: str | None, tried: Collection[str]) -> str | None:
+    with runner.workspace.reading() as state:
+        open_ = (unit for unit in state.each(Milestone, status=("pending", "active")) if not own_obstacle(state, unit))
+        uids = (unit.uid for unit in chain(merge_queue.finished(runner.workspace, state, pushed=False), open_))
+        return next((uid for uid in uids if uid not in tried and only in (None, uid)), None)
+
+
+@contextmanager
+def _driving(runner: Runner, uid: str) -> Iterator[None]:
+    name = _label(runner, uid)
+    taken = f"Another process is already running {name}. Watch it with: gsd output {name} --follow"
+    with (
+        liveness.alone(runner.workspace.dirs, "milestone", uid, taken),
+        nullcontext() if _has_worktree(runner, uid) else taking_root(runner),
+    ):
+        runner.drives = uid
+        try:
+            yield
+        finally:
+            runner.drives = ""
+
+
+def taking_root(runner: Runner) -> AbstractContextManager[None]:
+    """One run at a time works in the root: another would switch its branch, or close out with its changes."""
+    taken = "Another run is already working in the project's root. Wait for it, or set git.isolation to worktree."
+    return liveness.alone(runner.workspace.dirs, "checkout", "root", taken)
+
+
+def _has_worktree(runner: Runner, uid: str) -> bool:
+    """Whether the milestone has a worktree, or will be given one."""
+    with runner.workspace.reading() as state:
+        begun = [each.isolation for each in state.each(Worktree, uid, status=("open",))]
+    return (begun or [runner.workspace.preferences.git.isolation])[-1] == "worktree"
+
+
+def drive(runner: Runner, uid: str) -> None:
+    """Take a milestone to its closeout, or raise what stands in the way."""
+    with runner.workspace.reading() as state:
+        milestone = units(state, [uid])[0]
+        isolated = runner.worker or uid in branched_here(runner.workspace, state)
+        label, closed = milestone.label, milestone.closed
+    with runner.occupied:
+        if not closed and (isolated or _root_has_another_milestone(runner.workspace)):
+            _start(runner, uid, label)
+        execution.settle(runner, label)
+        advance(runner, uid, schedule.KINDS_OF_WORK.keys() - {"discuss-slice"})
+    with runner.workspace.reading() as state:
+        for milestone in units(state, [uid]):
+            if not milestone.closed:
+                raise Refusal(why_not(runner, state, milestone))
+
+
+def _root_has_another_milestone(workspace: Workspace) -> bool:
+    """Whether the root may have been left on an unmerged branch, whose code no other milestone should be planned on."""
+    with workspace.reading() as state:
+        begun = (each for each in state.each(Worktree, None, status=("open",)) if each.isolation == "branch")
+        left = any(each.stream in workspace.journal.streams() for each in begun)
+    return left and workspace.preferences.git.isolation == "branch"
+
+
+def advance(runner: Runner, scope: str, kinds: Collection[str]) -> None:
+    """Do all work of these kinds in the unit with this uid, as it becomes ready."""
+    while True:
+        liveness.sweep(runner.workspace)
+        with runner.workspace.reading() as state:
+            unit = state.get(scope)
+            if not isinstance(unit, Unit):
+                return
+            offered = available(state, runner.policy, local_facts_of(runner.workspace, state), unit)
+            work = next((each for each in offered if each.kind in kinds), None)
+            others = (each for each in running(state) if each.work != "discuss-slice")
+            patient = runner.worker and any(lineage(state, each)[0].uid == scope for each in others)
+        if work:
+            with suppress(Taken):  # somebody was quicker, and the next round will see that
+                perform(runner, work, scope)
+        elif patient:
+            runner.between_units()
+            time.sleep(4 * POLL)
+        else:
+            return
+
+
+def perform(runner: Runner, work: Work, scope: str | None = None, *, forced: bool = False) -> None:
+    """Do one piece of work, or the wave that it is in as far as that lies in `scope`.
+
+    A task that fails is blocked, which holds up only what needs it. Other work that fails is raised.
+    """
+    runner.between_units()
+    if work.kind not in CLOSING and not runner.workspace.preferences.agent.command:
+        raise Unrunnable(contract.MISSING)
+    if work.kind in CLOSING:
+        auto_close.close(runner, work)
+    elif work.kind == "execute-task":
+        _prepare(runner, work)
+        execution.execute(runner, work, scope or work.uid)
+    else:
+        place = _place_to_think(runner, work)
+        with runner.slot():
+            step = carry_out(runner, work, place, forced=forced)
+        if step["outcome"] != "passed":
+            failed = f"{work.id} failed at {work.kind}: {step['reason']}. To see why, run: gsd output {work.id}"
+            raise Refusal(failed + _of_partial_plan(runner, work))
+    if work.kind in ("complete-slice", "run-uat"):
+        auto_close.land_slices(runner, work)
+
+
+def _of_partial_plan(runner: Runner, work: Work) -> str:
+    with runner.workspace.reading() as state:
+        if not schedule.partial(state, work.uid, work.kind):
+            return ""
+        first = next(schedule.pieces(state, work.uid, work.kind))
+        accept = f"run: gsd run {address(state, first)}" if isinstance(first, Unit) else "add to it yourself."
+    return f"\nWhat it recorded may be partial, so the next run asks it to finish. To go on with it as it is, {accept}"
+
+
+def _prepare(runner: Runner, work: Work) -> None:
+    """Start the work's milestone, unless the work could not begin anyway."""
+    with runner.workspace.reading() as state:
+        milestone = lineage(state, units(state, [work.uid])[0])[0]
+        if milestone.status == "pending":
+            require_budget(state, runner.budget, runner.background)
+    _start(runner, milestone.uid, milestone.label)
+
+
+def _start(runner: Runner, uid: str, label: str) -> None:
+    if uid in runner.started:
+        return
+    workspace = runner.workspace
+    started = Milestones(workspace).start(label, isolation="worktree" if runner.worker else None)
+    runner.started.add(uid)
+    if started.branch:
+        runner.occupied.enter_context(Worktrees(workspace).occupying(label))
+    if runner.drives and started.isolation != "worktree" and (paths := prior_changes.foreign(workspace, uid)):
+        workspace.notify(
+            f"The closeout of {label} will commit these files too: {named(paths)}. "
+            "To keep them out, move them away or have git ignore them."
+        )
+
+
+def _place_to_think(runner: Runner, work: Work) -> Workplace:
+    """Planning beside other work has no worktree. Whoever drives a milestone plans where its latest code is."""
+    if not runner.drives and work.kind not in ("run-uat", "reassess-roadmap"):
+        return Workplace(runner.workspace.dirs.root, "root")
+    return execution.place_of(runner, work.id.partition("/")[0])
+
+
+def why_not(runner: Runner, state: State, unit: Unit) -> str:
+    """Why nothing more can be done in an open unit."""
+    work = next(schedule.ready(state, runner.policy, unit), None)
+    milestone = lineage(state, unit)[0]
+    assert isinstance(milestone, Milestone)
+    held_up = (hindrance(state, work, local_facts_of(runner.workspace, state)) if work else None) or obstacle(
+        state, unit
+    )
+    if work and work.kind == "discuss-slice":
+        held_up = held_up or f"{work.id} has not been discussed. Run: gsd discuss"
+    blockers = schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone)
+    return held_up or "\n".join(blockers) or f"Nothing in {milestone.label} is ready. To see why, run: gsd status"
+
+
+def _label(runner: Runner, uid: str) -> str:
+    with runner.workspace.reading() as state:
+        return units(state, [uid])[0].label

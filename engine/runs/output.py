@@ -1,0 +1,137 @@
+"""What attempts printed, which is kept under `.gsd/exec/` and never in the journal."""
+
+import codecs
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple, TypedDict
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import PROJECT, Unit
+from gsd_journal.domain.core.state import State, address, children, find, lineage, lookup_unit
+from gsd_journal.domain.runs.attempts import Attempt, attempts_at
+from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.runs.liveness import alive, held
+
+Stream = Literal["stdout", "stderr", "checks", "prompt", "log", "reason"]
+PRINTED: tuple[Stream, ...] = ("stdout", "stderr", "checks")
+_POLL = 0.1
+
+
+class Attempted(TypedDict):
+    id: str
+    kind: str
+    attempt: int
+    """Its number among the attempts at that unit."""
+    outcome: str
+    reason: str
+    cost: float
+    started: str
+
+
+class Output(Attempted):
+    stdout: str
+    stderr: str
+    checks: str
+
+
+class Printed(NamedTuple):
+    of: Attempted
+    stream: str
+    text: str
+
+
+def path_of(dirs: ProjectDirs, uid: str, stream: Stream) -> Path:
+    return dirs.own.place("exec") / f"{uid}.{stream}"
+
+
+def place_for(dirs: ProjectDirs, uid: str, stream: Stream) -> Path:
+    """The file, ready to be written in place. It has its second name before an agent could run `git clean`."""
+    path = path_of(dirs, uid, stream)
+    if not dirs.own.in_place():
+        dirs.own.bring_back()
+    files.appending(path).close()
+    dirs.own.keep(path)
+    return path
+
+
+def _bytes(path: Path, start: int = 0) -> bytes:
+    return files.read(path, start=start) or b""
+
+
+def text_of(dirs: ProjectDirs, uid: str, stream: Stream) -> str:
+    return _bytes(path_of(dirs, uid, stream)).decode(errors="replace")
+
+
+def outputs(workspace: Workspace, name: str) -> list[Output]:
+    def whole(uid: str, of: Attempted) -> Output:
+        stdout, stderr, checks = (text_of(workspace.dirs, uid, stream) for stream in PRINTED)
+        return {**of, "stdout": stdout, "stderr": stderr, "checks": checks}
+
+    return [whole(uid, of) for uid, of in _attempts(workspace, name).items()]
+
+
+def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[Printed]:
+    """The output, each attempt announced by an empty piece. To `follow` is to go on until no more is coming."""
+    places: dict[tuple[str, Stream], tuple[int, codecs.IncrementalDecoder]] = {}
+    finished: set[str] = set()
+    quiet = 0
+    while quiet < 3:  # a retry begins a moment after the attempt before it has ended
+        awaited = follow and _awaited(workspace, name)
+        attempts = {uid: of for uid, of in _attempts(workspace, name, awaited).items() if uid not in finished}
+        for uid, of in attempts.items():
+            if (uid, "stdout") not in places:
+                yield Printed(of, "stdout", "")
+            for stream in PRINTED:
+                start, decoder = places.get((uid, stream)) or (0, codecs.getincrementaldecoder("utf-8")("replace"))
+                data = _bytes(path_of(workspace.dirs, uid, stream), start)
+                places[uid, stream] = start + len(data), decoder
+                if text := decoder.decode(data):
+                    yield Printed(of, stream, text)
+        if not follow:
+            return
+        finished |= {uid for uid, of in attempts.items() if of["outcome"] != "running"}
+        quiet = 0 if attempts or awaited else quiet + 1
+        time.sleep(_POLL)
+
+
+def _awaited(workspace: Workspace, name: str) -> bool:
+    """Whether a run is at work in the unit's milestone, and may yet come to the unit."""
+    with workspace.reading() as state:
+        unit = lookup_unit(state, name)
+        if unit is None or unit.status not in ("pending", "active"):
+            return False
+        return held(workspace.dirs, "milestone", lineage(state, unit)[0].uid)
+
+
+def _attempts(workspace: Workspace, name: str, awaited: bool = False) -> dict[str, Attempted]:
+    """By uid and oldest first, the attempts at a unit and at all that is in it."""
+    with workspace.reading() as state:
+        unit = None if name.strip().upper() == "PROJECT" else find(state, Unit, name)
+        label = address(state, unit) if unit else "PROJECT"
+        found = sorted(_within(state, unit), key=lambda each: each[0].first_order)
+        if not (found or awaited):
+            raise Refusal(f"No agent has been run on {label}, so there is no output. To run one: gsd run {label}")
+        return {
+            attempt.uid: Attempted(
+                id=id,
+                kind=attempt.work,
+                attempt=number,
+                outcome="interrupted"
+                if attempt.status == "running" and not alive(workspace, state, attempt, now())
+                else attempt.status,
+                reason=attempt.reason,
+                cost=attempt.cost,
+                started=attempt.created,
+            )
+            for attempt, id, number in found
+        }
+
+
+def _within(state: State, unit: Unit | None) -> Iterator[tuple[Attempt, str, int]]:
+    for number, attempt in enumerate(attempts_at(state, unit.uid if unit else PROJECT), 1):
+        yield attempt, address(state, unit) if unit else "PROJECT", number
+    for child in children(state, unit) if unit else ():
+        yield from _within(state, child)

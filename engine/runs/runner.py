@@ -1,0 +1,136 @@
+"""What all parts of one run share: who is running, what has been done, and whether to go on."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from threading import Event
+from typing import TypedDict
+
+from gsd_journal.adapters.disk.locks import Busy
+from gsd_journal.adapters.preferences.model import Preferences
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.plan.schedule import Policy
+from gsd_journal.domain.runs.guardrails import Budget, over_budget
+from gsd_journal.domain.runs.workers import worker_of
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.runs import liveness
+
+POLL = 0.05
+_MOST_FALTERED = 3
+
+
+class RunStep(TypedDict):
+    id: str
+    kind: str
+    outcome: str
+    """`running`, and then `passed`, `failed`, `timed-out` or `conflicted`."""
+    reason: str
+    cost: float
+
+
+class Interrupted(Exception):
+    """The run was asked to pause or to stop."""
+
+
+class Unrunnable(Refusal):
+    """The agent is missing or out of order, so no other unit would fare better."""
+
+
+def budget_of(preferences: Preferences) -> Budget:
+    overall = None if preferences.budget_enforcement == "warn" else preferences.budget_ceiling
+    return Budget(overall, preferences.parallel.budget_ceiling)
+
+
+@dataclass
+class Runner:
+    workspace: Workspace
+    on_step: Callable[[RunStep], None] | None = None
+    background: bool = False
+    """It is part of a parallel run, and bound by that run's limits."""
+    obeys: str = ""
+    """The uid of the milestone whose `pause` and `stop` apply to it."""
+    drives: str = ""
+    """The uid of the milestone whose lock it holds."""
+    discuss: bool = False
+    steps: list[RunStep] = field(default_factory=list)
+    started: set[str] = field(default_factory=set)
+    """The milestones whose checkout it has seen to."""
+    occupied: ExitStack = field(default_factory=ExitStack)
+    """Its marks on those checkouts. Were one removed between two units, the next would run on the wrong branch."""
+    faltered: set[str] = field(default_factory=set)
+    """The units at which the agent has failed since it last ended well."""
+    cancelled: Event = field(default_factory=Event)
+
+    @property
+    def worker(self) -> bool:
+        return self.background and bool(self.drives)
+
+    @property
+    def policy(self) -> Policy:
+        return self.workspace.preferences.policy(attended=self.discuss)
+
+    @property
+    def budget(self) -> Budget:
+        return budget_of(self.workspace.preferences)
+
+    @contextmanager
+    def for_thread(self) -> Iterator["Runner"]:
+        """The same run through a connection of its own, so that a slow git step in one thread holds up no other."""
+        own = Workspace(self.workspace.dirs, self.workspace.actor, self.workspace.notify)
+        try:
+            yield replace(self, workspace=own)
+        finally:
+            own.close()
+
+    def tell(self, step: RunStep) -> None:
+        if step["outcome"] != "running":
+            self.steps.append(step)
+        if self.on_step:
+            self.on_step(step)
+
+    def must_stop(self) -> bool:
+        return self.cancelled.is_set() or self._orders() in ("stopping", "stopped")
+
+    def between_units(self) -> None:
+        if self.cancelled.is_set() or self._orders() in ("pausing", "paused", "stopping", "stopped"):
+            raise Interrupted
+
+    def require_sound_agent(self) -> None:
+        """An expired login or a rate limit would otherwise get every task in the plan blocked."""
+        if len(failed := sorted(self.faltered)) >= _MOST_FALTERED:
+            raise Unrunnable(
+                f"The agent itself failed at {', '.join(failed)} in a row, so nothing more was tried. "
+                f"To see why, run: gsd output {failed[0]}\nThen take up each blocked task with: gsd task unblock UNIT"
+            )
+
+    def warn_of_budget(self) -> None:
+        preferences = self.workspace.preferences
+        if preferences.budget_enforcement == "warn":
+            with self.workspace.reading() as state:
+                over = over_budget(state, Budget(preferences.budget_ceiling), worker=False)
+            if over:
+                self.workspace.notify("budget_ceiling is reached. The run goes on, since budget_enforcement is warn.")
+
+    @contextmanager
+    def slot(self, needed: bool = False) -> Iterator[None]:
+        """Wait to be one of the `max_workers` agents that workers and waves may run between them."""
+        with ExitStack() as stack:
+            while (needed or self.background) and not self._take_slot(stack):
+                self.between_units()
+                time.sleep(POLL)
+            yield
+
+    def _take_slot(self, stack: ExitStack) -> bool:
+        for number in range(self.workspace.preferences.parallel.max_workers):
+            with suppress(Busy):
+                stack.enter_context(liveness.holding(self.workspace.dirs, "slot", str(number), wait=0))
+                return True
+        return False
+
+    def _orders(self) -> str:
+        if not self.obeys:
+            return "running"
+        with self.workspace.reading() as state:
+            worker = worker_of(state, self.obeys)
+            return worker.status if worker and worker.clone in self.workspace.journal.streams() else "stopping"

@@ -1,0 +1,78 @@
+"""`gsd run`: one task, or one stage of a larger unit, beside whatever else is running."""
+
+from contextlib import nullcontext
+
+from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
+from gsd_journal.domain.core.state import State, address, find, lineage, units
+from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, groundwork, partial, ready
+from gsd_journal.domain.runs.guardrails import Taken, hindrance, out_of_turn
+from gsd_journal.engine.runs import execution, liveness, loop
+from gsd_journal.engine.runs.local_facts import local_facts_of
+from gsd_journal.engine.runs.runner import Runner
+
+_ON_REQUEST = {"research": "research-slice", "plan": "plan-slice", "uat": "run-uat", "reassess": "reassess-roadmap"}
+"""The stages that a slice goes through when they are asked for, whatever the preferences skip."""
+
+
+def run(runner: Runner, name: str, stage: str | None) -> None:
+    if stage not in (None, *NAMED_STAGES):
+        raise Refusal(f"{stage!r} is not a stage. Choose from: {', '.join(NAMED_STAGES)}.")
+    liveness.sweep_patiently(runner.workspace)
+    if name.strip().upper() == "PROJECT":
+        _project(runner, stage)
+        return
+    with runner.workspace.reading() as state:
+        unit = find(state, Unit, name)
+        forced = isinstance(unit, Slice) and stage in _ON_REQUEST
+        work = _requested(state, unit, stage) if forced and stage else _next(runner, state, unit, stage)
+        if reason := hindrance(state, work, local_facts_of(runner.workspace, state), runner.workspace.actor):
+            raise Taken(reason)
+        scope, milestone = unit.uid, lineage(state, unit)[0].label
+    executing = STAGE_OF[work.kind] == "execute"
+    switching = executing and runner.workspace.preferences.git.isolation == "branch"
+    with loop.taking_root(runner) if switching else nullcontext(), runner.occupied:
+        if executing:
+            execution.settle(runner, milestone)
+        loop.perform(runner, work, scope, forced=forced)
+        if executing:
+            loop.advance(runner, scope, STAGES["execute"])
+    with runner.workspace.reading() as state:
+        for unit in units(state, [scope]) if work.kind == "execute-task" else ():
+            stuck = "blocked" in state.tally(Task, scope) if not isinstance(unit, Task) else unit.status in OPEN
+            if stuck:
+                raise Refusal(loop.why_not(runner, state, unit))
+
+
+def _project(runner: Runner, stage: str | None) -> None:
+    with runner.workspace.reading() as state:
+        kind = groundwork(state)
+    if kind is None or (stage and STAGE_OF[kind] != stage):
+        raise AlreadyDone(f"The project has no {stage or 'planning'} stage due. To see what is, run: gsd next")
+    loop.perform(runner, Work("PROJECT", kind, PROJECT, ""))
+
+
+def _requested(state: State, slice_: Unit, stage: str) -> Work:
+    work = Work(address(state, slice_), _ON_REQUEST[stage], slice_.uid, slice_.title)
+    if reason := out_of_turn(state, work):
+        raise Refusal(reason)
+    if stage == "plan" and state.tally(Task, slice_.uid) and not partial(state, slice_.uid, work.kind):
+        raise AlreadyDone(f"{work.id} has its tasks already. To do them, run: gsd run {work.id}")
+    return work
+
+
+def _next(runner: Runner, state: State, unit: Unit, stage: str | None) -> Work:
+    due = [work for work in ready(state, runner.policy, unit) if stage in (None, STAGE_OF[work.kind])]
+    if due:
+        return min(
+            due,
+            key=lambda work: (
+                hindrance(state, work, local_facts_of(runner.workspace, state), runner.workspace.actor) is not None
+            ),
+        )
+    name = address(state, unit)
+    if reason := out_of_turn(state, Work(name, "execute-task", unit.uid, "")):
+        raise AlreadyDone(reason) if unit.closed else Refusal(reason)
+    if stage and any(ready(state, runner.policy, unit)):
+        raise Refusal(f"{name} is not at its {stage} stage. To see where it is, run: gsd next {name}")
+    raise Refusal(loop.why_not(runner, state, unit))

@@ -1,0 +1,30 @@
+"""What runs in the background: `coordinate`, `work MILESTONE-UID` or `plan MILESTONE-UID UNIT`. Not for people.
+
+A coordinator of an earlier release may still be running after an upgrade, and starts its workers by this module's name.
+"""
+
+import sys
+from pathlib import Path
+
+from gsd_journal.adapters.disk.project_dirs import locate
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core.workspace import Workspace, now
+
+
+def main(role: str, *arguments: str) -> None:
+    workspace = Workspace(locate(Path()), on_notice=lambda text: print(now(), text, flush=True))
+    try:
+        if role == "coordinate":
+            from gsd_journal.engine.parallel.coordinator import coordinate
+
+            coordinate(workspace)
+        else:
+            from gsd_journal.engine.parallel import worker
+
+            (worker.work if role == "work" else worker.plan)(workspace, *arguments)
+    except Refusal as refusal:
+        workspace.notify(str(refusal))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

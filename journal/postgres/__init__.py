@@ -1,0 +1,1 @@
+"""The live journal on PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The events in SQLite: appending them, and reading them back."""

@@ -1,0 +1,67 @@
+"""A record as stored and as it travels: one line of JSON that ends in the hash of everything before it."""
+
+import json
+import re
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Refusal
+
+FORMAT = 1
+UPGRADE = "To read it, upgrade gsd-journal."
+_SEAL = len(',"hash":""}') + 64
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+_DECODER = json.JSONDecoder()
+_TYPES = (str, int, str, dict, str, str, str, str, int, int, str, str)
+_NAMES = re.compile(r"(?:[a-z0-9]{1,32} ){3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
+
+
+class Unreadable(Refusal):
+    """A stored event is not what was written."""
+
+
+class TooNew(Unreadable):
+    """A stored event or database comes from a later release."""
+
+
+def seal(record: Envelope) -> tuple[Envelope, bytes]:
+    fields = record._asdict()
+    del fields["hash"]
+    body = _ENCODER.encode(fields).encode()
+    digest = _hash(body)
+    return record._replace(hash=digest), body[:-1] + f',"hash":"{digest}"}}'.encode()
+
+
+def decode(line: bytes) -> Envelope:
+    try:
+        return Envelope(**_DECODER.decode(line.decode()))
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise Unreadable("it is not an event, or was cut short") from None
+
+
+def verify(line: bytes) -> Envelope:
+    """Decode a line that cannot be taken on trust."""
+    record = decode(line)
+    if _hash(line[:-_SEAL] + b"}") != record.hash:
+        raise Unreadable("it was altered: its hash does not match")
+    if (
+        tuple(map(type, record)) != _TYPES
+        or not _NAMES.fullmatch(f"{record.item} {record.command} {record.stream} {record.time}")
+        or not (0 < record.version < 10**12 and 0 < record.clock < 10**15 and record.schema > 0)
+        or (b"\\ud" in line.lower() and not _is_unicode(record))
+    ):
+        raise Unreadable("its envelope is malformed")
+    return record
+
+
+def _hash(body: bytes) -> str:
+    import hashlib  # it loads OpenSSL, which a read can do without
+
+    return hashlib.sha256(body).hexdigest()
+
+
+def _is_unicode(record: Envelope) -> bool:
+    try:
+        seal(record)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,170 @@
+"""The SQLite file: telling ours from another's, creating it, and its transactions."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.journal.store.codec import FORMAT, UPGRADE, TooNew
+
+APPLICATION_ID = b"GSDJ"
+WAIT_SECONDS = 10
+OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`, and with an upsert that names no column."""
+
+# Beside the events and the views: what this clone knows of itself and of its checkout. A replay keeps these.
+_SCHEMA = (
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "CREATE TABLE unsent (position INTEGER PRIMARY KEY)",
+    "CREATE TABLE segments (name TEXT PRIMARY KEY, positions TEXT, problem TEXT, stat TEXT) WITHOUT ROWID",
+    "CREATE INDEX segments_refused ON segments (problem) WHERE problem IS NOT NULL",
+    "CREATE TABLE files (path TEXT PRIMARY KEY, owner TEXT, role TEXT, digest TEXT, stat TEXT) WITHOUT ROWID",
+    "CREATE INDEX files_slot ON files (owner, role)",
+    "CREATE TABLE stamps (stamp TEXT PRIMARY KEY, snapshot TEXT)",
+)
+
+
+class Damaged(Refusal):
+    def __init__(self, path: Path | str, cause: object) -> None:
+        super().__init__(
+            f"The journal {path} is damaged ({cause}). To set it aside and restore it from its travelling copy, "
+            "run: gsd recover"
+        )
+
+
+class NotOurs(Refusal):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is GSD Pi's database, and was left as it is. To bring it in, run: gsd migrate")
+
+
+class Database:
+    def __init__(self, path: Path | str, *, frozen: bool = False) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise Refusal(
+                f"gsd needs SQLite {OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or newer, and this Python has "
+                f"{sqlite3.sqlite_version}. Install gsd under a Python that is built with a newer one."
+            )
+        self.path, self.frozen = path, frozen
+        name = f"file://{quote(bytes(Path(path).absolute()))}?immutable=1" if frozen else path
+        self.connection = sqlite3.connect(
+            name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=frozen
+        )
+        self.execute = self.connection.execute
+        self.on_change: list[Callable[[], None]] = []
+        """Called when what was read before may no longer hold: after a rollback, or another process's commit."""
+        self.identity = (0, 0)
+        self._data_version = None
+        self._durable: bool | None = None
+
+    @classmethod
+    def open(cls, path: Path) -> "Database":
+        identity = require_ours(path)
+        # Without a log beside it the file is whole, and can be read where SQLite could not create one.
+        frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
+        with explained(path):
+            database = cls(path, frozen=frozen)
+            database.identity = identity
+            if (found := database.value("PRAGMA user_version")) > FORMAT:
+                database.close()
+                raise TooNew(f"{path} has format {found}, from a newer gsd-journal, and was left as it is. {UPGRADE}")
+            database.execute("PRAGMA fullfsync = ON")
+        return database
+
+    @classmethod
+    def create(cls, path: Path) -> None:
+        """Build an empty journal in a file that does not exist yet."""
+        from gsd_journal.journal.store.recorder import Recorder
+
+        with explained(path):
+            database = cls(path)
+            with database.transaction():
+                database.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+                for statement in _SCHEMA:
+                    database.execute(statement)
+                Recorder(database).create_table()
+            database.execute("PRAGMA journal_mode = WAL")
+            database.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def transaction(self, *, write: bool = True, durable: bool = True) -> Iterator[None]:
+        """Begin a transaction, or join the one that is open. Only bookkeeping that can be redone is not `durable`."""
+        if self.connection.in_transaction:
+            yield
+            return
+        if write and durable != self._durable:
+            self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._durable = durable
+        # A deferred BEGIN that reads and then writes fails at once if another process wrote, whatever the timeout.
+        self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        try:
+            if (version := self.value("PRAGMA data_version")) != self._data_version:
+                self._data_version = version
+                self._changed()
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            self.connection.rollback()
+            self._changed()
+            raise
+
+    def _changed(self) -> None:
+        for forget in self.on_change:
+            forget()
+
+    def value(self, query: str, parameters: Sequence[Any] = ()) -> Any:
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, query: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        return [row[0] for row in self.execute(query, parameters)]
+
+    def get_meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", (key,))
+
+    def set_meta(self, key: str, value: bytes | str | int | None) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def require_ours(path: Path) -> tuple[int, int]:
+    """Check the file's header, and give its identity.
+
+    An ordinary connection could change another tool's file. Nor may the header be read with `open`: closing any
+    descriptor of a file drops all of this process's locks on it, and only SQLite knows to put that off.
+    """
+    stat = os.stat(path)
+    if stat.st_size < 100:
+        raise Damaged(path, "it is not a SQLite database")
+    with explained(path), closing(Database(path, frozen=True)) as glance:
+        glance.execute("PRAGMA writable_schema = ON")  # or a checkpoint under way would look like damage
+        if glance.value("PRAGMA application_id") != int.from_bytes(APPLICATION_ID):
+            raise NotOurs(path)
+    return stat.st_dev, stat.st_ino
+
+
+@contextmanager
+def explained(path: Path | str) -> Iterator[None]:
+    """Turn SQLite's errors about the file and the disk into refusals that name the way out."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such table"):
+            raise Damaged(path, error) from error
+        cure = {
+            sqlite3.SQLITE_BUSY: "Another program is writing to it. Try again when that has finished.",
+            sqlite3.SQLITE_FULL: "Free some disk space and try again.",
+            sqlite3.SQLITE_IOERR: "Check that the disk is local and not full, and try again.",
+            sqlite3.SQLITE_READONLY: "Make its folder writable and try again.",
+            sqlite3.SQLITE_CANTOPEN: "Make its folder writable and try again.",
+        }.get(code)
+        if cure is None:
+            raise
+        raise Refusal(f"The journal {path} could not be used ({error}), and nothing was recorded. {cure}") from error

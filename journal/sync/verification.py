@@ -1,0 +1,74 @@
+"""Deciding which events from elsewhere to accept. A source is taken whole or refused whole."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.journal.store.appending import Foreign
+from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.upcasting import event_of
+
+EventKey = tuple[str, int]
+
+
+@dataclass
+class Vetted:
+    new: list[Foreign] = field(default_factory=list)
+    """The accepted events that this clone lacks, in fold order."""
+    held: dict[EventKey, int] = field(default_factory=dict)
+    """The positions of those that it has."""
+    refused: dict[str, Unreadable] = field(default_factory=dict)
+    missing: list[EventKey] = field(default_factory=list)
+    """The events that accepted ones follow, and that are neither held nor offered."""
+
+
+def key(record: Envelope) -> EventKey:
+    return record.stream, record.version
+
+
+def vet(log: Log, sources: Mapping[str, Sequence[tuple[Envelope, bytes]]]) -> Vetted:
+    result = Vetted()
+    tips: dict[str, int] = {}
+    offered: dict[EventKey, tuple[Foreign, str]] = {}
+
+    def held(stream: str, version: int) -> tuple[int, Envelope] | None:
+        if stream not in tips:
+            tips[stream] = log.last_version(stream)
+        return log.find(stream, version) if version <= tips[stream] else None
+
+    def require_same(record: Envelope, other: Envelope) -> None:
+        if record.hash != other.hash:
+            raise Unreadable(f"it was altered: its {record.type} differs from another copy of that event")
+
+    for name, records in sources.items():
+        try:
+            fresh: dict[EventKey, tuple[Foreign, str]] = {}
+            for record, line in records:
+                if ours := held(*key(record)):
+                    require_same(record, ours[1])
+                    result.held[key(record)] = ours[0]
+                elif twin := offered.get(key(record)) or fresh.get(key(record)):
+                    require_same(record, twin[0].record)
+                else:
+                    event = event_of(record)
+                    before, after = held(record.stream, record.version - 1), held(record.stream, record.version + 1)
+                    if (before and before[1].hash != record.previous) or (after and after[1].previous != record.hash):
+                        raise Unreadable(f"it was altered: its {record.type} does not fit its stream's hash chain")
+                    fresh[key(record)] = Foreign(record, event, line), name
+            offered |= fresh
+        except Unreadable as error:
+            result.refused[name] = error
+
+    for (stream, version), (arrival, _) in offered.items():
+        if earlier := offered.get((stream, version - 1)):
+            if earlier[0].record.hash != arrival.record.previous:
+                problem = f"it was altered: its {earlier[0].record.type} is not the event that the next one follows"
+                remaining = {name: records for name, records in sources.items() if name != earlier[1]}
+                again = vet(log, remaining)
+                again.refused[earlier[1]] = Unreadable(problem)
+                return again
+        elif version > 1 and not held(stream, version - 1):
+            result.missing.append((stream, version - 1))
+    result.new = sorted((arrival for arrival, _ in offered.values()), key=lambda arrival: arrival.record.order)
+    return result

@@ -1,0 +1,131 @@
+"""A moment's events, and from them the outline of every item of a kind: enough to count and order items by."""
+
+import json
+from collections import defaultdict
+from typing import NamedTuple
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.fold import fold, undone_commands
+from gsd_journal.domain.core.items import UNITS, Item
+from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.views.moment import Moment
+
+# What is known of units' events, to spare folding them. Any other verb is taken to change anything.
+_NOTHING = ("edited", "claimed", "released", "validated", "tested", "reassessed")
+_STATUS = ("started", "completed", "reopened", "skipped", "discarded", "parked", "unparked", "blocked", "unblocked")
+"""These change only the status, and in a way that does not depend on their data."""
+
+
+class ItemOutline(NamedTuple):
+    rank: float
+    first_order: str
+    uid: str
+    parent: str
+    requested_label: str
+    status: str
+    gone: bool
+    refs: str
+
+
+class Family(NamedTuple):
+    """All the items of one kind."""
+
+    outlines: dict[str, ItemOutline]
+    under: dict[str, list[ItemOutline]]
+    relinked: list[str]
+    """Those that may refer to something that they do not refer to now."""
+
+
+class _Row(NamedTuple):
+    clock: int
+    position: int
+    command: str
+    type: str
+
+
+class Refolder:
+    def __init__(self, log: Log, moment: Moment) -> None:
+        self._log, self._database, self._later = log, log.database, moment.later
+        self._foreign: dict[str, list[Envelope]] = {}
+        for record in moment.foreign:
+            self._foreign.setdefault(record.item, []).append(record)
+        undos = [record for at, record in log.select("type = 'command.undone'") if at not in moment.later]
+        undos += [record for record in moment.foreign if record.kind == "command"]
+        self._undone = undone_commands({undo.command: undo.item for undo in sorted(undos, key=_order)})
+        self._reversed = self._undone ^ undone_commands(log.undoings())
+        self._statuses: dict[tuple[tuple[str, bool], ...], str] = {}
+
+    def changed(self) -> set[str]:
+        """The uids of the items whose events differ from those that they have now."""
+        query = """SELECT item FROM view_events
+            WHERE position IN (SELECT value FROM json_each(?)) OR command IN (SELECT value FROM json_each(?))"""
+        differing = (json.dumps(list(self._later)), json.dumps(list(self._reversed)))
+        return {*self._database.column(query, differing), *self._foreign}
+
+    def differs(self, uid: str) -> bool:
+        rows = self._database.execute("SELECT position, command FROM view_events WHERE item = ?", (uid,))
+        return uid in self._foreign or any(at in self._later or command in self._reversed for at, command in rows)
+
+    def item(self, uid: str) -> Item | None:
+        from gsd_journal.journal.store.upcasting import (
+            event_of,  # loads pydantic, which an unchanged state can do without
+        )
+
+        records = [record for at, record in self._log.select("item = ?", (uid,)) if at not in self._later]
+        records = sorted(records + self._foreign.get(uid, []), key=_order)
+        return fold(None, ((record, event_of(record)) for record in records), self._undone)
+
+    def family(self, kind: str) -> Family:
+        query = """SELECT rank, first_order, uid, parent, requested_label, status,
+            iif(live, 0, json_extract(body, '$.gone')), refs
+            FROM view_items WHERE kind = ?"""
+        outlines = {row[2]: ItemOutline._make(row) for row in self._database.execute(query, (kind,))}
+        kept, differing = self._sort_events(kind)
+        status_only = {f"{kind}.{verb}" for verb in _STATUS if kind in UNITS}
+        relinked = []
+        for uid, types in differing.items():
+            now = outlines.pop(uid, None)
+            if uid not in kept and uid not in self._foreign:
+                continue
+            if now and types <= status_only:
+                outlines[uid] = now._replace(status=self._status(uid, kept[uid]))
+            elif (item := self.item(uid)) and item.kind == kind:
+                refs = [other for other in item.references() if other != item.parent]
+                shape = (item.rank, item.first_order, uid, item.parent, item.requested_label, item.status, item.gone)
+                outlines[uid] = ItemOutline(*shape, " ".join(refs))
+                if not item.gone and (now is None or now.gone or not set(refs) <= set(now.refs.split())):
+                    relinked.append(uid)
+        under = defaultdict(list)
+        for outline in outlines.values():
+            under[outline.parent].append(outline)
+        return Family(outlines, dict(under), relinked)
+
+    def _sort_events(self, kind: str) -> tuple[dict[str, list[_Row]], dict[str, set[str]]]:
+        """By item, the events that the moment has, and the types of those in which it differs from now."""
+        query = """SELECT item, clock, position, command, type FROM view_events
+            WHERE type GLOB ? AND type NOT IN (SELECT value FROM json_each(?))"""
+        idle = [f"{kind}.{verb}" for verb in _NOTHING if kind in UNITS]
+        kept, differing = defaultdict(list), defaultdict(set)
+        for uid, clock, position, command, type_ in self._database.execute(query, (f"{kind}.*", json.dumps(idle))):
+            if position not in self._later:
+                kept[uid].append(_Row(clock, position, command, type_))
+            if position in self._later or command in self._reversed:
+                differing[uid].add(type_)
+        for uid, records in self._foreign.items():
+            if records[0].kind == kind:
+                differing[uid].add("foreign")
+        return kept, differing
+
+    def _status(self, uid: str, rows: list[_Row]) -> str:
+        """Thousands of units have been through the same few steps, so one of them is folded for all."""
+        rows.sort()
+        steps = tuple((row.type, row.command in self._undone) for row in rows)
+        concurrent = len(rows) > 1 and len({row.clock for row in rows}) < len({row.command for row in rows})
+        if not concurrent and steps in self._statuses:
+            return self._statuses[steps]
+        status = item.status if (item := self.item(uid)) else "pending"
+        return status if concurrent else self._statuses.setdefault(steps, status)
+
+
+def _order(record: Envelope) -> str:
+    return record.order

@@ -1,0 +1,226 @@
+"""The current state as disposable tables, one row to an item, so that a command loads only what it touches."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple, cast
+
+from gsd_journal.domain.core.items import KINDS, UNITS, Item, Task
+from gsd_journal.domain.core.labels import number_of
+from gsd_journal.domain.core.registry import definition
+from gsd_journal.domain.core.state import ItemRow, T
+from gsd_journal.journal.store.database import Database
+
+VERSION = 2
+"""Raise this when the tables, an item's fields or what an event does to them change: the views are then replayed."""
+
+_TABLES = {
+    "view_items": """(uid TEXT PRIMARY KEY, kind TEXT, parent TEXT, root TEXT, live INT, status TEXT, refs TEXT,
+        label TEXT COLLATE NOCASE, requested_label TEXT, number INT, rank REAL, first_order TEXT, title TEXT,
+        changed INT, body TEXT)""",
+    "view_links": "(target TEXT, source TEXT, PRIMARY KEY (target, source)) WITHOUT ROWID",
+    "view_tally": "(within TEXT, kind TEXT, status TEXT, count INT, PRIMARY KEY (within, kind, status)) WITHOUT ROWID",
+    "view_events": """(position INTEGER PRIMARY KEY, item TEXT, command TEXT, type TEXT, actor TEXT, time TEXT,
+        clock INT, quiet INT)""",
+    "view_marks": "(key TEXT PRIMARY KEY, value INT) WITHOUT ROWID",
+}
+_INDEXES = {
+    "view_items_order": "view_items (kind, parent, rank, first_order, live, status, uid)",
+    "view_items_label": "view_items (parent, kind, label)",
+    "view_items_number": "view_items (root, kind, number)",
+    "view_items_changed": "view_items (changed)",
+    "view_events_item": "view_events (item)",
+    "view_events_command": "view_events (command)",
+    "view_events_undo": "view_events (type) WHERE type = 'command.undone'",
+}
+_ABOVE = {"slice": ("milestone",), "task": ("slice",), "document": ("", *UNITS)}
+"""What may stand above an item. Other kinds belong to the project, unless they name a unit."""
+_PUT = """INSERT INTO view_items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ifnull(?14, 0), ?15)
+    ON CONFLICT (uid) DO UPDATE SET (kind, parent, root, live, status, refs, label, requested_label, number, rank,
+    first_order, title, changed, body) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ifnull(?14, changed), ?15
+    )"""
+_CACHED = 2048
+_ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class _Place(NamedTuple):
+    kind: str
+    parent: str
+    root: str
+    live: int
+    status: str
+    refs: str
+
+
+class Views:
+    """The tables, read as a `State`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._items: dict[str, tuple[Item, bool]] = {}
+        database.on_change.append(self._items.clear)
+
+    def usable(self) -> bool:
+        tables = self.database.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return set(_TABLES) <= set(tables) and self.mark("version") == VERSION
+
+    def reset(self) -> None:
+        """Drop every table whose name begins with `view_`, followers' own included, and start empty."""
+        listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'view_*' ORDER BY name"
+        for name in self.database.column(listing):
+            self.database.execute(f'DROP TABLE IF EXISTS "{name}"')
+        for name, shape in _TABLES.items():
+            self.database.execute(f"CREATE TABLE {name} {shape}")
+        for name, shape in _INDEXES.items():
+            self.database.execute(f"CREATE INDEX {name} ON {shape}")
+        self.set_mark("version", VERSION)
+        self._items.clear()
+
+    def mark(self, key: str) -> int:
+        """A number that is forgotten with the views, such as how far an index of them has got."""
+        return self.database.value("SELECT value FROM view_marks WHERE key = ?", (key,)) or 0
+
+    def set_mark(self, key: str, value: int) -> None:
+        self.database.execute("REPLACE INTO view_marks VALUES (?, ?)", (key, value))
+
+    def changed_after(self, position: int) -> Iterator[Item]:
+        """The items, gone or not, that changed other than quietly after this position."""
+        return self._load(self.database.column("SELECT uid FROM view_items WHERE changed > ?", (position,)))
+
+    def get(self, uid: str) -> Item | None:
+        found = self._fetch(uid)
+        return found[0] if found and found[1] else None
+
+    def remembered(self, uid: str) -> Item | None:
+        found = self._fetch(uid)
+        return found[0] if found else None
+
+    def take(self, uid: str) -> Item | None:
+        """An item to change and `put` later. Until then, other readers get it as it is stored."""
+        item = self.remembered(uid)
+        self._items.pop(uid, None)
+        return item
+
+    def named(self, kind: type[T], label: str, parent: str = "", *, gone: bool = False) -> T | None:
+        query = """SELECT uid FROM view_items INDEXED BY view_items_label
+            WHERE parent = ? AND kind = ? AND label = ? AND live >= ? ORDER BY live DESC, first_order LIMIT 1"""
+        uid = self.database.value(query, (parent, kind.kind, label, not gone)) if label.isascii() else None
+        return cast(T, self.remembered(uid)) if uid else None
+
+    def each(
+        self, kind: type[T], parent: str | None = "", *, status: Sequence[str] = (), gone: bool = False
+    ) -> Iterator[T]:
+        query = f"""SELECT uid FROM view_items INDEXED BY view_items_order
+            WHERE kind = ? AND parent {">=" if parent is None else "="} ? AND live >= ?
+            {f"AND status IN ({','.join('?' * len(status))})" if status else ""} ORDER BY rank, first_order"""
+        return cast(Iterator[T], self._load(self.database.column(query, (kind.kind, parent or "", not gone, *status))))
+
+    def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]:
+        query = """SELECT uid, label, title, status FROM view_items INDEXED BY view_items_order
+            WHERE kind = ? AND parent = ? AND live ORDER BY rank DESC, first_order DESC LIMIT ?"""
+        rows = self.database.execute(query, (kind.kind, parent, -1 if last is None else last)).fetchall()
+        return list(map(ItemRow._make, reversed(rows)))
+
+    def referrers(self, uid: str) -> list[Item]:
+        sources = self.database.column("SELECT source FROM view_links WHERE target = ?", (uid,))
+        return sorted(filter(None, map(self.get, sources)), key=lambda item: item.first_order)
+
+    def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
+        query = "SELECT status, count FROM view_tally WHERE within = ? AND kind = ? AND count > 0"
+        return dict(self.database.execute(query, (within, kind.kind)))
+
+    def highest(self, kind: type[Item], within: str = "") -> int:
+        query = "SELECT max(number) FROM view_items WHERE root = ? AND kind = ?"
+        return self.database.value(query, (within, kind.kind)) or 0
+
+    def last_rank(self, kind: type[Item], parent: str = "") -> float:
+        query = "SELECT max(rank) FROM view_items WHERE kind = ? AND parent = ?"
+        return self.database.value(query, (kind.kind, parent)) or 0
+
+    def namesakes(self, task: Task) -> list[str]:
+        query = """SELECT uid FROM view_items WHERE root = (SELECT root FROM view_items WHERE uid = ?)
+            AND kind = 'task' AND number = ? AND label = ? ORDER BY first_order"""
+        return self.database.column(query, (task.uid, number_of(Task, task.label), task.label))
+
+    def siblings_asking(self, kind: str, parent: str) -> list[tuple[str, str, str]]:
+        """The uid, requested label and label of every sibling, gone or not, in fold order."""
+        query = "SELECT uid, requested_label, label FROM view_items WHERE kind = ? AND parent = ? ORDER BY first_order"
+        return self.database.execute(query, (kind, parent)).fetchall()
+
+    def contested(self, item: Item) -> bool:
+        query = """SELECT 1 FROM view_items INDEXED BY view_items_label
+            WHERE parent = ? AND kind = ? AND label = ? AND uid != ?"""
+        return bool(
+            item.prefix and self.database.value(query, (item.parent, item.kind, item.requested_label, item.uid))
+        )
+
+    def put(self, item: Item, changed: int | None) -> bool:
+        """Store an item, and say whether it came into view, left it, or now refers to other items."""
+        old, above = self._place(item.uid), self._place(item.parent) if item.parent else None
+        fits = may_stand_under(type(item), above.kind if above else "")
+        live = fits and not item.gone and (bool(above.live) if above else not item.parent)
+        root = (above.root or item.parent) if above else item.parent
+        targets = [uid for uid in item.references() if uid != item.parent]
+        new = _Place(item.kind, item.parent, root, live, item.status, " ".join(targets))
+        defaults = _defaults(item.kind)
+        body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
+        naming = (item.label, item.requested_label, number_of(type(item), item.label))
+        self.database.execute(_PUT, (item.uid, *new, *naming, item.rank, item.first_order, item.title, changed, body))
+        self._remember(item, live)
+        if old == new:
+            return False
+        self._count(old, new)
+        relinked = new.refs != (old.refs if old else "")
+        if relinked:
+            stale = [(uid, item.uid) for uid in (old.refs.split() if old else ())]
+            self.database.connection.executemany("DELETE FROM view_links WHERE target = ? AND source = ?", stale)
+            fresh = [(uid, item.uid) for uid in targets]
+            self.database.connection.executemany("REPLACE INTO view_links VALUES (?, ?)", fresh)
+        moved = old is None or (old.live, old.root) != (live, root)
+        if moved and fits and item.kind in UNITS:
+            for child in self._load(self.database.column("SELECT uid FROM view_items WHERE parent = ?", (item.uid,))):
+                self.put(child, changed)
+        return relinked or moved
+
+    def _place(self, uid: str) -> _Place | None:
+        query = "SELECT kind, parent, root, live, status, refs FROM view_items WHERE uid = ?"
+        row = self.database.execute(query, (uid,)).fetchone()
+        return _Place._make(row) if row else None
+
+    def _count(self, old: _Place | None, new: _Place) -> None:
+        changes: Counter[tuple[str, str, str]] = Counter()
+        for place, step in ((old, -1), (new, 1)):
+            if place and place.live:
+                for within in {"", place.parent, place.root}:
+                    changes[within, place.kind, place.status] += step
+        self.database.connection.executemany(
+            "INSERT INTO view_tally VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
+            [(*key, step) for key, step in changes.items() if step],
+        )
+
+    def _load(self, uids: list[str]) -> Iterator[Item]:
+        return filter(None, map(self.remembered, uids))
+
+    def _fetch(self, uid: str) -> tuple[Item, bool] | None:
+        if found := self._items.get(uid):
+            return found
+        row = self.database.execute("SELECT kind, live, body FROM view_items WHERE uid = ?", (uid,)).fetchone()
+        kind = row and definition(KINDS, row[0])
+        return self._remember(kind(**json.loads(row[2])), row[1]) if kind else None
+
+    def _remember(self, item: Item, live: bool) -> tuple[Item, bool]:
+        if len(self._items) > _CACHED:
+            self._items.clear()
+        self._items[item.uid] = item, live
+        return item, live
+
+
+def may_stand_under(kind: type[Item], above: str) -> bool:
+    """Whether an item of this kind may stand under one of that kind, or under none if `above` is empty."""
+    return above in _ABOVE.get(kind.kind, ("",) if kind.prefix else ("", *UNITS))
+
+
+@cache
+def _defaults(kind: str) -> dict[str, Any]:
+    return vars(KINDS[kind](uid=""))

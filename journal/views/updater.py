@@ -1,0 +1,210 @@
+"""Bringing the views up to date with stored events: new ones of our own, pulled ones, or all of them again."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.event import Event
+from gsd_journal.domain.core.fold import fold, undone_commands
+from gsd_journal.domain.core.items import Item, Unit
+from gsd_journal.domain.core.labels import share_out
+from gsd_journal.domain.core.state import LEVELS
+from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
+from gsd_journal.journal.store.codec import TooNew, Unreadable, verify
+from gsd_journal.journal.store.database import Damaged, Database
+from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.upcasting import event_of
+from gsd_journal.journal.views.current import Views
+
+Arrival = tuple[int, Envelope, Event]
+Progress = Callable[[int, int], None]
+_Row = tuple[int, str, str, str, str, str, int, bool]
+_ROWS, _DRAFTS = 2000, 20_000
+"""How much is held in memory before it is stored."""
+_FEW = 200
+
+
+class Relabelled(NamedTuple):
+    uid: str
+    was: str
+
+
+@dataclass(slots=True)
+class _Draft:
+    """An item with events folded in that its row does not hold yet."""
+
+    item: Item | None
+    new: bool
+    loud: bool = False
+
+
+class ViewUpdater:
+    """Folds events into the views. Call `settle` after the last of them, in the same transaction."""
+
+    def __init__(self, views: Views, log: Log) -> None:
+        self.views, self.log = views, log
+        self._drafts: dict[str, _Draft] = {}
+        self._late: set[str] = set()
+        """The items with an event that sorts before one they had, which are folded afresh."""
+        self._undone: frozenset[str] | None = None
+        """While absorbing: the commands that were undone when it began."""
+        self._contested: set[tuple[str, str]] = set()
+        self._relinked: list[str] = []
+        self._checked = True
+        self._position = 0
+
+    def own(self, position: int, record: Envelope, event: Event) -> None:
+        """A new event of this clone: it sorts last, and its rule has seen to labels and cycles."""
+        item = self.views.remembered(record.item)
+        if record.kind == "command" or (item is None and self._has_events(record.item)):
+            self.absorb([(position, record, event)])
+            self._finish_absorbing()
+            return
+        self._index([_row(position, record, event)])
+        item = fold(item, [(record, event)])
+        moved = item and self.views.put(item, None if event.quiet else position)
+        if isinstance(item, Unit) and (moved or item.ignored):
+            self._relinked.append(item.uid)
+
+    def absorb(self, arrivals: Iterable[Arrival]) -> None:
+        """Events that may sort anywhere into the past. An item is stored once for many of its events."""
+        self._checked = False
+        if self._undone is None:
+            self._undone = undone_commands(self.log.undoings())
+        rows: list[_Row] = []
+        for position, record, event in arrivals:
+            uid = record.item
+            rows.append(_row(position, record, event))
+            draft = self._drafts.get(uid) or (None if uid in self._late else self._draft(record, event))
+            if draft and (draft.item is None or draft.item.last_order <= record.order):
+                draft.item = fold(draft.item, ((record, event),), self._undone)
+                draft.loud = draft.loud or not event.quiet
+                self._drafts[uid] = draft
+            else:
+                self._late.add(uid)
+            if len(rows) >= _ROWS or len(self._drafts) >= _DRAFTS:
+                self._index(rows)
+                rows.clear()
+                if len(self._drafts) >= _DRAFTS:
+                    self._store_drafts()
+        self._index(rows)
+
+    def settle(self) -> list[Relabelled]:
+        """Share out contested labels and break cycles, in the same way in every clone."""
+        self._finish_absorbing()
+        relabelled = []
+        for kind, parent in sorted(self._contested):
+            siblings = self.views.siblings_asking(kind, parent)
+            for (uid, _, was), label in zip(siblings, share_out([asked for _, asked, _ in siblings]), strict=True):
+                if label != was and (item := self.views.remembered(uid)):
+                    item.label = label
+                    self.views.put(item, self._position)
+                    relabelled.append(Relabelled(uid, was))
+        if self.views.mark("cycles"):
+            suspect = bool(self._relinked) or not self._checked
+        else:
+            suspect = not self._checked and (len(self._relinked) > _FEW or bool(cycle_from(self.views, self._relinked)))
+        if suspect:
+            self._break_cycles()
+        return relabelled
+
+    def _break_cycles(self) -> None:
+        everything = [unit for kind in LEVELS for unit in self.views.each(kind, None, gone=True)]
+        ignored = break_cycles(unit for unit in everything if not unit.gone)
+        for unit in everything:
+            if unit.ignored != ignored.get(unit.uid, []):
+                unit.ignored = ignored.get(unit.uid, [])
+                self.views.put(unit, self._position)
+        self.views.set_mark("cycles", len(ignored))
+
+    def _draft(self, record: Envelope, event: Event) -> _Draft | None:
+        """The item to fold this event onto, unless only a refold can tell what it is."""
+        if item := self.views.take(record.item):
+            return _Draft(item, new=False)
+        return _Draft(None, new=True) if event.creates and not self._has_events(record.item) else None
+
+    def _store_drafts(self) -> None:
+        for draft in self._drafts.values():
+            if draft.item:
+                self._put(draft.item, self._position if draft.loud else None, draft.new)
+        self._drafts.clear()
+
+    def _finish_absorbing(self) -> None:
+        if self._undone is None:
+            return
+        self._store_drafts()
+        undone = undone_commands(self.log.undoings())
+        for uid in sorted(self._late.union(*map(self._items_of, self._undone ^ undone))):
+            self._refold(uid, undone)
+        self._late, self._undone = set(), None
+
+    def _refold(self, uid: str, undone: frozenset[str]) -> None:
+        old = self.views.remembered(uid)
+        if item := fold(None, ((record, event_of(record)) for record in self.log.of_item(uid)), undone):
+            if old and item.prefix and item.requested_label == old.requested_label:
+                item.label = old.label
+            self._put(item, self._position, new=True)
+
+    def _put(self, item: Item, changed: int | None, new: bool) -> None:
+        if self.views.put(item, changed) and isinstance(item, Unit):
+            self._relinked.append(item.uid)
+        if new and self.views.contested(item):
+            self._contested.add((item.kind, item.parent))
+
+    def _index(self, rows: Sequence[_Row]) -> None:
+        if not rows:
+            return
+        self.views.database.connection.executemany("INSERT INTO view_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._position = rows[-1][0]
+        if not self._checked:
+            self.views.set_mark("clock", max(self.views.mark("clock"), *(row[6] for row in rows)))
+
+    def _has_events(self, uid: str) -> bool:
+        return bool(self.views.database.value("SELECT 1 FROM view_events WHERE item = ?", (uid,)))
+
+    def _items_of(self, command: str) -> list[str]:
+        return self.views.database.column("SELECT DISTINCT item FROM view_events WHERE command = ?", (command,))
+
+
+def fold_lines(
+    views: Views, log: Log, lines: Iterable[tuple[int, bytes]], total: int, progress: Progress | None = None
+) -> list[Relabelled]:
+    """Fold stored lines that the views do not hold yet."""
+
+    def arrivals() -> Iterator[Arrival]:
+        for position, line in lines:
+            yield _checked(log.database, position, line)
+            if progress and (position % _ROWS == 0 or position == total):
+                progress(position, total)
+
+    folder = ViewUpdater(views, log)
+    folder.absorb(arrivals())
+    return folder.settle()
+
+
+def _row(position: int, record: Envelope, event: Event) -> _Row:
+    return position, record.item, record.command, record.type, record.actor, record.time, record.clock, event.quiet
+
+
+def _checked(database: Database, position: int, line: bytes) -> Arrival:
+    try:
+        record = verify(line)
+        return position, record, event_of(record)
+    except TooNew as error:
+        raise TooNew(f"{database.path} was left as it is: {error}") from None
+    except Unreadable as error:
+        raise Damaged(database.path, f"event {position}: {error}") from None
+
+
+def views_of(lines: Iterable[tuple[int, bytes]], source: Database) -> Views:
+    """Views of some of a journal's events, built apart: the state at another time, or a check of the present."""
+    scratch = Database("")  # SQLite keeps it in memory, and spills to a temporary file if it grows
+    scratch.execute("CREATE TABLE stored_events (state)")
+    scratch.path = source.path
+    views, log = Views(scratch), Log(scratch)
+    with scratch.transaction():
+        views.reset()
+        scratch.connection.executemany("INSERT INTO stored_events (rowid, state) VALUES (?, ?)", lines)
+        fold_lines(views, log, log.lines(), log.head())
+    return views

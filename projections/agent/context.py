@@ -1,0 +1,223 @@
+"""What an agent should know before it works on a unit, as parts in order of need.
+
+The reader is a model, so people's text is passed on as they wrote it, without the escapes of the rendered documents.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from gsd_journal.domain.core.items import (
+    NOTES,
+    RESEARCH_ROLES,
+    Decision,
+    Document,
+    Item,
+    Knowledge,
+    Lesson,
+    Milestone,
+    Notes,
+    Pattern,
+    Requirement,
+    Rule,
+    Slice,
+    Task,
+    Unit,
+)
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import LEVELS, State, address, children, document, lineage, units
+from gsd_journal.projections.markdown.markup import indented
+
+PLAN, RULES, CODEBASE = "Plan", "Rules", "Codebase"
+INSTRUCTIONS, OVERRIDES = "The user's instructions", "Overrides, which outrank the plans"
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_COMMENT_LINE = re.compile(r"^[ \t]*<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE)
+_EMPTY_TABLE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
+_COMMON = {"the", "and", "for", "with", "that", "this", "from", "are", "not", "use", "add", "all", "when", "src"}
+
+
+class Part(NamedTuple):
+    section: str
+    name: str
+    """What to call it if it is left out."""
+    text: str
+    brief: str = ""
+    """What can stand in for the text when that does not fit."""
+    divisible: bool = False
+    """Its beginning is worth having without the rest."""
+
+
+def parts(state: State, unit: Unit | None) -> Iterator[Part]:
+    """Everything that bears on a unit, or with none on the whole project, most needed first."""
+    line = units(state, (above.uid for above in reversed(lineage(state, unit)))) if unit else []
+    yield Part(PLAN, "the plan", _plan(state, unit) if unit else _overview(state), divisible=True)
+    yield from (Part(RULES, rule.label, _entry(rule)) for rule in register(state, Rule))
+    for above in line[1:]:
+        yield Part("Part of", f"the plan of {address(state, above)}", _plan(state, above), divisible=True)
+    discussion = "CONTEXT" if unit and document(state, "CONTEXT", unit.uid) else "CONTEXT-DRAFT"
+    yield from _documents(state, "Discussion", line[:1], (discussion, "REPLAN", "UAT"))
+    for done in _earlier(state, line):
+        headline = f"{_heading(state, done)}\n{_first_line(done.summary)}"
+        yield Part("Earlier work", f"the summary of {address(state, done)}", _summary(state, done), brief=headline)
+    yield from _decisions(state, line)
+    related, unrelated = _knowledge(state, line)
+    yield from related
+    if notes := _free_text(state, line):
+        yield Part("Notes from KNOWLEDGE.md", "the notes in KNOWLEDGE.md", notes, divisible=True)
+    yield from _documents(state, "Background", line[1:], ("CONTEXT",))
+    yield from _documents(state, "Background", line, ("RESEARCH",))
+    yield from _requirements(state, line)
+    if codebase := document(state, "CODEBASE"):
+        yield Part(CODEBASE, "CODEBASE.md", codebase.text.strip(), divisible=True)
+    yield from unrelated
+    if not isinstance(unit, Task):
+        yield from _documents(state, "Project background", [None], ("PROJECT", *RESEARCH_ROLES))
+
+
+def _heading(state: State, unit: Unit) -> str:
+    return f"### {unit.kind.title()} {address(state, unit)}: {unit.title}"
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0][:300]
+
+
+def _fields(values: Mapping[str, str | Iterable[str]]) -> list[str]:
+    lines = []
+    for name, value in values.items():
+        if isinstance(value, str):
+            gap = "\n" if "\n" in value.strip() or value.startswith("- ") else " "
+            lines += [f"{name}:{gap}{value.strip()}"] if value.strip() else []
+        elif entries := [f"- {entry}" for entry in value]:
+            lines += [f"{name}:", *entries]
+    return lines
+
+
+def _plan(state: State, unit: Unit) -> str:
+    own: dict[str, str | Iterable[str]] = {}
+    if isinstance(unit, Task):
+        own = {"Files": unit.files, "Inputs": unit.inputs, "Expected output": unit.outputs, "Verify with": unit.verify}
+        own |= {"Estimate": unit.estimate, "Description": unit.description}
+    elif isinstance(unit, Slice):
+        own = {"Goal": unit.goal, "Demo": unit.demo}
+    elif isinstance(unit, Milestone):
+        own = {"Vision": unit.vision, "Success criteria": unit.criteria, "Done when": unit.done_when}
+    standing = {
+        "Status": "" if unit.status in ("pending", "active") else unit.status,
+        "Reason": unit.reason,
+        "Verdict": f"{unit.verdict} {unit.verdict_notes}",
+        "Depends on": ", ".join(address(state, other) for other in units(state, unit.depends_on)),
+    }
+    below = {"Tasks" if isinstance(unit, Slice) else "Slices": _listing(state, unit)}
+    return "\n".join(
+        [_heading(state, unit), *(row for each in (standing, own, unit.details, below) for row in _fields(each))]
+    )
+
+
+def _listing(state: State, unit: Unit | None) -> list[str]:
+    depth = LEVELS.index(type(unit)) + 1 if unit else 0
+    lines = state.lines(LEVELS[depth], unit.uid if unit else "") if depth < len(LEVELS) else []
+    return [f"{line.label} ({line.status}): {line.title}" for line in lines]
+
+
+def _overview(state: State) -> str:
+    return "\n".join(_fields({"Milestones": _listing(state, None) or "none yet"}))
+
+
+def _earlier(state: State, line: list[Unit]) -> Iterator[Unit]:
+    """Finished work, nearest first: the unit and what is in it, then at each level its dependencies and siblings."""
+    inside = children(state, line[0], status=("complete",)) if line else state.each(Milestone, status=("complete",))
+    found = [*line[:1], *reversed(list(inside))]
+    for unit in line:
+        found += units(state, unit.depends_on)
+        if not isinstance(unit, Milestone):
+            found += reversed(list(state.each(type(unit), unit.parent, status=("complete",))))
+    for unit in {unit.uid: unit for unit in found if unit.status == "complete"}.values():
+        yield unit
+    for slice_ in (unit for unit in dict.fromkeys(found) if isinstance(unit, Slice) and unit not in line):
+        if slice_.parent != line[0].uid and not (slice_.summary or slice_.outcome):  # only its tasks tell its story
+            tasks = reversed(list(children(state, slice_, status=("complete",))))
+            yield from (task for task in tasks if task not in found)
+
+
+def _summary(state: State, unit: Unit) -> str:
+    lists = {"Key files": unit.key_files, "Key decisions": unit.key_decisions}
+    review = {"Roadmap review": unit.reassessment} if isinstance(unit, Slice) else {}
+    rows = [_heading(state, unit), unit.summary.strip(), *_fields(unit.outcome), *_fields(lists), *_fields(review)]
+    notes = document(state, "SUMMARY-NOTES", unit.uid)
+    return "\n".join(filter(None, [*rows, notes.text.strip() if notes else ""]))
+
+
+def _bullet(item: Item, notes: Mapping[str, str]) -> str:
+    rest = indented("\n".join([item.title.strip(), *_fields(notes)]))
+    return f"- {item.label}: {rest.lstrip()}"
+
+
+def _entry(entry: Knowledge) -> str:
+    return _bullet(entry, {name: text for name, text in entry.details.items() if name.lower() != "added"})
+
+
+def _decisions(state: State, line: list[Unit]) -> Iterator[Part]:
+    """Those that still stand: first the ones made for this work, and otherwise the newest."""
+    decisions = register(state, Decision)
+    superseded, near = {decision.supersedes for decision in decisions}, {unit.uid for unit in line}
+    decisions.sort(key=lambda decision: decision.unit in near)
+    for decision in reversed(decisions):
+        if decision.uid not in superseded:
+            choice = {"Choice": decision.choice, "Constraint": decision.constraint}
+            text = _bullet(decision, choice | {"Why": decision.rationale})
+            yield Part("Decisions", decision.label, text, brief=_bullet(decision, choice))
+
+
+def _requirements(state: State, line: list[Unit]) -> Iterator[Part]:
+    """The active ones. Whoever plans needs them all, and a task only those that its work owns."""
+    near = {unit.uid for unit in line}
+    for requirement in sorted(register(state, Requirement), key=lambda requirement: requirement.unit not in near):
+        if requirement.status == "active" and (requirement.unit in near or len(line) < len(LEVELS)):
+            description = "" if requirement.description == requirement.title else requirement.description
+            text = _bullet(requirement, {"Description": description, "Owner": requirement.owner})
+            yield Part("Requirements", requirement.label, text)
+
+
+def _words(*texts: str) -> set[str]:
+    return {word.removesuffix("s") for word in set(_WORD.findall(" ".join(texts).lower())) - _COMMON}
+
+
+def _subject(unit: Unit) -> set[str]:
+    if isinstance(unit, Task):
+        return _words(unit.title, unit.description, unit.verify, *unit.files, *unit.inputs, *unit.outputs)
+    return _words(unit.title, unit.goal if isinstance(unit, Slice) else getattr(unit, "vision", ""))
+
+
+def _bearing(subjects: list[set[str]], *texts: str) -> int:
+    """How many words they share with the work. The nearest unit comes last, and counts most."""
+    words = _words(*texts)
+    return sum(weight * len(words & subject) for weight, subject in enumerate(subjects, 1))
+
+
+def _free_text(state: State, line: list[Unit]) -> str:
+    """What people wrote in KNOWLEDGE.md outside its entries, with the passages that bear most on the work first."""
+    notes, subjects = state.get(NOTES), [_subject(unit) for unit in reversed(line)]
+    text = _EMPTY_TABLE.sub("", _COMMENT_LINE.sub("", notes.text)) if isinstance(notes, Notes) else ""
+    passages = [each.strip() for each in re.split(r"\n(?=#{2,6} )", text) if re.search(r"(?m)^(?!#).*\w", each)]
+    return "\n\n".join(sorted(passages, key=lambda passage: -_bearing(subjects, passage)))
+
+
+def _knowledge(state: State, line: list[Unit]) -> tuple[list[Part], list[Part]]:
+    """Patterns and lessons that share words with the work, best first; and the others, newest first."""
+    subjects = [_subject(unit) for unit in reversed(line)]
+    scored = []
+    for entry in reversed([*register(state, Pattern), *register(state, Lesson)]):
+        score = _bearing(subjects, entry.title, *entry.details.values())
+        scored.append((score if line else 1, Part("Patterns and lessons", entry.label, _entry(entry))))
+    scored.sort(key=lambda pair: -pair[0])
+    return [part for score, part in scored if score], [part for score, part in scored if not score]
+
+
+def _documents(state: State, section: str, owners: Iterable[Unit | None], roles: Iterable[str]) -> Iterator[Part]:
+    for owner in owners:
+        for role in roles:
+            saved: Document | None = document(state, role, owner.uid if owner else "")
+            if saved:
+                name = f"{role} of {address(state, owner)}" if owner else f"{role}.md"
+                yield Part(section, name, f"### {name}\n{saved.text.strip()}", divisible=True)

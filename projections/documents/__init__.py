@@ -1,0 +1,1 @@
+"""Each document's renderer, with its reader beside it."""

@@ -1,0 +1,49 @@
+"""A slice's PLAN, and the task PLAN of the nested layout."""
+
+from gsd_journal.domain.core.items import Slice, Task
+from gsd_journal.domain.core.state import State
+from gsd_journal.projections.documents.roadmap import checkbox, dependencies, standing, title_line
+from gsd_journal.projections.markdown.markup import bullets, code, inline, labelled, page, prose, section, sections
+
+
+def slice_plan(state: State, slice_: Slice) -> str:
+    return page(
+        title_line(slice_),
+        labelled("Goal", slice_.goal),
+        labelled("Demo", slice_.demo),
+        f"**Status:** {standing(slice_, 'Skipped')}" if slice_.status == "skipped" else "",
+        *sections(slice_.details),
+        section("Tasks", "\n".join(task_entry(state, task) for task in state.each(Task, slice_.uid))),
+    )
+
+
+def task_entry(state: State, task: Task) -> str:
+    estimate = f" {code(f'est:{task.estimate}')}" if task.estimate else ""
+    lines = [f"- {checkbox(task.status)} **{task.label}: {inline(task.title)}**{estimate}"]
+    if task.description:
+        lines += ["", prose(task.description, "  ")]
+    for name, paths in (("Files", task.files), ("Inputs", task.inputs), ("Outputs", task.outputs)):
+        if paths:
+            lines.append(f"  - {name}: {', '.join(map(code, paths))}")
+    if task.verify:
+        lines.append(f"  - Verify: {code(task.verify)}")
+    if task.waits and (waits := dependencies(state, task)):
+        lines.append(f"  - Depends on: {', '.join(waits)}")
+    if task.details:
+        lines += [f"  - {inline(name)}: {inline(text)}" for name, text in task.details.items()]
+    if task.status in ("blocked", "skipped"):
+        lines.append(f"  - {standing(task, task.status.title())}")
+    return "\n".join(lines)
+
+
+def task_plan(state: State, task: Task) -> str:
+    return page(
+        title_line(task),
+        prose(task.description),
+        labelled("Depends on", ", ".join(dependencies(state, task))),
+        section("Files", bullets(map(code, task.files))),
+        section("Inputs", bullets(map(code, task.inputs))),
+        section("Expected Output", bullets(map(code, task.outputs))),
+        section("Verification", code(task.verify) if task.verify else ""),
+        *sections(task.details),
+    )

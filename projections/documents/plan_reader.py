@@ -1,0 +1,48 @@
+"""Reading a slice's PLAN, and a task's."""
+
+import re
+
+from gsd_journal.projections.markdown.markup import prose, trimmed
+from gsd_journal.projections.markdown.source import ParsedDocument, Source
+from gsd_journal.projections.markdown.unit_list import Level, head, listing
+
+TASK_ID = re.compile(r"T\d[A-Za-z0-9.]{0,20}", re.IGNORECASE)
+_TASK_FIELDS = {
+    **dict.fromkeys(("files", "files likely touched"), "files"),
+    **dict.fromkeys(("outputs", "expected output"), "outputs"),
+    **dict.fromkeys(("verify", "verification"), "verify"),
+    **dict.fromkeys(("depends", "depends on"), "depends"),
+    "inputs": "inputs",
+    "estimate": "estimate",
+}
+_DETAILS = {name.lower(): f"detail:{name}" for name in ("Why", "Do", "Done when", "Duration", "Blocker", "Wave")}
+_TASKS = Level(TASK_ID, _TASK_FIELDS | _DETAILS, ("estimate",), "Tasks")
+_HEAD = {"goal": "goal", "demo": "demo", "status": "standing", "tasks": ""}
+_CLOSERS = re.compile(r"</tasks>|## Files Likely Touched", re.IGNORECASE)
+
+
+def slice_plan(text: str) -> ParsedDocument:
+    source = Source(text)
+    parsed = listing(source, _TASKS, _CLOSERS)
+    parsed.head = head(source, _HEAD, parsed.entries[0].line if parsed.entries else len(source.lines))
+    if parsed.entries:  # a section among the tasks belongs to a description
+        first, last = parsed.entries[0].start, parsed.entries[-1].end
+        for name, spot in list(parsed.head.spots.items()):
+            if spot.start < last and spot.end > first:
+                del parsed.head.spots[name], parsed.head.values[name]
+    return parsed
+
+
+def task_plan(text: str) -> ParsedDocument:
+    source = Source(text)
+    entry = head(source, _TASK_FIELDS | {"description": "description"}, len(source.lines))
+    if "description" not in entry.values:
+        stops = (
+            number
+            for number in range(entry.line + 1, len(source.lines))
+            if source.lines[number].startswith(("## ", "**Depends on:**")) and number not in source.literal
+        )
+        end = max(entry.end, source.end_of(source.last_filled(entry.line, next(stops, len(source.lines)))))
+        description = trimmed(source.text[entry.end : end])
+        entry.put("description", description, entry.end, end, lambda new: f"\n\n{prose(new)}")
+    return ParsedDocument(source, entry)

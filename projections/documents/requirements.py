@@ -1,0 +1,51 @@
+"""REQUIREMENTS.md."""
+
+from gsd_journal.domain.core.items import Requirement
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import State, mention
+from gsd_journal.projections.markdown.markup import bullets, inline, page, section, table
+
+SECTIONS = {"active": "Active", "validated": "Validated", "deferred": "Deferred", "out-of-scope": "Out of Scope"}
+FIELDS = {
+    "category": "Class",
+    "status": "Status",
+    "description": "Description",
+    "why": "Why it matters",
+    "source": "Source",
+    "owner": "Primary owning slice",
+    "supporting": "Supporting slices",
+    "validation": "Validation",
+    "notes": "Notes",
+}
+TRACEABILITY = ("ID", "Class", "Status", "Primary owner", "Supporting", "Proof")
+
+
+def render(state: State) -> str:
+    requirements = register(state, Requirement)
+    if not requirements:
+        return page("# Requirements", "None yet. To record one, run `gsd requirement add`.")
+    grouped = (
+        section(heading, "\n\n".join(entry(state, each) for each in requirements if each.status == status))
+        for status, heading in SECTIONS.items()
+    )
+    return page(
+        "# Requirements",
+        *grouped,
+        section("Traceability", table(TRACEABILITY, (trace(state, each) for each in requirements))),
+    )
+
+
+def values(state: State, requirement: Requirement) -> dict[str, str]:
+    fields = {name: getattr(requirement, name) for name in FIELDS}
+    return fields | {"owner": mention(state, requirement.owner, requirement.unit)}
+
+
+def entry(state: State, requirement: Requirement) -> str:
+    shown = {FIELDS[name]: value for name, value in values(state, requirement).items()} | requirement.details
+    facts = bullets(f"{inline(label)}: {inline(value)}" for label, value in shown.items() if value)
+    return f"### {requirement.label} — {inline(requirement.title)}\n\n{facts}"
+
+
+def trace(state: State, requirement: Requirement) -> list[str]:
+    fields = values(state, requirement)
+    return [requirement.label, *(fields[name] for name in ("category", "status", "owner", "supporting", "validation"))]

@@ -1,0 +1,81 @@
+"""A milestone's ROADMAP and CONTEXT, and the project's list of milestones."""
+
+from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Unit
+from gsd_journal.domain.core.state import State, relative_address, units
+from gsd_journal.projections.markdown.markup import (
+    bullets,
+    code,
+    frontmatter,
+    inline,
+    labelled,
+    page,
+    section,
+    sections,
+)
+
+_STANDING = {"parked": "Parked", "skipped": "Discarded", "complete": "Complete"}
+
+
+def title_line(unit: Unit, suffix: str = "") -> str:
+    return f"# {unit.label}: {inline(unit.title)}{suffix}"
+
+
+def checkbox(status: str) -> str:
+    return "[x]" if status in CLOSED else "[ ]"
+
+
+def dependencies(state: State, unit: Unit) -> list[str]:
+    return [relative_address(state, other, unit) for other in units(state, unit.depends_on)]
+
+
+def standing(unit: Unit, word: str) -> str:
+    return f"{word}: {inline(unit.reason)}" if unit.reason else word
+
+
+def roadmap(state: State, milestone: Milestone) -> str:
+    word = _STANDING.get(milestone.status)
+    details = dict(milestone.details)
+    boundaries = {name: details.pop(name) for name in ("Boundary Map",) if name in details}
+    return page(
+        title_line(milestone),
+        labelled("Vision", milestone.vision),
+        f"**Status:** {standing(milestone, word)}" if word else "",
+        labelled("Depends on", ", ".join(dependencies(state, milestone))),
+        section("Success Criteria", bullets(map(inline, milestone.criteria))),
+        section("Slices", "\n\n".join(slice_entry(state, slice_) for slice_ in state.each(Slice, milestone.uid))),
+        section("Definition of Done", bullets(map(inline, milestone.done_when))),
+        *sections(details | boundaries),
+    )
+
+
+def slice_entry(state: State, slice_: Slice) -> str:
+    tags = [code(f"risk:{slice_.risk or 'medium'}"), code(f"depends:[{','.join(dependencies(state, slice_))}]")]
+    lines = [f"- {checkbox(slice_.status)} **{slice_.label}: {inline(slice_.title)}** {' '.join(tags)}"]
+    if slice_.demo:
+        lines.append(f"  > After this: {inline(slice_.demo)}")
+    if slice_.status == "skipped":
+        lines.append(f"  - {standing(slice_, 'Skipped')}")
+    return "\n".join(lines)
+
+
+def context(state: State, milestone: Milestone, saved: str | None) -> str:
+    """CONTEXT is where GSD looks for a milestone's dependencies, so they head whatever was saved."""
+    head = frontmatter({"depends_on": dependencies(state, milestone)})
+    if saved is not None:
+        return f"{head}\n\n{saved}" if head and not saved.startswith("---") else saved
+    hint = f"To add the background that planners need, run `gsd doc save context {milestone.label} --file FILE`."
+    return page(head, title_line(milestone), labelled("Vision", milestone.vision), hint)
+
+
+def project(state: State, saved: str | None) -> str:
+    if saved and "## milestone sequence" in saved.lower():
+        return saved
+    entries = [
+        f"{checkbox(line.status)} {line.label}: {inline(line.title)}"
+        + (f" ({_STANDING[line.status].lower()})" if line.status in ("parked", "skipped") else "")
+        for line in state.lines(Milestone)
+    ]
+    if saved and not entries:
+        return saved
+    hint = "" if saved else "To describe the project here, run `gsd doc save project --file FILE`."
+    return page((saved or "# Project").rstrip("\n"), hint, section("Milestone Sequence", bullets(entries)))

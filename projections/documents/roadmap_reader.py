@@ -1,0 +1,71 @@
+"""Reading a milestone's ROADMAP and CONTEXT, and the lists of milestones at the top of a project."""
+
+import re
+from bisect import bisect_right
+
+from gsd_journal.projections.markdown.field_values import parse
+from gsd_journal.projections.markdown.markup import frontmatter
+from gsd_journal.projections.markdown.source import ParsedDocument, Source
+from gsd_journal.projections.markdown.unit_list import Level, head, listing
+
+MILESTONE_ID = re.compile(r"M\d{1,9}(?:-[a-z0-9]{6})?", re.IGNORECASE)
+SLICE_ID = re.compile(r"S\d[A-Za-z0-9.]{0,20}", re.IGNORECASE)
+_SUB_BULLETS = {"depends on": "depends", "depends": "depends", "risk": "risk", "after this": "demo", "demo": "demo"}
+_SLICES = Level(SLICE_ID, _SUB_BULLETS | {"goal": "goal"}, ("risk", "depends"), "Slices")
+_MILESTONES = Level(MILESTONE_ID, {"depends on": "depends"}, ("depends",), "Milestone Sequence")
+_HEAD = {
+    "vision": "vision",
+    "status": "standing",
+    "depends on": "depends",
+    "success criteria": "criteria",
+    "definition of done": "done_when",
+    "milestone definition of done": "done_when",
+    **dict.fromkeys(
+        ("slices", *(f"slice {word}" for word in ("overview", "table", "summary", "status", "roadmap"))), ""
+    ),
+}
+_CLOSERS = re.compile(r"## (?!.*\b[SM]\d)")
+
+
+def roadmap(text: str) -> ParsedDocument:
+    source = Source(text)
+    parsed = listing(source, _SLICES, _CLOSERS)
+    if any(entry.bullet != "- " for entry in parsed.entries):  # beside a real list, such headings are commentary
+        parsed.entries = [entry for entry in parsed.entries if entry.bullet != "- "]
+        if not parsed.tails[""].columns:
+            parsed.tails[""] = parsed.tails[""]._replace(offset=parsed.entries[-1].end)
+    parsed.echoes = [echo for echo in parsed.echoes if not echo.bullet]
+    parsed.head = head(source, _HEAD, parsed.entries[0].line if parsed.entries else len(source.lines))
+    if title := source.front.get("title"):
+        parsed.head.values["title"] = parsed.head.values.get("title") or title
+    return parsed
+
+
+def context(text: str) -> ParsedDocument:
+    source = Source(text)
+    parsed = ParsedDocument(source, head(source, {}, len(source.lines)))
+    front = source.front
+    start, end = front.spans.get("depends_on", (front.closing, front.closing))
+
+    def write(names: list[str]) -> str:
+        block = frontmatter({"depends_on": names})
+        return block[4:-3] if front.closing else f"{block}\n\n" if block else ""
+
+    parsed.head.put("depends", parse("depends", " ".join(front.values.get("depends_on", ()))), start, end, write)
+    return parsed
+
+
+def overview(text: str) -> ParsedDocument:
+    """A list of milestones. Slices that stand under a milestone's heading have that milestone as their group."""
+    source = Source(text)
+    parsed = listing(source, _MILESTONES, _CLOSERS)
+    above = sorted((entry for entry in (*parsed.entries, *parsed.echoes) if entry.bullet == "- "), key=lambda e: e.line)
+    starts = [entry.line for entry in above]
+    for entry in listing(source, _SLICES, _CLOSERS).entries if above else ():
+        if index := bisect_right(starts, entry.line):
+            milestone = above[index - 1]
+            entry.group, milestone.end = milestone.label, source.end_of(milestone.line)
+            milestone.values.pop("depends", None)
+            milestone.spots.pop("depends", None)
+            parsed.entries.append(entry)
+    return parsed

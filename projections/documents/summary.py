@@ -1,0 +1,93 @@
+"""What finished work leaves behind: the SUMMARY of each level, a slice's ASSESSMENT, a milestone's VALIDATION."""
+
+import re
+from itertools import takewhile
+
+from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.state import State, children, lineage
+from gsd_journal.projections.documents.roadmap import title_line
+from gsd_journal.projections.markdown.markup import (
+    bullets,
+    code,
+    frontmatter,
+    inline,
+    labelled,
+    page,
+    prose,
+    section,
+    sections,
+    table,
+    trimmed,
+)
+
+_BLOCK = re.compile(r"(?:#{1,6}|[-*+]|\d+[.)])\s|```|~~~|[|>]")
+
+
+def parted(text: str) -> tuple[str, str]:
+    """A summary's headline and the rest. A wrapped sentence stays whole, and so does markdown that opens the text."""
+    first, *rest = text.strip().split("\n")
+    if rest and _BLOCK.match(first):
+        return "", text.strip()
+    wrapped = list(takewhile(lambda line: line[:1].islower(), rest))
+    return " ".join(map(str.strip, [first, *wrapped])), trimmed("\n".join(rest[len(wrapped) :]))
+
+
+def summary(state: State, unit: Unit) -> str:
+    labels = [above.label for above in lineage(state, unit)]
+    place = {"parent": labels[-2], "milestone": labels[0]} if len(labels) > 1 else {"title": unit.title}
+    headline, rest = parted(unit.summary)
+    outcome = dict(unit.outcome)
+    story = "\n\n".join(filter(None, (rest, outcome.pop("What Happened", ""))))
+    runs = [
+        (str(number), run["command"], str(run["exit_code"]), run["verdict"], f"{run['duration_ms']}ms")
+        for number, run in enumerate(unit.evidence, 1)
+    ]
+    return page(
+        frontmatter(
+            {"id": unit.label}
+            | place
+            | {"status": "complete", "completed_at": unit.completed, "verification_result": _verification(unit)}
+            | {"key_files": unit.key_files, "key_decisions": unit.key_decisions}
+        ),
+        title_line(unit),
+        f"**{inline(headline)}**" if headline else "",
+        section("What Happened", prose(story)),
+        section("Slices" if isinstance(unit, Milestone) else "Tasks", bullets(map(_outcome, children(state, unit)))),
+        *sections(outcome),
+        section(
+            "Verification Evidence", table(("#", "Command", "Exit Code", "Verdict", "Duration"), runs) if runs else ""
+        ),
+        section("Files Created/Modified", bullets(map(code, unit.key_files))),
+    )
+
+
+def _verification(unit: Unit) -> str:
+    if not unit.evidence:
+        return "untested" if isinstance(unit, Task) else ""
+    return "passed" if all(run["exit_code"] == 0 for run in unit.evidence) else "mixed"
+
+
+def _outcome(unit: Unit) -> str:
+    headline = parted(unit.summary)[0] if unit.status == "complete" else unit.status
+    return f"**{unit.label}: {inline(unit.title)}**" + (f" — {inline(headline)}" if headline else "")
+
+
+def assessment(slice_: Slice) -> str:
+    """GSD keeps the UAT result and the roadmap review under one name. Here neither overwrites the other."""
+    verdict = labelled("Verdict", slice_.verdict.upper())
+    review = prose(slice_.reassessment) or "The roadmap was reviewed after this slice."
+    return page(
+        frontmatter({"sliceId": slice_.label, "verdict": slice_.verdict.upper()}),
+        title_line(slice_, " — Assessment"),
+        section("UAT", "\n\n".join(filter(None, (verdict, prose(slice_.verdict_notes))))),
+        section("Roadmap Review", review if slice_.reassessed else ""),
+    )
+
+
+def validation(milestone: Milestone) -> str:
+    return page(
+        frontmatter({"verdict": milestone.verdict}),
+        f"# Milestone Validation: {milestone.label}",
+        labelled("Verdict", milestone.verdict),
+        prose(milestone.verdict_notes),
+    )

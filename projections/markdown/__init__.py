@@ -1,0 +1,1 @@
+"""Reading and writing markdown, whichever document it is."""

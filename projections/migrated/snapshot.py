@@ -1,0 +1,170 @@
+"""Documents that people or another tool wrote, and that say things about items which can change.
+
+Such a document is held with a basis: a mark of each fact about those items at the time, and the line of each item's
+entry. While the facts have their marks the text is given back as it is, and what differs is spliced in.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from typing import Any
+
+from gsd_journal.domain.core.items import CLOSED, Decision, Document, Item, Milestone, Requirement, Slice, Task, Unit
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import State, children
+from gsd_journal.projections.documents import decisions, requirements, summary
+from gsd_journal.projections.documents.roadmap import dependencies
+from gsd_journal.projections.markdown.markup import inline, normalise
+
+Facts = dict[str, Any]
+HEAD = "head"
+"""Stands for the document's own unit, where the units that it lists have their uids."""
+OVERVIEWS = ("PROJECT", "ROADMAP", "QUEUE")
+OUTCOMES = ("SUMMARY", "ASSESSMENT", "VALIDATION")
+_TASK = ("label", "title", "description", "files", "inputs", "outputs", "verify", "depends", "details")
+_SHOWN = {
+    ("milestone", "ROADMAP"): (
+        ("label", "title", "vision", "standing", "depends", "criteria", "done_when", "details"),
+        ("label", "title", "done", "risk", "depends", "demo", "standing"),
+    ),
+    ("milestone", "CONTEXT"): (("label", "depends"), ()),
+    ("milestone", "VALIDATION"): (("verdict", "verdict_notes"), ()),
+    ("slice", "PLAN"): (
+        ("label", "title", "goal", "demo", "standing", "details"),
+        (*_TASK, "done", "estimate", "standing"),
+    ),
+    ("slice", "ASSESSMENT"): (("verdict", "verdict_notes", "reassessed", "reassessment"), ()),
+    ("task", "PLAN"): (_TASK, ()),
+    **{(kind, "SUMMARY"): (("finished", "completed", "summary"), ()) for kind in ("milestone", "slice", "task")},
+}
+"""For each kind of document, the facts that it shows of its own unit and of each unit under that."""
+_DECISION = ("label", "when", "scope", "title", "choice", "rationale", "revisable", "made_by")
+
+
+def facts(state: State, owner: Item | None, role: str, listed: Iterable[str] = ()) -> dict[str, Facts] | None:
+    """What a document shows, or nothing if it is only prose. An overview shows the slices that it has `listed`."""
+    if isinstance(owner, Unit):
+        if (owner.kind, role) not in _SHOWN:
+            return None
+        own, theirs = _SHOWN[owner.kind, role]
+        below = children(state, owner) if theirs else ()
+        return {HEAD: _of_unit(state, owner, own)} | {unit.uid: _of_unit(state, unit, theirs) for unit in below}
+    if role == "DECISIONS":
+        rows = {each.uid: decisions.cells(state, each) for each in register(state, Decision)}
+        return {HEAD: {}} | {uid: dict(zip(_DECISION, cells, strict=True)) for uid, cells in rows.items()}
+    if role == "REQUIREMENTS":
+        entries = register(state, Requirement)
+        return {HEAD: _coverage(entries)} | {each.uid: _of_requirement(state, each) for each in entries}
+    if role not in OVERVIEWS:
+        return None
+    shown: dict[str, Facts] = {HEAD: {}}
+    for line in state.lines(Milestone):
+        shown[line.uid] = {"label": line.label, "title": line.title, "done": line.status in CLOSED}
+    for uid in listed:
+        if uid not in shown and isinstance(unit := state.get(uid), Slice):
+            shown[uid] = _of_unit(state, unit, ("label", "title", "done"))
+    return shown
+
+
+def mark(value: Any) -> str:
+    """A short value itself, and a digest of any other."""
+    if not value:
+        return ""
+    if isinstance(value, str) and len(value) < 12:
+        return value
+    return "yes" if value is True else sha256(json.dumps(value).encode()).hexdigest()[:12]
+
+
+def marks(shown: Facts) -> dict[str, str]:
+    return {name: mark(value) for name, value in shown.items() if value}
+
+
+def basis(shown: Mapping[str, Facts], lines: Mapping[str, int]) -> dict[str, Any]:
+    return {
+        "marks": [[uid, marks(each)] for uid, each in shown.items()],
+        "lines": {uid: line for uid, line in lines.items() if uid in shown},
+    }
+
+
+def unpacked(held: Document) -> tuple[dict[str, dict[str, str]], dict[str, int]]:
+    """The marks and lines of a basis. It may come from another clone, so one of another shape counts as empty."""
+    try:
+        pairs = {str(uid): dict(each) for uid, each in held.basis["marks"]}
+        return pairs, {str(uid): int(line) for uid, line in dict(held.basis["lines"]).items()}
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return {}, {}
+
+
+def current_text(state: State, held: Document) -> str:
+    owner = state.get(held.parent) if held.parent else None
+    was, lines = unpacked(held)
+    shown = facts(state, owner, held.label, lines)
+    if not shown or not was or [(uid, marks(each)) for uid, each in shown.items()] == list(was.items()):
+        return held.text
+    if isinstance(owner, Unit) and held.label in OUTCOMES:
+        return _superseded(state, owner, held)
+    from gsd_journal.projections.migrated.splicing import splice  # loads the markdown parser
+
+    return splice(state, held, shown, was, lines)
+
+
+def _superseded(state: State, unit: Unit, held: Document) -> str:
+    """An outcome is not edited: the new one is written above it."""
+    if held.label == "SUMMARY" and unit.status == "complete":
+        new = summary.summary(state, unit)
+    elif isinstance(unit, Milestone) and held.label == "VALIDATION" and unit.verdict:
+        new = summary.validation(unit)
+    elif isinstance(unit, Slice) and held.label == "ASSESSMENT" and (unit.verdict or unit.reassessed):
+        new = summary.assessment(unit)
+    else:
+        new = f"---\nstatus: reopened\n---\n\n# {unit.label}: {inline(unit.title)}\n\nThis {unit.kind} was reopened.\n"
+    earlier = normalise(held.text)
+    text = f"{new}\n## Earlier {held.label.title()}\n\n{earlier}" if earlier.strip() else new
+    return text.replace("\n", "\r\n") if "\r\n" in held.text else text
+
+
+def _of_unit(state: State, unit: Unit, names: Iterable[str]) -> Facts:
+    shown: Facts = {}
+    for name in names:
+        match name:
+            case "details":
+                shown |= _details(unit)
+            case "depends":
+                shown[name] = dependencies(state, unit)
+            case "done":
+                shown[name] = unit.closed
+            case "finished":
+                shown[name] = unit.status == "complete"
+            case "standing":
+                shown[name] = _standing(unit)
+            case _:
+                shown[name] = getattr(unit, name)
+    return shown
+
+
+def _standing(unit: Unit) -> str:
+    if unit.status in ("pending", "active") or (unit.status == "complete" and isinstance(unit, Slice | Task)):
+        return ""
+    word = "Discarded" if isinstance(unit, Milestone) and unit.status == "skipped" else unit.status.title()
+    return f"{word}: {unit.reason}" if unit.reason else word
+
+
+def _details(item: Item) -> Facts:
+    return {f"detail:{name}": text for name, text in item.details.items()}
+
+
+def _of_requirement(state: State, requirement: Requirement) -> Facts:
+    named = {"label": requirement.label, "title": requirement.title, "done": requirement.status == "validated"}
+    return named | requirements.values(state, requirement) | _details(requirement)
+
+
+def _coverage(entries: list[Requirement]) -> Facts:
+    active = [each for each in entries if each.status == "active"]
+    mapped = sum(bool(each.owner) for each in active)
+    validated = [each.label for each in entries if each.status == "validated"]
+    return {
+        "count:active requirements": str(len(active)),
+        "count:mapped to slices": str(mapped),
+        "count:validated": f"{len(validated)} ({', '.join(validated)})" if validated else "0",
+        "count:unmapped active requirements": str(len(active) - mapped),
+    }
