@@ -5,25 +5,25 @@ from contextlib import nullcontext
 from gsd_journal.adapters.codebase.scan import survey
 from gsd_journal.adapters.disk import scaffold
 from gsd_journal.adapters.git import sparse
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.items import Layout
 from gsd_journal.domain.records import settings
 from gsd_journal.engine.core import presence
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.records import codebase
 from gsd_journal.projections.documents.codebase_reader import CodebaseNotes
 
-LAYOUTS = ("documented", "nested")
+LAYOUTS: tuple[Layout, ...] = ("documented", "nested")
 
 
 def initialise(workspace: Workspace, layout: str | None) -> bool:
     """Set up whatever of the project is missing, and say whether it is new."""
     dirs = workspace.dirs
-    if layout not in (None, *LAYOUTS):
-        raise Refusal(f"{layout!r} is not a layout. Choose from: {', '.join(LAYOUTS)}.")
+    chosen = None if layout is None else one_of(layout, LAYOUTS, "layout")
 
     def rule(context: Context) -> Deciding[bool]:
-        if new := (yield from settings.initialise(context, layout)):
+        if new := (yield from settings.initialise(context, chosen)):
             yield from codebase.record(context, survey(dirs.checkout, workspace.notify), CodebaseNotes({}, {}))
         return new
 

@@ -84,7 +84,7 @@ def _signature_lines(path, function):
 def _event_lines():
     for name, event in event_classes().items():
         yield f"event {name}"
-        yield from (f"event {name}.{field}" for field in event.model_fields)
+        yield from (f"event {name}.{field}" for field in event.fields())
 
 
 def current():

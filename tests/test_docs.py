@@ -3,13 +3,12 @@
 import re
 import subprocess
 import sys
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
 
 import surface
-from gsd_journal.adapters.preferences.model import NOT_SETTINGS, Preferences
+from gsd_journal.adapters.preferences.keys import APPLIED
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -63,8 +62,4 @@ def test_every_event_type_is_in_the_format():
 
 
 def test_every_preference_is_documented():
-    for field in (each for each in fields(Preferences) if each.name not in NOT_SETTINGS):
-        keys = (
-            [f"{field.name}.{each.name}" for each in fields(field.type)] if is_dataclass(field.type) else [field.name]
-        )
-        assert [key for key in keys if f"`{key}`" not in PAGES["docs/preferences.md"]] == []
+    assert [key for key in map(".".join, APPLIED) if f"`{key}`" not in PAGES["docs/preferences.md"]] == []

@@ -59,6 +59,12 @@ class ProjectDirs:
     def linked(self) -> bool:
         return (self.root / ".gsd").is_symlink()
 
+    def relative(self, path: str) -> str:
+        """A path inside the project as every clone can read it. Any other is left as it is."""
+        real = Path(os.path.realpath(os.path.dirname(path)), os.path.basename(path)) if os.path.isabs(path) else None
+        inside = (real.relative_to(top) for top in (self.checkout, self.root) if real and real.is_relative_to(top))
+        return str(next(inside, path))
+
     def shown(self, path: Path) -> str:
         """A path as a person in the root would type it."""
         if path.is_relative_to(self.gsd):

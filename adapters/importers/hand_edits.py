@@ -109,8 +109,8 @@ class Editor:
             if "summary" in changed:  # only the headline is read, so the rest of the summary stays
                 changed["summary"] = f"{changed['summary']}\n\n{parted(unit.summary)[1]}".strip()
             if changed and unit.status == "complete":
-                report = {name: getattr(unit, name) for name in completion.Completed.model_fields if name != "at"}
-                yield completion.Completed.model_validate(filled(report) | {"at": unit.completed} | changed).on(unit)
+                report = {name: getattr(unit, name) for name in completion.Completed.fields() if name != "at"}
+                yield completion.Completed.parse(filled(report) | {"at": unit.completed} | changed).on(unit)
                 self._say(unit, "its summary is revised")
         elif isinstance(unit, Milestone | Slice):
             verdict = summary_reader.verdict(new, unit.kind)
@@ -183,7 +183,7 @@ class Editor:
         elif isinstance(item, Requirement):
             yield from registers.update_requirement(self.context, item, fields)
         elif edits := difference(item, fields):
-            yield registers.DecisionEdited.model_validate(edits).on(item)
+            yield registers.DecisionEdited(**edits).on(item)
 
     def _restate(self, unit: Unit, now: dict[str, Any]) -> Deciding[None]:
         word, _, reason = now.get("standing", "").partition(":")

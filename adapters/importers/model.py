@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.items import CLOSED, Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.domain.core.items import CLOSED, Decision, Item, Layout, Milestone, Requirement, Slice, Task
 from gsd_journal.projections.markdown.field_values import PATHS
 
 FIELDS: dict[type[Item], tuple[str, ...]] = {
@@ -134,7 +134,7 @@ class FoundKnowledge(NamedTuple):
 
 @dataclass
 class FoundProject:
-    layout: str = "nested"
+    layout: Layout = "nested"
     milestones: dict[str, FoundItem] = field(default_factory=dict)
     decisions: list[FoundItem] = field(default_factory=list)
     requirements: list[FoundItem] = field(default_factory=list)

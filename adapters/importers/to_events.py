@@ -48,7 +48,7 @@ def _life(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
     why = filled({"reason": unit.reason[:2000]})
     if unit.status == "complete":
         at = unit.report.get("at", "")
-        yield completion.Completed.model_validate(filled(unit.report) | {"at": at if at < now else ""})
+        yield completion.Completed.parse(filled(unit.report) | {"at": at if at < now else ""})
     elif unit.status == "skipped" and unit.kind is Milestone:
         yield completion.Discarded(**why)
     elif unit.status == "skipped":
@@ -59,9 +59,7 @@ def _life(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
     elif under_way:
         yield completion.MilestoneStarted()
     if unit.verdict:
-        yield (completion.Tested if unit.kind is Slice else completion.Validated).model_validate(
-            {"verdict": unit.verdict}
-        )
+        yield (completion.Tested if unit.kind is Slice else completion.Validated).parse({"verdict": unit.verdict})
 
 
 def documents(context: Context, project: FoundProject) -> Deciding[None]:

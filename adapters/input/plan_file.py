@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import ValidationError
-
 from gsd_journal.adapters.input.yaml_input import YamlSource, key_of
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Model
-from gsd_journal.domain.core.values import TOO_MANY_VALUES, UNKNOWN_FIELD, explain, too_many_values
+from gsd_journal.domain.core.model import Model
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue, too_many_values
 from gsd_journal.domain.plan.whole_plan import Plan, PlannedMilestone, PlannedSlice, PlannedTask
 
 _FLAG_NAMES = {"file": "files", "input": "inputs", "output": "outputs", "criterion": "criteria"}
@@ -31,18 +29,16 @@ def parse(text: str, name: object) -> Plan:
         raise Refusal(f"{name}, line 1: a plan begins with `milestones:`. For an example, run: gsd plan --help")
     try:
         return from_data(data)
-    except ValidationError as error:
-        place, problem = explain(error)
-        if problem == UNKNOWN_FIELD:
-            fields = (Plan, PlannedMilestone, PlannedSlice, PlannedTask)[len(place) // 2].model_fields
-            problem += f"; choose from {', '.join(sorted(fields))}"
-        raise source.refusal_at(place, problem) from None
+    except BadValue as error:
+        fields = (Plan, PlannedMilestone, PlannedSlice, PlannedTask)[min(len(error.place) // 2, 3)].fields()
+        choices = f"; choose from {', '.join(sorted(fields))}" if error.unknown else ""
+        raise source.refusal_at(error.place, error.problem + choices) from None
 
 
 def from_data(data: Any) -> Plan:
     if too_many_values(data):
         raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
-    plan = Plan.model_validate(_Tidier().tidy(data))
+    plan = Plan.parse(_Tidier().tidy(data))
     _refuse_huge_documents(plan, "milestones")
     return plan
 

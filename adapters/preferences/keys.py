@@ -1,17 +1,18 @@
 """The keys that a preferences file may hold: those that the engine applies, and those that only GSD does."""
 
-from dataclasses import fields, is_dataclass
+from inspect import get_annotations
 from typing import Any
 
 from gsd_journal.adapters.preferences.model import NOT_SETTINGS, Preferences
+from gsd_journal.domain.core.struct import Struct
 
 SettingKey = tuple[str, ...]
 """`("mode",)`, or with its group `("git", "isolation")`."""
 
-_TOP = {each.name: each.type for each in fields(Preferences) if each.name not in NOT_SETTINGS}
-GROUPS: dict[str, Any] = {name: kind for name, kind in _TOP.items() if is_dataclass(kind)}
+_TOP = {name: kind for name, kind in get_annotations(Preferences).items() if name not in NOT_SETTINGS}
+GROUPS: dict[str, Any] = {name: kind for name, kind in _TOP.items() if isinstance(Preferences.defaults[name], Struct)}
 APPLIED: dict[SettingKey, Any] = {(name,): kind for name, kind in _TOP.items() if name not in GROUPS} | {
-    (name, each.name): each.type for name, group in GROUPS.items() for each in fields(group)
+    (name, inner): kind for name, group in GROUPS.items() for inner, kind in get_annotations(group).items()
 }
 """Each with its type."""
 TEXT_LISTS = ("verification_commands", "custom_instructions")

@@ -1,6 +1,6 @@
 """The preferences that the engine acts on.
 
-They are plain dataclasses, validated by pydantic only when a file has changed: a read must not pay for importing
+They are plain values, validated by pydantic only when a file has changed: a read must not pay for importing
 pydantic and YAML, so the validated values are kept in `runtime/`.
 """
 
@@ -8,7 +8,6 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, field, is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +16,7 @@ from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import item as section
+from gsd_journal.domain.core.struct import Struct
 from gsd_journal.domain.plan.schedule import Policy
 
 NAMES = ("PREFERENCES.md", "preferences.md")
@@ -25,8 +24,7 @@ NOT_SETTINGS = ("warnings", "only_the_project_names_the_url")
 """The fields of `Preferences` that tell of the files, and that no file can set."""
 
 
-@section
-class GitPreferences:
+class GitPreferences(Struct):
     """Where work is done, and how it lands."""
 
     isolation: Literal["none", "worktree", "branch"] = "none"
@@ -45,8 +43,7 @@ class GitPreferences:
     worktree_post_create_timeout: float = 30
 
 
-@section
-class ParallelPreferences:
+class ParallelPreferences(Struct):
     """Running several things at once."""
 
     enabled: bool = False
@@ -57,8 +54,7 @@ class ParallelPreferences:
     worker_model: str | None = None
 
 
-@section
-class Phases:
+class Phases(Struct):
     """The optional steps of a slice."""
 
     skip_discussion: bool = False
@@ -67,51 +63,47 @@ class Phases:
     skip_reassess: bool = False
 
 
-@section
-class AgentPreferences:
+class AgentPreferences(Struct):
     """The user's coding agent."""
 
-    command: list[str] = field(default_factory=list)
-    interactive: list[str] = field(default_factory=list)
+    command: list[str] = []
+    interactive: list[str] = []
 
 
-@section
-class Supervisor:
+class Supervisor(Struct):
     """How long an agent may take."""
 
     hard_timeout_minutes: float = 30
     idle_timeout_minutes: float | None = None
 
 
-@section
-class JournalPreferences:
+class JournalPreferences(Struct):
     """Where the live journal is."""
 
     url: str | None = None
 
 
-@section
-class Preferences:
+class Preferences(Struct):
     """The user's and the project's files, merged."""
 
     mode: Literal["solo", "team"] | None = None
     unique_milestone_ids: bool = False
     planning_depth: Literal["light", "deep"] = "light"
-    custom_instructions: list[str] = field(default_factory=list)
-    verification_commands: list[str] = field(default_factory=list)
+    custom_instructions: list[str] = []
+    verification_commands: list[str] = []
     verification_auto_fix: bool = True
     verification_max_retries: int = 2
     verification_timeout_seconds: float = 120
     budget_ceiling: float | None = None
     budget_enforcement: Literal["warn", "pause", "halt"] = "pause"
     per_unit_cost_cap_usd: float | None = None
-    git: GitPreferences = field(default_factory=GitPreferences)
-    parallel: ParallelPreferences = field(default_factory=ParallelPreferences)
-    phases: Phases = field(default_factory=Phases)
-    agent: AgentPreferences = field(default_factory=AgentPreferences)
-    auto_supervisor: Supervisor = field(default_factory=Supervisor)
-    journal: JournalPreferences = field(default_factory=JournalPreferences)
-    warnings: list[str] = field(default_factory=list)
+    git: GitPreferences = GitPreferences()
+    parallel: ParallelPreferences = ParallelPreferences()
+    phases: Phases = Phases()
+    agent: AgentPreferences = AgentPreferences()
+    auto_supervisor: Supervisor = Supervisor()
+    journal: JournalPreferences = JournalPreferences()
+    warnings: list[str] = []
     """What was dropped from the user's file because it is wrong. Every command prints these."""
     only_the_project_names_the_url: bool = False
 
@@ -187,7 +179,7 @@ def load(dirs: ProjectDirs) -> Preferences:
         public = not preferences.journal.url or preferences.journal.url in texts[1][1]  # the user's can have a password
         if public and os.path.isdir(dirs.runtime):  # nothing is made in a folder that is not a project yet
             with suppress(OSError, Refusal):
-                files.replace(cache, json.dumps({key: asdict(preferences)}).encode(), dirs.runtime)
+                files.replace(cache, json.dumps({key: preferences}, default=vars).encode(), dirs.runtime)
     preferences.warnings += unread
     if dirs.linked:
         preferences.git.commit_docs = False  # git would hold only the link
@@ -199,5 +191,5 @@ def rebuilt(values: dict[str, Any]) -> Preferences:
     preferences = Preferences()
     for name, value in values.items():
         default = getattr(preferences, name)
-        setattr(preferences, name, type(default)(**value) if is_dataclass(default) else value)  # type: ignore[misc]
+        setattr(preferences, name, type(default)(**value) if isinstance(default, Struct) else value)
     return preferences

@@ -15,7 +15,7 @@ from gsd_journal.adapters.preferences.forms import Form, form_of, spelt
 from gsd_journal.adapters.preferences.keys import APPLIED, GROUPS, TEXT_LISTS, SettingKey, nested
 from gsd_journal.adapters.preferences.model import Preferences, rebuilt
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.values import explain
+from gsd_journal.domain.core.validation import explain
 from gsd_journal.projections.markdown.markup import normalise
 
 _MODES: dict[str, dict[SettingKey, Any]] = {
@@ -84,7 +84,7 @@ def checked(key: SettingKey, value: Any) -> Any:
     try:
         value = _adapter(key).validate_python(_tidy(name, APPLIED[key], value))
     except ValidationError as error:
-        raise ValueError(explain(error)[1]) from None
+        raise ValueError(explain(error).problem) from None
     if name == "max_workers" and not 1 <= value <= 4:
         raise ValueError("should be 1, 2, 3 or 4")
     if name == "idle_timeout_minutes" and value == 0:

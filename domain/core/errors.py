@@ -1,21 +1,75 @@
-"""The one way in which the engine says no."""
+"""The one way in which the engine says no. Each `code` is listed in docs/cli.md."""
 
 from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+S = TypeVar("S", bound=str)
+
+
+class Run(str):
+    """A command to type, as a part of a refusal's message."""
 
 
 class Refusal(Exception):
-    """A command was not carried out. The message gives the cause and the way out."""
+    """A command was not carried out. The message is its parts in a row, and gives the cause and the way out."""
+
+    code: ClassVar[str] = "refused"
+    next: Sequence[str] = ()
+    """The commands that the message advises: each part that is a `Run`, and those of each that is a refusal."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__("".join(map(str, parts)))
+        advised = ([str(part)] if isinstance(part, Run) else getattr(part, "next", ()) for part in parts)
+        self.next = list(dict.fromkeys(command for commands in advised for command in commands))
+
+
+class Invalid(Refusal):
+    code = "invalid"
+
+
+class TooLarge(Refusal):
+    code = "too-large"
+
+
+class NotFound(Refusal):
+    code = "not-found"
+
+
+class WrongState(Refusal):
+    code = "wrong-state"
+
+
+class Taken(Refusal):
+    code = "taken"
+
+
+class NoProject(Refusal):
+    code = "no-project"
+
+
+class NeedsConsent(Refusal):
+    code = "needs-consent"
+
+
+class Unavailable(Refusal):
+    code = "unavailable"
 
 
 class NeedsAttention(Refusal):
     """The command was recorded, but one of its git steps needs a person."""
 
+    code = "needs-attention"
+
 
 class AlreadyDone(Refusal):
     """The project is already as the command would leave it, so a caller that retries may carry on."""
 
+    code = "already-done"
 
-def require_choice(value: str | None, choices: Sequence[str], what: str) -> None:
-    """Refuse a filter that nothing could match, since an empty list would pass for an answer."""
-    if value is not None and value not in choices:
-        raise Refusal(f"{value!r} is not a {what}. Choose from: {', '.join(choices)}.")
+
+def one_of(value: str, choices: Sequence[S], what: str) -> S:
+    """The value as one of the choices. A filter that nothing could match is refused: no rows would pass for none."""
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise Invalid(f"{value!r} is not a {what}. Choose from: {', '.join(choices)}.")

@@ -1,50 +1,25 @@
 """What every event is, and the few that apply to many kinds of item."""
 
 from collections.abc import Callable, Generator, Mapping
-from itertools import islice
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
-
-from pydantic import BaseModel, ConfigDict, model_validator
+from inspect import get_annotations
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item
+from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.core.values import Label, Rank, Text, Uid, stop_at_first_error
+from gsd_journal.domain.core.values import Label, Rank, Text, Uid
 
 _CLASSES: dict[str, type["Event"]] = {}
 R = TypeVar("R")
-
-
-class Model(BaseModel):
-    # A command builds the validators of only the few models that it uses.
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        schema = handler(source)
-        stop_at_first_error(handler.resolve_ref_schema(schema))
-        return schema
-
-    @model_validator(mode="before")
-    @classmethod
-    def _stop_at_first_unknown_field(cls, data: object) -> object:
-        known = cls.__pydantic_fields__
-        if not isinstance(data, dict) or len(data) <= len(known):
-            return data
-        unknown = islice((name for name in data if name not in known), 1)
-        return {name: data[name] for name in (*known, *unknown) if name in data}
-
-    def given(self) -> dict[str, Any]:
-        """The fields that were set, as opposed to left at their default."""
-        return {name: value for name, value in self.__dict__.items() if name in self.__pydantic_fields_set__}
 
 
 class Event(Model):
     """Something that happened to one item. Its stored type is the item's kind, a dot and its verb."""
 
     verb: ClassVar[str]
-    kinds: ClassVar[tuple[str, ...]]
+    kinds: ClassVar[tuple[ItemKind | Literal["command"], ...]]
     schema_version: ClassVar[int] = 1
     creates: ClassVar[bool] = False
     """It brings its item into being if there is none."""
@@ -53,8 +28,9 @@ class Event(Model):
     irreversible: ClassVar[str] = ""
     """If its command cannot be undone, what to do instead."""
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
+    def __init_subclass__(cls) -> None:
+        declared = getattr(get_annotations(cls).get("to"), "item", cls.item).declared  # an edit has them in `to`
+        cls.schema_version = max([cls.schema_version, *(each.since for each in declared)])
         if "kinds" in vars(cls):
             _CLASSES.update({f"{kind}.{cls.verb}": cls for kind in cls.kinds})
 
@@ -67,7 +43,7 @@ class Event(Model):
     def restore(cls, data: dict[str, Any], version: int) -> Self:
         for older in range(version, cls.schema_version):
             data = cls.upcast(data, older)
-        return cls.model_validate(data)
+        return cls.parse(data)
 
     def evolve(self, item: Any, record: Envelope) -> None:
         """Change the item. This never fails, because events of two clones can meet in any order."""
@@ -98,6 +74,8 @@ class Context(NamedTuple):
     now: str
     new_uid: Callable[[], str]
     notify: Callable[[str], None]
+    relative: Callable[[str], str] = str
+    """A path inside the project as every clone can read it."""
 
 
 Decider = Callable[[Context], Deciding[R]]
@@ -112,7 +90,7 @@ def filled(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
 
-def difference(item: Item, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def difference(item: Item, values: Mapping[str, Any]) -> dict[str, Any]:
     """The `to` and `was` of an edit, or nothing if it would change nothing. `None` leaves a field alone."""
     wanted = {name: value for name, value in values.items() if value is not None}
     if "details" in wanted:

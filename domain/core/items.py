@@ -1,14 +1,25 @@
 """The things a project is made of. Each is the fold of the events that name its uid."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, TypedDict, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, TypedDict, get_args
 
+from gsd_journal.domain.core.fields import Field, declare
+from gsd_journal.domain.core.struct import Struct
+
+UnitKind = Literal["milestone", "slice", "task"]
+KnowledgeKind = Literal["rule", "pattern", "lesson"]
+RecordKind = Literal["project", "decision", "requirement", "notes", "document", "migration", KnowledgeKind]
+ItemKind = Literal[UnitKind, RecordKind, "step", "worktree", "attempt", "wave", "worker"]
 UnitStatus = Literal["pending", "active", "blocked", "parked", "complete", "skipped"]
-CLOSED = ("complete", "skipped")
-OPEN = ("pending", "active", "blocked", "parked")
-UNITS = ("milestone", "slice", "task")
-KNOWLEDGE = ("rule", "pattern", "lesson")
-REQUIREMENT_STATUSES = ("active", "validated", "deferred", "out-of-scope")
+RequirementStatus = Literal["active", "validated", "deferred", "out-of-scope"]
+UatVerdict = Literal["pass", "fail", "partial"]
+ValidationVerdict = Literal["pass", "needs-attention", "needs-remediation"]
+Layout = Literal["documented", "nested", "phases"]
+
+OPEN: tuple[UnitStatus, ...] = ("pending", "active", "blocked", "parked")
+CLOSED: tuple[UnitStatus, ...] = ("complete", "skipped")
+UNITS: tuple[UnitKind, ...] = get_args(UnitKind)
+KNOWLEDGE: tuple[KnowledgeKind, ...] = get_args(KnowledgeKind)
+REQUIREMENT_STATUSES: tuple[RequirementStatus, ...] = get_args(RequirementStatus)
 RESEARCH_ROLES = ("STACK", "FEATURES", "ARCHITECTURE", "PITFALLS", "RESEARCH")
 PROJECT_ROLES = ("PROJECT", "CODEBASE", *RESEARCH_ROLES, "PROJECT-DRAFT", "REQUIREMENTS-DRAFT")
 UNIT_ROLES = ("CONTEXT", "RESEARCH", "CONTEXT-DRAFT", "UAT", "REPLAN", "NOTES", "SUMMARY-NOTES", "ASSESSMENT-NOTES")
@@ -17,23 +28,7 @@ PROJECT = "project"
 NOTES = "notes"
 """The uids of the two items that every clone shares."""
 
-C = TypeVar("C")
 KINDS: dict[str, type["Item"]] = {}
-
-
-@dataclass_transform(kw_only_default=True, field_specifiers=(field,))
-def item(cls: type[C]) -> type[C]:
-    """A dataclass whose methods are not generated, since every command's start would pay for compiling them."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or else one is worked out from the signature
-    built: Any = dataclass(init=False, eq=False, repr=False, match_args=False)(cls)
-    plain = {each.name: each.default for each in fields(built)}
-    fresh = [(each.name, each.default_factory) for each in fields(built) if callable(each.default_factory)]
-
-    def initialise(self: C, **values: Any) -> None:
-        self.__dict__ = plain | {name: make() for name, make in fresh} | values
-
-    built.__init__ = initialise
-    return cls
 
 
 class Claim(TypedDict):
@@ -49,14 +44,14 @@ class Evidence(TypedDict):
     duration_ms: int
 
 
-@item
-class Item:
-    kind: ClassVar[str]
+class Item(Struct):
+    kind: ClassVar[ItemKind]
     prefix: ClassVar[str] = ""
     """The letter of its labels. Kinds without one have names, which need not be unique."""
     digits: ClassVar[int] = 3
+    declared: ClassVar[tuple[Field, ...]] = ()
 
-    uid: str
+    uid: str = ""
     parent: str = ""
     label: str = ""
     requested_label: str = ""
@@ -71,14 +66,18 @@ class Item:
     first_order: str = ""
     """Where its first event stands in fold order; `last_order` is the same for its last."""
     last_order: str = ""
-    verbs_seen: list[str] = field(default_factory=list)
+    verbs_seen: list[str] = []
     """Every verb that ever applied, undone or not: it tells which of its files once existed."""
-    overwritten: dict[str, Any] = field(default_factory=dict)
+    overwritten: dict[str, Any] = {}
     """By field, the value that lost when two clones edited it at once."""
-    details: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = {}
     """Further prose, by heading."""
 
     def __init_subclass__(cls) -> None:
+        for field in [value.named(name) for name, value in vars(cls).items() if isinstance(value, Field)]:
+            cls.declared += (field,)
+            setattr(cls, field.name, [] if field.many else field.default)
+        super().__init_subclass__()
         if "kind" in vars(cls):
             KINDS[cls.kind] = cls
 
@@ -90,7 +89,6 @@ class Item:
         return [self.parent] if self.parent else []
 
 
-@item
 class Claimable(Item):
     claim: Claim | None = None
 
@@ -100,27 +98,26 @@ class Claimable(Item):
         return claim["actor"] if claim and claim["until"] > now and work in (None, claim["work"]) else None
 
 
-@item
 class Settings(Claimable):
     kind = "project"
-    layout: str = "documented"
+    layout: Layout = "documented"
 
 
-@item
 class Unit(Claimable):
-    waits: dict[str, str] = field(default_factory=dict)
+    status: UnitStatus = "pending"
+    waits: dict[str, str] = {}
     """Each dependency's uid, with the place in fold order at which it was added."""
-    ignored: list[str] = field(default_factory=list)
+    ignored: list[str] = []
     """Dependencies that closed a cycle when two clones' edits met."""
     reason: str = ""
     summary: str = ""
-    outcome: dict[str, str] = field(default_factory=dict)
+    outcome: dict[str, str] = {}
     """The sections of its summary document, by heading."""
-    key_files: list[str] = field(default_factory=list)
-    key_decisions: list[str] = field(default_factory=list)
-    evidence: list[Evidence] = field(default_factory=list)
+    key_files: list[str] = []
+    key_decisions: list[str] = []
+    evidence: list[Evidence] = []
     completed: str = ""
-    verdict: str = ""
+    verdict: UatVerdict | ValidationVerdict | Literal[""] = ""
     verdict_notes: str = ""
     retest: bool = False
     """It was completed again after a failing verdict."""
@@ -141,55 +138,64 @@ class Unit(Claimable):
         return super().references() + self.depends_on
 
 
-@item
 class Milestone(Unit):
     kind = "milestone"
     prefix = "M"
-    vision: str = ""
-    criteria: list[str] = field(default_factory=list)
-    done_when: list[str] = field(default_factory=list)
+    vision: str = declare("prose", "What will be true when it is done.")
+    criteria: list[str] = declare(
+        "list", "A success criterion.", label="Success Criteria", flag="criterion", parameter="success_criteria"
+    )
+    done_when: list[str] = declare(
+        "list",
+        "A line of its definition of done.",
+        label="Definition of Done",
+        aliases=("milestone definition of done",),
+        in_context="Done when",
+        parameter="definition_of_done",
+    )
     started: bool = False
 
 
-@item
 class Slice(Unit):
     kind = "slice"
     prefix = "S"
     digits = 2
-    goal: str = ""
-    demo: str = ""
-    risk: str = "medium"
+    goal: str = declare("prose", "What it achieves.")
+    demo: str = declare("prose", "What can be shown after it.")
+    risk: str = declare("line", "Usually low, medium or high.", default="medium", tag=True, in_context=None)
     reassessed: bool = False
     reassessment: str = ""
 
 
-@item
 class Task(Unit):
     kind = "task"
     prefix = "T"
     digits = 2
-    description: str = ""
-    estimate: str = ""
-    files: list[str] = field(default_factory=list)
-    inputs: list[str] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
-    verify: str = ""
+    description: str = declare("prose", "What to do.")
+    estimate: str = declare("line", "How long it should take.", tag=True)
+    files: list[str] = declare("paths", "A file that it touches.", flag="file", aliases=("files likely touched",))
+    inputs: list[str] = declare("paths", "A file that it needs.", flag="input")
+    outputs: list[str] = declare(
+        "paths", "A file that it makes.", heading="Expected Output", flag="output", parameter="expected_output"
+    )
+    verify: str = declare(
+        "command", "A shell command that passes when it is done.", heading="Verification", in_context="Verify with"
+    )
     skipped_with_slice: bool = False
 
 
-@item
 class Decision(Item):
     """Its `title` is what was decided on."""
 
     kind = "decision"
     prefix = "D"
-    choice: str = ""
-    rationale: str = ""
-    constraint: str = ""
-    scope: str = ""
-    when: str = ""
-    revisable: str = ""
-    made_by: str = ""
+    choice: str = declare("prose", "What was chosen.")
+    rationale: str = declare("prose", "Why.")
+    constraint: str = declare("prose", "What later work must respect because of it.")
+    scope: str = declare("line", "An area such as storage, or a unit.")
+    when: str = declare("prose", "The unit or the time at which it was made.", parameter="when_context")
+    revisable: str = declare("prose", "Whether, or when, to look at it again.")
+    made_by: str = declare("prose", "Usually human, agent or collaborative.")
     supersedes: str = ""
     unit: str = ""
     """The uid of the unit that was being worked on, or that the scope names."""
@@ -198,23 +204,28 @@ class Decision(Item):
         return [self.supersedes] if self.supersedes else []
 
 
-@item
 class Requirement(Item):
     kind = "requirement"
     prefix = "R"
-    category: str = ""
-    description: str = ""
-    why: str = ""
-    source: str = ""
-    owner: str = ""
+    category: str = declare(
+        "prose", "Its class, such as core-capability.", label="Class", flag="class", parameter="class"
+    )
+    status: RequirementStatus = declare(
+        "line", "Where it stands. A new one is active.", default="active", choices=REQUIREMENT_STATUSES
+    )
+    description: str = declare("prose", "What is required.")
+    why: str = declare("prose", "Why it matters.", label="Why it matters")
+    source: str = declare("prose", "Who asked for it.")
+    owner: str = declare("line", "The unit that delivers it.", label="Primary owning slice", parameter="primary_owner")
     unit: str = ""
     """The uid of the unit that `owner` names, so that the reference follows a relabelling."""
-    supporting: str = ""
-    validation: str = ""
-    notes: str = ""
+    supporting: str = declare(
+        "line", "Other slices that help.", label="Supporting slices", parameter="supporting_slices"
+    )
+    validation: str = declare("prose", "How it is, or will be, proven.")
+    notes: str = declare("prose", "Anything else.")
 
 
-@item
 class Knowledge(Item):
     """Its `title` is its text, and `details` holds the other cells of its row."""
 
@@ -222,25 +233,21 @@ class Knowledge(Item):
     """The lines as a person typed them, which are never re-serialised."""
 
 
-@item
 class Rule(Knowledge):
     kind = "rule"
     prefix = "K"
 
 
-@item
 class Pattern(Knowledge):
     kind = "pattern"
     prefix = "P"
 
 
-@item
 class Lesson(Knowledge):
     kind = "lesson"
     prefix = "L"
 
 
-@item
 class Notes(Item):
     """KNOWLEDGE.md as a person left it, with a marker in place of each entry."""
 
@@ -251,7 +258,6 @@ class Notes(Item):
     path: str = ""
 
 
-@item
 class Document(Item):
     """A markdown document held whole. `parent` is the unit it belongs to, and `label` its role, such as CONTEXT."""
 
@@ -259,5 +265,5 @@ class Document(Item):
     text: str = ""
     path: str = ""
     """Where a migrated document stands under `.gsd/`. Without one, the layout decides."""
-    basis: dict[str, Any] = field(default_factory=dict)
+    basis: dict[str, Any] = {}
     """What the state was when the text was taken in, so that only later changes are spliced into it."""

@@ -1,22 +1,55 @@
 """The kinds of value that events are built from, each with the check that holds for every event, ours or not."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
+from math import isfinite
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError
-
 from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.errors import Invalid
 
 RUNTIME_FOLDERS = ("exec", "journal", "quarantine", "runtime", "worktrees")
-UNKNOWN_FIELD = "is not a known field"
 TOO_MANY_VALUES = f"holds more than the limit of {limits.PLAN_VALUES:,} values"
-_JSON_VALUE = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[{,]++|[\[{]\s*+[\]}])*+([\[{,]?)', re.DOTALL)
+_JSON_VALUE = r'(?s)(?:"(?:[^"\\]++|\\.)*+"?|[^"\[{,]++|[\[{]\s*+[\]}])*+([\[{,]?)'
 _LABEL = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
-def _at_most(limit: int) -> AfterValidator:
+class BadValue(Invalid):
+    """The value at `place`, a path of keys and indexes, has this `problem`. An `unknown` one has no field."""
+
+    def __init__(self, place: Sequence[int | str], problem: str, unknown: bool = False) -> None:
+        name = next((step for step in reversed(place) if isinstance(step, str)), "value")
+        super().__init__(f"The {'id' if name == 'label' else name[:60]} {problem}.")
+        self.place, self.problem, self.unknown = place, problem, unknown
+
+
+class Check:
+    """A constraint in an annotation: a function that gives the value back, or raises `ValueError`."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core.core_schema import no_info_after_validator_function
+
+        return no_info_after_validator_function(self.function, handler(source))
+
+
+def such_that(holds: Callable[[Any], object], problem: str) -> Check:
+    def check(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(problem)
+        return value
+
+    return Check(check)
+
+
+def matching(pattern: str) -> Check:
+    return such_that(re.compile(pattern).fullmatch, f"should match the pattern {pattern!r}")
+
+
+def _at_most(limit: int) -> Check:
     def check(text: str) -> str:
         try:
             size = len(text.encode())
@@ -26,13 +59,7 @@ def _at_most(limit: int) -> AfterValidator:
             raise ValueError(f"is larger than the limit of {limits.spell(limit)}; shorten it, or refer to a file")
         return text
 
-    return AfterValidator(check)
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("is empty; give it some words")
-    return text
+    return Check(check)
 
 
 def _label(text: str) -> str:
@@ -41,7 +68,7 @@ def _label(text: str) -> str:
     return text
 
 
-def _document_path(text: str) -> str:
+def document_path(text: str) -> str:
     parts = text.lower().split("/")
     if text and (
         any(part in ("", ".", "..", ".git") or "\0" in part or len(part.encode()) > 255 for part in parts)
@@ -53,22 +80,13 @@ def _document_path(text: str) -> str:
 
 
 Text = Annotated[str, _at_most(limits.TEXT)]
-Title = Annotated[Text, AfterValidator(_not_blank)]
+Title = Annotated[Text, such_that(str.strip, "is empty; give it some words")]
 LongText = Annotated[str, _at_most(limits.DOCUMENT)]
-Label = Annotated[str, AfterValidator(_label)]
-Uid = Annotated[str, Field(pattern=r"^[a-z0-9]{0,32}$")]
-Rank = Annotated[float, Field(allow_inf_nan=False)]
-Time = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$")]
-DocumentPath = Annotated[str, AfterValidator(_document_path)]
-
-
-def stop_at_first_error(schema: Any) -> None:
-    """Make each list and mapping in a pydantic schema give up at a bad entry. An error takes over a kilobyte."""
-    if schema["type"] in ("list", "dict"):
-        schema["fail_fast"] = True
-    inner = [schema[key] for key in ("schema", "items_schema", "values_schema") if key in schema]
-    for each in (*inner, *schema.get("fields", {}).values()):
-        stop_at_first_error(each)
+Label = Annotated[str, Check(_label)]
+Uid = Annotated[str, matching(r"[a-z0-9]{0,32}")]
+Rank = Annotated[float, such_that(isfinite, "should be a finite number")]
+Time = Annotated[str, matching(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")]
+DocumentPath = Annotated[Text, Check(document_path)]
 
 
 def too_many_values(data: object, decoded: Callable[[object], object] = lambda value: value) -> bool:
@@ -87,13 +105,5 @@ def too_many_json_values(text: str) -> bool:
     """The same of JSON text, before memory is spent on decoding it."""
     if sum(map(text.count, ",[{")) <= limits.PLAN_VALUES:
         return False
-    return any(match[1] for match in islice(_JSON_VALUE.finditer(text), limits.PLAN_VALUES, limits.PLAN_VALUES + 1))
-
-
-def explain(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
-    """Where a value is wrong, and how, in words that never repeat a large input."""
-    first = error.errors(include_url=False, include_input=False)[0]
-    wording = {"extra_forbidden": UNKNOWN_FIELD, "missing": "is required"}
-    wording |= dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false")
-    message = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return first["loc"], wording.get(first["type"], message)
+    values = re.finditer(_JSON_VALUE, text)
+    return any(match[1] for match in islice(values, limits.PLAN_VALUES, limits.PLAN_VALUES + 1))

@@ -3,11 +3,9 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event
-from gsd_journal.domain.core.values import Label, Text, Uid
+from gsd_journal.domain.core.values import Check, Label, Text, Uid, matching
 from gsd_journal.domain.git.steps import Action, Isolation, Step, Worktree
 
 _NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$")
@@ -19,9 +17,9 @@ def _branch(name: str) -> str:
     return name
 
 
-BranchName = Annotated[str, AfterValidator(_branch)]
-CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})?$")]
-WorktreeName = Annotated[str, Field(pattern=r"^([^./\x00][^/\x00]{0,254})?$")]
+BranchName = Annotated[str, Check(_branch)]
+CommitId = Annotated[str, matching(r"([0-9a-f]{40}|[0-9a-f]{64})?")]
+WorktreeName = Annotated[Text, matching(r"([^./\x00][^/\x00]{0,254})?")]
 
 
 class GitEvent(Event):

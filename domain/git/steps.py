@@ -1,10 +1,9 @@
 """Git work as the journal knows it: each step that was asked for, and each branch that holds isolated work."""
 
 from collections.abc import Container
-from dataclasses import field
 from typing import Literal
 
-from gsd_journal.domain.core.items import Item, Milestone, item
+from gsd_journal.domain.core.items import Item, Milestone
 from gsd_journal.domain.core.state import State
 
 Isolation = Literal["none", "branch", "worktree"]
@@ -12,7 +11,6 @@ Action = Literal["create", "closeout", "task", "planning", "merge", "integrate",
 UNSETTLED = ("pending", "failed")
 
 
-@item
 class Step(Item):
     """One git effect: requested, done, then recorded. `parent` is its unit's uid, if it has one.
 
@@ -30,17 +28,16 @@ class Step(Item):
     base: str = ""
     """The commit that it starts from. Recovery looks for its work only after this."""
     isolation: str = "none"
-    leave: list[str] = field(default_factory=list)
+    leave: list[str] = []
     verify: bool = True
     keep: bool = False
     force: bool = False
     verdict: str = ""
     commit: str = ""
-    files: list[str] = field(default_factory=list)
+    files: list[str] = []
     """What that commit changed outside `.gsd/`, relative to the project's root."""
 
 
-@item
 class Worktree(Item):
     """A branch for isolated work, with its folder unless `isolation` is `branch`. `parent` is its unit's uid.
 
@@ -58,7 +55,7 @@ class Worktree(Item):
     landed: str = ""
     """The branch's tip when it was last merged. `commit` is what that became on the target."""
     commit: str = ""
-    conflicts: list[str] = field(default_factory=list)
+    conflicts: list[str] = []
 
 
 def unsettled(state: State, streams: Container[str]) -> list[Step]:

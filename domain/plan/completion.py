@@ -3,12 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from pydantic import Field
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import AlreadyDone, Refusal
-from gsd_journal.domain.core.event import Context, Deciding, Event, Model, filled
-from gsd_journal.domain.core.items import OPEN, UNITS, Evidence, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.event import Context, Deciding, Event, filled
+from gsd_journal.domain.core.items import (
+    OPEN,
+    UNITS,
+    Evidence,
+    Milestone,
+    Slice,
+    Task,
+    UatVerdict,
+    Unit,
+    UnitStatus,
+    ValidationVerdict,
+)
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, address, children, lineage, units
 from gsd_journal.domain.core.values import Text, Time
 from gsd_journal.domain.plan.claims import require_free
@@ -41,10 +51,10 @@ class CompletionData(Model):
     """What is said of finished work."""
 
     summary: Text = ""
-    outcome: dict[Text, Text] = Field(default_factory=dict)
-    key_files: list[Text] = Field(default_factory=list)
-    key_decisions: list[Text] = Field(default_factory=list)
-    evidence: list[CheckRun] = Field(default_factory=list)
+    outcome: dict[Text, Text] = {}
+    key_files: list[Text] = []
+    key_decisions: list[Text] = []
+    evidence: list[CheckRun] = []
 
 
 class Staged(CompletionData, Event):
@@ -56,7 +66,7 @@ class Staged(CompletionData, Event):
     irreversible = "A staged summary cannot be undone. To replace it, complete the task again."
 
     def evolve(self, item: Attempt, record: Envelope) -> None:
-        item.report = self.model_dump(exclude_defaults=True)
+        item.report = filled(self.data())
 
 
 class Completed(CompletionData, Event):
@@ -148,7 +158,7 @@ class Unblocked(Event):
 
 
 class Judged(Event):
-    verdict: str
+    verdict: UatVerdict | ValidationVerdict
     notes: Text = ""
 
     def evolve(self, item: Unit, record: Envelope) -> None:
@@ -158,13 +168,13 @@ class Judged(Event):
 class Validated(Judged):
     verb = "validated"
     kinds = ("milestone",)
-    verdict: Literal["pass", "needs-attention", "needs-remediation"]
+    verdict: ValidationVerdict
 
 
 class Tested(Judged):
     verb = "tested"
     kinds = ("slice",)
-    verdict: Literal["pass", "fail", "partial"]
+    verdict: UatVerdict
 
 
 class Reassessed(Event):
@@ -176,22 +186,22 @@ class Reassessed(Event):
         item.reassessed, item.reassessment, item.claim = True, self.summary, None
 
 
-def _open_status(unit: Unit) -> str:
+def _open_status(unit: Unit) -> UnitStatus:
     return "active" if isinstance(unit, Milestone) and unit.started else "pending"
 
 
-def _set_status(unit: Unit, status: str, reason: str = "") -> None:
+def _set_status(unit: Unit, status: UnitStatus, reason: str = "") -> None:
     unit.status, unit.reason, unit.claim = status, reason, None
 
 
-def _set_aside(unit: Unit, status: str, reason: str) -> bool:
+def _set_aside(unit: Unit, status: UnitStatus, reason: str) -> bool:
     """Finished work outranks another clone's wish to put it off."""
     if unit.status != "complete":
         _set_status(unit, status, reason)
     return unit.status == status
 
 
-def _require_change(state: State, unit: Unit, status: str) -> None:
+def _require_change(state: State, unit: Unit, status: UnitStatus) -> None:
     """Refuse to give a unit a status that it has, or any status while it or a unit above it is closed."""
     if unit.status == status:
         raise AlreadyDone(f"{address(state, unit)} is already {status}. See it with: gsd show {address(state, unit)}")
@@ -216,7 +226,7 @@ def complete(context: Context, unit: Unit, report: Mapping[str, Any]) -> Decidin
     if not attempts:
         yield from finish(context, unit, report)
         return
-    yield Staged(**filled({name: report.get(name) for name in CompletionData.model_fields})).on(attempts[-1])
+    yield Staged(**filled({name: report.get(name) for name in CompletionData.fields()})).on(attempts[-1])
     name = address(context.state, unit)
     context.notify(f"{name} is being run, so its summary is only staged. It completes once its checks pass.")
 
@@ -307,7 +317,8 @@ def judge(context: Context, unit: Milestone | Slice, verdict: str, notes: str = 
     line: Sequence[Any] = lineage(context.state, unit)
     require_open(context.state, line if unit.status == "skipped" else line[:1])
     event = Validated if isinstance(unit, Milestone) else Tested
-    yield event.model_validate({"verdict": verdict.strip().lower()} | filled({"notes": notes})).on(unit)
+    said: dict[str, Any] = {"verdict": verdict.strip().lower()} | filled({"notes": notes})
+    yield event(**said).on(unit)
 
 
 def reassess(context: Context, slice_: Slice, summary: str = "") -> Deciding[None]:

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from pydantic import Field
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Model, difference, filled, overwrite
+from gsd_journal.domain.core.event import Added, Context, Deciding, Event, difference, filled, overwrite
 from gsd_journal.domain.core.items import UNITS, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, numbered, reclaim, tidy
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, address, lineage, lookup_unit
 from gsd_journal.domain.core.values import Rank, Text, Title, Uid
 from gsd_journal.domain.plan.dependencies import refuse_cycles
@@ -22,32 +21,23 @@ _OTHER_NAMES = re.compile(r"project|[DRKPL]\d{3,}", re.IGNORECASE)
 
 class UnitData(Model):
     title: Title = ""
-    details: dict[Text, Text] = Field(default_factory=dict)
+    details: dict[Text, Text] = {}
 
 
 class MilestoneData(UnitData):
-    vision: Text = ""
-    criteria: list[Text] = Field(default_factory=list)
-    done_when: list[Text] = Field(default_factory=list)
+    item = Milestone
 
 
 class SliceData(UnitData):
-    goal: Text = ""
-    demo: Text = ""
-    risk: Text = ""
+    item = Slice
 
 
 class TaskData(UnitData):
-    description: Text = ""
-    estimate: Text = ""
-    files: list[Text] = Field(default_factory=list)
-    inputs: list[Text] = Field(default_factory=list)
-    outputs: list[Text] = Field(default_factory=list)
-    verify: Text = ""
+    item = Task
 
 
 class UnitAdded(Added):
-    depends_on: list[Uid] = Field(default_factory=list)
+    depends_on: list[Uid] = []
 
     def begin(self, item: Unit, record: Envelope) -> None:
         super().begin(item, record)
@@ -99,8 +89,8 @@ class TaskEdited(Edited):
 class Relinked(Event):
     verb = "relinked"
     kinds = UNITS
-    added: list[Uid] = Field(default_factory=list)
-    removed: list[Uid] = Field(default_factory=list)
+    added: list[Uid] = []
+    removed: list[Uid] = []
 
     def evolve(self, item: Unit, record: Envelope) -> None:
         waits = item.waits | {uid: record.order for uid in self.added if uid not in item.waits}
@@ -143,7 +133,7 @@ def add(
         fields
     )
     rank = state.last_rank(kind, parent_uid) + 1
-    yield ADDED[kind].model_validate(filled(values) | {"label": label, "title": fields["title"], "rank": rank}).of(uid)
+    yield ADDED[kind](label=label, rank=rank, **filled(values) | {"title": fields["title"]}).of(uid)
     if any(unit.parent != parent_uid for unit in dependencies) or (state.referrers(uid) and dependencies):
         refuse_cycles(state, [uid])
     return uid
@@ -174,7 +164,7 @@ def change(unit: Unit, fields: Mapping[str, Any], added: Iterable[str], removed:
     edits = difference(unit, tidied(fields))
     links = filled({"added": [uid for uid in dict.fromkeys(added) if uid not in unit.waits], "removed": list(removed)})
     if edits:
-        yield EDITED[type(unit)].model_validate(edits).on(unit)
+        yield EDITED[type(unit)](**edits).on(unit)
     if links:
         yield Relinked(**links).on(unit)
     return bool(edits or links)

@@ -83,9 +83,9 @@ def revise(
             require_open(state, [unit])
             doomed[unit.uid] = unit
     if isinstance(parent, Slice):
-        plan = _around(context, parent, PlannedSlice.model_validate({"tasks": specs}))
+        plan = _around(context, parent, PlannedSlice.parse({"tasks": specs}))
     else:
-        plan = Plan(milestones=[PlannedMilestone.model_validate({"id": parent.label, "slices": specs})])
+        plan = Plan(milestones=[PlannedMilestone.parse({"id": parent.label, "slices": specs})])
     applied = yield from whole_plan.apply(context, plan, remove=list(doomed.values()))
     _require_open_if_changed(context, parent, applied)
     require_open(state, (lookup_unit(state, changed) for changed in applied.updated))
@@ -152,7 +152,7 @@ def reorder(context: Context, order: Sequence[str]) -> Deciding[list[str]]:
 
 def _around(context: Context, slice_: Slice, spec: PlannedSlice) -> Plan:
     """A plan that speaks of this slice alone."""
-    inner = PlannedSlice.model_validate(spec.given() | {"id": slice_.label})
+    inner = PlannedSlice.parse(spec.given() | {"id": slice_.label})
     return Plan(milestones=[PlannedMilestone(id=lineage(context.state, slice_)[0].label, slices=[inner])])
 
 

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
-from gsd_journal.domain.core.items import Item, Slice, Task, item
+from gsd_journal.domain.core.items import Item, Slice, Task
 from gsd_journal.domain.core.state import State
 
 
-@item
 class Wave(Item):
     """Tasks that were run together, in the milestone that is its `parent`. It is `pending` until the hooks pass."""
 

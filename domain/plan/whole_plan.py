@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Context, Deciding, Model, Removed, filled
+from gsd_journal.domain.core.event import Context, Deciding, Removed, filled
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, number_of, numbered, reclaim, restart_in_each_slice, tidy
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import LEVELS, State, address, children, lineage, lookup_unit, units
 from gsd_journal.domain.core.values import Label, Text
 from gsd_journal.domain.plan.dependencies import refuse_cycles

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-from pydantic import Field
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Model, Removed, filled
+from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Removed, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, Knowledge, Lesson, Notes, Pattern, Rule
 from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.merge3 import merge
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.values import DocumentPath, LongText, Text, Title
 from gsd_journal.domain.plan.editing import Edited
 
@@ -18,7 +17,7 @@ SORTS: dict[str, type[Knowledge]] = {"rule": Rule, "pattern": Pattern, "lesson":
 
 class KnowledgeData(Model):
     title: Title = ""
-    details: dict[Text, Text] = Field(default_factory=dict)
+    details: dict[Text, Text] = {}
     raw: Text = ""
 
 

@@ -1,21 +1,18 @@
 """Where a migrated project came from."""
 
-from dataclasses import field
-
-from gsd_journal.domain.core.items import PROJECT, Item, item
+from gsd_journal.domain.core.items import PROJECT, Item
 from gsd_journal.domain.core.state import State
 
 ORIGIN = "migration"
 
 
-@item
 class Origin(Item):
     kind = "migration"
-    sources: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = {}
     """What each migration read, by the place of its command in fold order."""
-    folders: dict[str, str] = field(default_factory=dict)
+    folders: dict[str, str] = {}
     """By uid, the folders under `.gsd/` that units came with, where the layout would have named them otherwise."""
-    reserved: list[str] = field(default_factory=list)
+    reserved: list[str] = []
     """Paths under `.gsd/` where something stands that no document may replace."""
 
     def brought(self, other: Item) -> bool:

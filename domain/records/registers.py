@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field
-
-from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Added, Context, Deciding, Model, difference, filled
+from gsd_journal.domain.core.event import Added, Context, Deciding, difference, filled
 from gsd_journal.domain.core.items import Decision, Requirement
 from gsd_journal.domain.core.labels import next_label
+from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, find, lookup_unit, successor
 from gsd_journal.domain.core.values import Text, Title, Uid
 from gsd_journal.domain.plan.editing import Edited
@@ -20,17 +18,11 @@ _ADDRESS = re.compile(r"[MS]\d[\w./-]{0,200}", re.IGNORECASE)
 
 
 class DecisionData(Model):
+    item = Decision
     title: Title = ""
-    choice: Text = ""
-    rationale: Text = ""
-    constraint: Text = ""
-    scope: Text = ""
-    when: Text = ""
-    revisable: Text = ""
-    made_by: Text = ""
     supersedes: Uid = ""
     unit: Uid = ""
-    details: dict[Text, Text] = Field(default_factory=dict)
+    details: dict[Text, Text] = {}
 
 
 class DecisionAdded(DecisionData, Added):
@@ -44,26 +36,14 @@ class DecisionEdited(Edited):
 
 
 class RequirementData(Model):
+    item = Requirement
     title: Title = ""
-    status: Literal["active", "validated", "deferred", "out-of-scope"] = "active"
-    category: Text = ""
-    description: Text = ""
-    why: Text = ""
-    source: Text = ""
-    owner: Text = ""
     unit: Uid = ""
-    supporting: Text = ""
-    validation: Text = ""
-    notes: Text = ""
-    details: dict[Text, Text] = Field(default_factory=dict)
+    details: dict[Text, Text] = {}
 
 
 class RequirementAdded(RequirementData, Added):
     kinds = ("requirement",)
-
-    def begin(self, item: Requirement, record: Envelope) -> None:
-        super().begin(item, record)
-        item.status = self.status
 
 
 class RequirementEdited(Edited):
@@ -94,7 +74,7 @@ def add_requirement(context: Context, fields: Mapping[str, Any]) -> Deciding[str
 
 def update_requirement(context: Context, requirement: Requirement, fields: Mapping[str, Any]) -> Deciding[None]:
     if edits := difference(requirement, _tidied(context, fields)):
-        yield RequirementEdited.model_validate(edits).on(requirement)
+        yield RequirementEdited(**edits).on(requirement)
 
 
 def _placed(state: State, kind: type[Decision | Requirement]) -> dict[str, Any]:

@@ -3,20 +3,18 @@
 from datetime import timedelta
 from typing import Annotated, NamedTuple
 
-from pydantic import Field
-
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Taken
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import PROJECT, Claimable, Task, Unit
-from gsd_journal.domain.core.values import Label, Text, Uid
+from gsd_journal.domain.core.values import Label, Text, Uid, matching, such_that
 from gsd_journal.domain.plan import claims
 from gsd_journal.domain.plan.completion import Staged, block
 from gsd_journal.domain.plan.schedule import Policy, Work, ready
 from gsd_journal.domain.plan.waves import Wave
 from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import FAILURES, MOST_COST, Attempt, AttemptOutcome, CheckoutKind, streak
-from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, Taken, hindrance, out_of_turn, require_budget
+from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, hindrance, out_of_turn, require_budget
 
 
 class RunEvent(Event):
@@ -44,7 +42,7 @@ class Returned(RunEvent):
     verb = "returned"
     kinds = ("attempt",)
     exit_code: int
-    cost: Annotated[float, Field(ge=0, le=MOST_COST)] = 0
+    cost: Annotated[float, such_that(lambda cost: 0 <= cost <= MOST_COST, f"should be from 0 to {MOST_COST}")] = 0
     cut_short: bool = False
 
     def evolve(self, item: Attempt, record: Envelope) -> None:
@@ -67,7 +65,7 @@ class WaveStarted(RunEvent):
     kinds = ("wave",)
     creates = True
     parent: Uid
-    base: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+    base: Annotated[str, matching(r"[0-9a-f]{40,64}")]
 
 
 class WaveChecked(RunEvent):

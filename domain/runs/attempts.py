@@ -1,10 +1,9 @@
 """An attempt is one go at one piece of work: the agent's run, and the checks after it."""
 
-from dataclasses import field
 from math import fsum
 from typing import Any, Literal
 
-from gsd_journal.domain.core.items import PROJECT, Item, item
+from gsd_journal.domain.core.items import PROJECT, Item
 from gsd_journal.domain.core.state import State
 
 AttemptOutcome = Literal["passed", "failed", "timed-out", "conflicted", "interrupted"]
@@ -13,7 +12,6 @@ MOST_COST = 1e9
 FAILURES = ("failed", "timed-out")
 
 
-@item
 class Attempt(Item):
     """`parent` is its unit's uid, or empty for the project's own work. `status` is `running`, and then its outcome."""
 
@@ -29,7 +27,7 @@ class Attempt(Item):
     """In US dollars, as the agent reported it."""
     returned: bool = False
     """The agent has ended well, so whatever happens next, it need not run again."""
-    report: dict[str, Any] = field(default_factory=dict)
+    report: dict[str, Any] = {}
     """What the task's completion will say, once its checks pass."""
     reason: str = ""
     final: bool = False

@@ -19,12 +19,10 @@ R = TypeVar("R")
 PLANNERS = ("discuss-slice", "research-slice", "plan-slice")
 
 
-class Taken(Refusal):
-    """Somebody else has this work, or something that cannot run beside it."""
-
-
 class OverBudget(Refusal):
     """No further unit may start."""
+
+    code = "over-budget"
 
 
 class Budget(NamedTuple):

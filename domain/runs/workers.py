@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from gsd_journal.domain.core.items import OPEN, Item, Milestone, Slice, Task, item
+from gsd_journal.domain.core.items import OPEN, Item, Milestone, Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.plan.readiness import own_obstacle, unmerged_dependency
 from gsd_journal.domain.plan.schedule import Policy, failures, focus_on, groundwork, ready
@@ -15,7 +15,6 @@ AT_WORK = ("running", "pausing", "stopping")
 MOST_RESTARTS = 10
 
 
-@item
 class Worker(Item):
     """`parent` is its milestone. `status` is `queued`, one of `AT_WORK`, or how it ended."""
 

@@ -1,7 +1,6 @@
 """The state as the JSON-shaped values that the API, the command line and the MCP server give."""
 
 from copy import deepcopy
-from dataclasses import fields
 from functools import cache
 from typing import Any, TypedDict
 
@@ -123,8 +122,8 @@ def _tree(state: State, levels: tuple[type[Unit], ...], parent: str, active: lis
 
 @cache
 def _own_fields(kind: str) -> list[str]:
-    shared = {each.name for each in fields(Item)} - {"details", "created"}
-    return [each.name for each in fields(KINDS[kind]) if each.name not in shared | _INTERNAL]
+    shared = Item.defaults.keys() - {"details", "created"}
+    return [name for name in KINDS[kind].defaults if name not in shared | _INTERNAL]
 
 
 def describe(state: State, item: Item, now: str = "") -> Json:

@@ -250,10 +250,7 @@ class Workspace:
 
     def decide(self, rule: "Decider[R]") -> tuple[R, "Command"]:
         """Inside a transaction: run a rule, appending each event that it yields."""
-        from pydantic import ValidationError
-
         from gsd_journal.domain.core.event import Context
-        from gsd_journal.domain.core.values import explain
         from gsd_journal.journal.store.appending import Command, new_id
 
         if os.environ.get("GSD_UNIT_KIND", "").endswith(("-slice", "-task")):  # an agent at work on one unit
@@ -263,15 +260,11 @@ class Workspace:
         journal, time = self.journal, now()
         command = Command(journal.store, journal.writable_stream(self._lock), self.actor, time)
         try:
-            deciding = rule(Context(journal.views, self.actor, time, new_id, self.notify))
+            deciding = rule(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
             while True:
                 command.append(next(deciding))
         except StopIteration as finished:
             result: R = finished.value
-        except ValidationError as error:
-            place, problem = explain(error)
-            name = next((step for step in reversed(place) if isinstance(step, str)), "value")
-            raise Refusal(f"The {'id' if name == 'label' else name[:60]} {problem}.") from None
         command.finish()
         if any(record.kind == "command" for record, _ in command.events):
             journal.mark_pending(PendingRender.RELATED)

@@ -52,7 +52,7 @@ class MigrationPlan:
             for each in (*found_project.units(), *found_project.decisions, *found_project.requirements)
             if not each.present
         ]
-        kinds = Counter(each.kind.kind for each in new)
+        kinds = Counter[str](each.kind.kind for each in new)
         kinds.update(lore.kind for lore in found_project.lore)
         kinds.update(entry.kind for entry in _entries(found_project.knowledge))
         return {

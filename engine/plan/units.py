@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypedDict, TypeVar
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import require_choice
+from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.items import CLOSED, OPEN, Evidence, Milestone, Unit
 from gsd_journal.domain.core.state import LEVELS, State, address, children, find, shown_status
 from gsd_journal.engine.core import as_json
@@ -39,7 +39,8 @@ class Units(Generic[U]):
 
     def list(self, within: str | None = None, *, status: str | None = None) -> Sequence[as_json.Json]:
         """Every unit of this kind in order, or those under one unit, or those in one status."""
-        require_choice(status, (*OPEN, *CLOSED), "status")
+        if status is not None:
+            one_of(status, (*OPEN, *CLOSED), "status")
         with self._workspace.reading() as state:
             time = now()
             tops = [find(state, Unit, within)] if within else state.each(Milestone)

@@ -38,7 +38,7 @@ class Workflow:
     def plan_milestone(self, milestone: Data) -> tuple[str, PlanChanges]:
         """Add or update a milestone and its `slices`, and give its id with what changed."""
         return self._workspace.execute(
-            lambda context: replanning.plan_milestone(context, PlannedMilestone.model_validate(milestone))
+            lambda context: replanning.plan_milestone(context, PlannedMilestone.parse(milestone))
         )
 
     def plan_slice(self, slice: str, fields: Data, tasks: Sequence[Data] = ()) -> PlanChanges:
@@ -70,7 +70,7 @@ class Workflow:
         """Record the review of the roadmap after a closed slice, and change the slices that remain."""
 
         def rule(context: Context) -> Deciding[PlanChanges]:
-            new, changed = ([PlannedSlice.model_validate(each) for each in specs] for specs in (added, modified))
+            new, changed = ([PlannedSlice.parse(each) for each in specs] for specs in (added, modified))
             return replanning.reassess(context, find(context.state, Slice, after), summary, new, changed, removed)
 
         return self._workspace.execute(rule)
@@ -168,7 +168,7 @@ class Workflow:
             if known is None:
                 return _label(context.state, (yield from knowledge.add(context, sort, text, details)))
             if not known.raw and (edits := difference(known, {"details": dict(details or {})})):
-                yield knowledge.KnowledgeEdited.model_validate(edits).on(known)
+                yield knowledge.KnowledgeEdited(**edits).on(known)
             return known.label
 
         return self._workspace.execute(rule)
@@ -193,9 +193,7 @@ class Workflow:
     def _tasks(self, tasks: Sequence[Data]) -> list[PlannedTask]:
         dirs = self._workspace.dirs
         return [
-            PlannedTask.model_validate(
-                {**task, **{name: relative(dirs, task[name]) for name in PATH_FIELDS if name in task}}
-            )
+            PlannedTask.parse({**task, **{name: relative(dirs, task[name]) for name in PATH_FIELDS if name in task}})
             for task in tasks
         ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from gsd_journal.domain.core.errors import Refusal, require_choice
+from gsd_journal.domain.core.errors import Refusal, one_of
 from gsd_journal.domain.core.items import (
     KNOWLEDGE,
     REQUIREMENT_STATUSES,
@@ -97,7 +97,8 @@ class Requirements(_Register):
         return self._label(rule)
 
     def list(self, *, status: str | None = None) -> Sequence[as_json.Json]:
-        require_choice(status, REQUIREMENT_STATUSES, "status")
+        if status is not None:
+            one_of(status, REQUIREMENT_STATUSES, "status")
         return [entry for entry in self._list(Requirement) if status in (None, entry["status"])]
 
 
@@ -119,7 +120,8 @@ class KnowledgeBase(_Register):
         return self._label(rule)
 
     def list(self, kind: str | None = None) -> Sequence[as_json.Json]:
-        require_choice(kind, KNOWLEDGE, "kind of knowledge")
+        if kind is not None:
+            one_of(kind, KNOWLEDGE, "kind of knowledge")
         return self._list(*(each for each in (Rule, Pattern, Lesson) if kind in (None, each.kind)))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.adapters.git import trees
 from gsd_journal.adapters.git.queries import ask
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Taken
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import address, find, lineage, units
@@ -24,7 +24,7 @@ from gsd_journal.domain.plan.schedule import Work
 from gsd_journal.domain.plan.waves import Wave, promised_inputs, waves, written_by
 from gsd_journal.domain.runs.attempt_events import WaveChecked, WaveStarted
 from gsd_journal.domain.runs.attempts import FAILURES, streak
-from gsd_journal.domain.runs.guardrails import Taken, available, hindrance, require_budget
+from gsd_journal.domain.runs.guardrails import available, hindrance, require_budget
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import lifecycle
 from gsd_journal.engine.git.api import Worktrees

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Literal
 
 from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Taken
 from gsd_journal.domain.core.items import PROJECT, Claimable
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.runs.attempts import Attempt, running
-from gsd_journal.domain.runs.guardrails import Taken
 from gsd_journal.engine.core.workspace import Workspace, now
 
 if TYPE_CHECKING:

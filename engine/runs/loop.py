@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from itertools import chain
 
 from gsd_journal.adapters.agents import contract
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Taken
 from gsd_journal.domain.core.items import PROJECT, Milestone, Unit
 from gsd_journal.domain.core.state import State, address, lineage, units
 from gsd_journal.domain.git.steps import Worktree, unsettled
@@ -14,7 +14,7 @@ from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
 from gsd_journal.domain.plan.schedule import CLOSING, Work
 from gsd_journal.domain.runs.attempts import running
-from gsd_journal.domain.runs.guardrails import OverBudget, Taken, available, hindrance, require_budget
+from gsd_journal.domain.runs.guardrails import OverBudget, available, hindrance, require_budget
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import pending_steps
 from gsd_journal.engine.git.api import Worktrees

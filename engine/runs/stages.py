@@ -2,11 +2,11 @@
 
 from contextlib import nullcontext
 
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.errors import AlreadyDone, Refusal, Taken
 from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, find, lineage, units
 from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, groundwork, partial, ready
-from gsd_journal.domain.runs.guardrails import Taken, hindrance, out_of_turn
+from gsd_journal.domain.runs.guardrails import hindrance, out_of_turn
 from gsd_journal.engine.runs import execution, liveness, loop
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import Runner

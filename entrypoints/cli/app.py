@@ -23,7 +23,7 @@ Callback = Callable[..., None]
 
 class App:
     def __init__(self, as_json: bool) -> None:
-        self.as_json = as_json
+        self.as_json, self.answered = as_json, False
 
     @cached_property
     def project(self) -> "Project":
@@ -35,6 +35,7 @@ class App:
 
     def emit(self, value: object, text: str | Iterable[str] = ()) -> None:
         """Print the value for a program, or the lines for a person. Either may be an iterator, read only if needed."""
+        self.answered = True
         if self.as_json:
             whole = sys.stdout.isatty()
             sys.stdout.writelines([json.dumps(value, indent=2, default=list)] if whole else _pieces(value))
@@ -100,7 +101,13 @@ def subcommand(name: str, example: str, of: click.Group | None = None) -> Callab
     def build(function: Callback) -> click.Command:
         @wraps(function)
         def run(as_json: bool, **arguments: Any) -> None:
-            function(App(as_json), **arguments)
+            app = App(as_json)
+            try:
+                function(app, **arguments)
+            except Refusal as refusal:
+                if as_json and not app.answered:
+                    app.emit({"error": {"code": refusal.code, "message": str(refusal), "next": list(refusal.next)}})
+                raise
 
         built = click.command(name, epilog=_examples(example))(run)
         built.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON value."))

@@ -11,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic.alias_generators import to_camel
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.values import TOO_MANY_VALUES, stop_at_first_error, too_many_json_values, too_many_values
+from gsd_journal.domain.core.validation import stop_at_first_error
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, too_many_json_values, too_many_values
 from gsd_journal.projections.markdown.markup import indented
 
 T = TypeVar("T")

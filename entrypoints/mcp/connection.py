@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -10,9 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
-from gsd_journal.domain.core.values import TOO_MANY_VALUES, explain
+from gsd_journal.domain.core.validation import validated
+from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
 from gsd_journal.entrypoints.mcp.arguments import too_large
 from gsd_journal.entrypoints.mcp.tool import Call, Claims, Tool
@@ -44,11 +42,11 @@ class ClientConnection:
         try:
             return Reply(self._answer(_tool(name), dict(arguments), notices.append), notices)
         except AlreadyDone as repeated:
-            return Reply(_with_tools(f"Nothing changed: {repeated}"), notices)
+            return Reply("Nothing changed: " + _with_tools(repeated), notices)
         except NeedsAttention as halted:
-            return Reply(_with_tools(f"A git step needs attention. {halted}"), notices, failed=True)
+            return Reply("A git step needs attention. " + _with_tools(halted), notices, failed=True)
         except Refusal as refusal:
-            return Reply(_with_tools(str(refusal)), notices, failed=True)
+            return Reply(_with_tools(refusal), notices, failed=True)
         except OSError as error:
             cause = f"{error.filename or 'The system reports'}: {error.strerror}"
             return Reply(f"{cause}. Put that right, and try again.", notices, failed=True)
@@ -102,19 +100,19 @@ def _parsed(tool: Tool, arguments: Mapping[str, Any]) -> Any:
     if too_large(arguments):
         raise Refusal(f"The call {TOO_MANY_VALUES}. Nothing was recorded: split it and call {tool.name} again.")
     try:
-        return tool.arguments.model_validate(arguments)
-    except ValidationError as error:
-        place, problem = explain(error)
+        return validated(tool.arguments, arguments)
+    except BadValue as error:
+        place, problem = error.place, error.problem
         name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
         raise Refusal(f"{name[:200]} {problem}. Nothing was recorded: correct it and call {tool.name} again.") from None
 
 
-def _with_tools(message: str) -> str:
+def _with_tools(refusal: Refusal) -> str:
     """The engine names its way out as a command. An agent may have no shell, so it is told the tool as well."""
     named = [
         f"{tool.name} does what `gsd {command}` does."
         for tool in TOOLS
         for command in tool.commands
-        if re.search(rf"\bgsd {command}\b", message)
+        if any(f"{advised} ".startswith(f"gsd {command} ") for advised in refusal.next)
     ]
-    return "\n".join([message, *named])
+    return "\n".join([str(refusal), *named])

@@ -73,7 +73,7 @@ class Command:
                 type=f"{fact.kind}.{fact.event.verb}",
                 schema=fact.event.schema_version,
                 item=fact.uid,
-                data=fact.event.model_dump(mode="json", exclude_unset=True),
+                data=fact.event.data(),
                 version=self.last.version + 1,
                 previous=self.last.hash,
             )

@@ -1,10 +1,8 @@
 """From a stored record to today's event, whichever schema version it was written in."""
 
-from pydantic import ValidationError
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event, event_class
-from gsd_journal.domain.core.values import explain
+from gsd_journal.domain.core.values import BadValue
 from gsd_journal.journal.store.codec import UPGRADE, TooNew, Unreadable
 
 
@@ -14,6 +12,5 @@ def event_of(record: Envelope) -> Event:
         raise TooNew(f"{record.type[:60]!r} (schema {record.schema}) is an event of a newer gsd-journal. {UPGRADE}")
     try:
         return known.restore(record.data, record.schema)
-    except ValidationError as error:
-        place, problem = explain(error)
-        raise Unreadable(f"the {'.'.join(map(str, place))} of its {record.type} {problem}") from None
+    except BadValue as error:
+        raise Unreadable(f"the {'.'.join(map(str, error.place))} of its {record.type} {error.problem}") from None

@@ -3,8 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from gsd_journal.domain.core.items import KINDS, UNITS, Item, Task
 from gsd_journal.domain.core.labels import number_of
@@ -163,7 +162,7 @@ class Views:
         root = (above.root or item.parent) if above else item.parent
         targets = [uid for uid in item.references() if uid != item.parent]
         new = _Place(item.kind, item.parent, root, live, item.status, " ".join(targets))
-        defaults = _defaults(item.kind)
+        defaults = item.defaults
         body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
         naming = (item.label, item.requested_label, number_of(type(item), item.label))
         self.database.execute(_PUT, (item.uid, *new, *naming, item.rank, item.first_order, item.title, changed, body))
@@ -219,8 +218,3 @@ class Views:
 def may_stand_under(kind: type[Item], above: str) -> bool:
     """Whether an item of this kind may stand under one of that kind, or under none if `above` is empty."""
     return above in _ABOVE.get(kind.kind, ("",) if kind.prefix else ("", *UNITS))
-
-
-@cache
-def _defaults(kind: str) -> dict[str, Any]:
-    return vars(KINDS[kind](uid=""))

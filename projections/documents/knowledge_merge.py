@@ -201,7 +201,7 @@ def _report_surplus(context: Context, uid: str, entry: KnowledgeEntry) -> None:
 
 def _edit(item: Item, values: Mapping[str, object]) -> Deciding[None]:
     if edits := difference(item, values):
-        yield knowledge.KnowledgeEdited.model_validate(edits).on(item)
+        yield knowledge.KnowledgeEdited(**edits).on(item)
 
 
 def _without_new_lines(frame: str, earlier: list[str]) -> str:

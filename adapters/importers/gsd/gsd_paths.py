@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject, natural
+from gsd_journal.domain.core.items import Layout
 from gsd_journal.projections.markdown.markup import normalise
 
 _ROLES = (
@@ -126,8 +127,8 @@ def _by_name(paper: FoundDocument, name: str, milestone: str, slice_: str, folde
     return Filed(paper, milestone, slice_, task[1] if task else "", role, folders)
 
 
-def layout_of(filed: list[Filed]) -> str:
-    votes = Counter(
+def layout_of(filed: list[Filed]) -> Layout:
+    votes = Counter[Layout](
         "phases" if each.paper.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
         for each in filed
         if each.slice or each.paper.path.startswith("phases/")

@@ -22,7 +22,7 @@ _IN_USE = "it is in use by a run, a worker or another gsd -w"
 def take_step(session: Session, site: Site, action: str, **fields: Any) -> Step:
     """Request a step on a site, which replaces any that failed, and do it."""
     found = inventory.as_found(session, site)
-    place = found.model_dump(include={"name", "branch", "target", "parent"})
+    place = {name: getattr(found, name) for name in ("name", "branch", "target", "parent")}
     session.drop(session.unsettled(action=action, branch=site.branch))
 
     def rule(context: Context) -> Deciding[str]:

@@ -112,8 +112,8 @@ VALUES = UIDS | st.sampled_from(["M001", "T01", "pass", "", 1, True, ["u1"], ["u
 def foreign_events(draw):
     """Well-sealed events of real types that name the wrong items, parents and dependencies."""
     name = draw(st.sampled_from(sorted(event_classes())))
-    fields = event_class(name).model_fields
-    data = {key: draw(VALUES) for key in fields if fields[key].is_required() or draw(st.integers(0, 5)) == 0}
+    event = event_class(name)
+    data = {key: draw(VALUES) for key in event.fields() if key in event.required() or draw(st.integers(0, 5)) == 0}
     return name, draw(UIDS), data, draw(st.integers(1, 3))
 
 

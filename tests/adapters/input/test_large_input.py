@@ -12,7 +12,7 @@ from gsd_journal.adapters.input import plan_file
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.event import event_class
-from gsd_journal.domain.core.values import too_many_json_values, too_many_values
+from gsd_journal.domain.core.values import BadValue, too_many_json_values, too_many_values
 from gsd_journal.entrypoints.mcp.connection import ClientConnection
 from gsd_journal.entrypoints.mcp.tools import BY_NAME
 
@@ -98,9 +98,9 @@ BAD_VALUES = {f"k{number}": [] for number in range(1000)}
     ],
 )
 def test_plain_data_is_checked_only_as_far_as_its_first_error(data):
-    with pytest.raises(ValidationError) as raised:
+    with pytest.raises(BadValue) as raised:
         plan_file.from_data(data)
-    assert raised.value.error_count() == 1
+    assert raised.value.__cause__.error_count() == 1
 
 
 @pytest.mark.parametrize(
@@ -114,9 +114,9 @@ def test_plain_data_is_checked_only_as_far_as_its_first_error(data):
 )
 def test_an_event_is_checked_only_as_far_as_its_first_errors(name, data):
     event = event_class(name)
-    with pytest.raises(ValidationError) as raised:
+    with pytest.raises(BadValue) as raised:
         event.restore(data, event.schema_version)
-    assert raised.value.error_count() < 10
+    assert raised.value.__cause__.error_count() < 10
 
 
 def test_a_tool_call_is_checked_only_as_far_as_its_first_error():

@@ -6,6 +6,7 @@ from itertools import combinations, count
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gsd_journal.domain.core.errors import Taken
 from gsd_journal.domain.core.items import Milestone, Slice, Task
 from gsd_journal.domain.core.state import address, document, lineage
 from gsd_journal.domain.plan import completion, editing
@@ -14,7 +15,7 @@ from gsd_journal.domain.plan.waves import waves
 from gsd_journal.domain.records import documents
 from gsd_journal.domain.runs import attempt_events, worker_events
 from gsd_journal.domain.runs.attempts import running
-from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, Taken, available
+from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, available
 from gsd_journal.domain.runs.workers import to_start, worker_of
 from world import World
 
