@@ -67,6 +67,10 @@ class AlreadyDone(Refusal):
     code = "already-done"
 
 
+def missing(problem: str, listing: str = "status") -> NotFound:
+    return NotFound(f"{problem} To see what there is, run: ", Run(f"gsd {listing}"))
+
+
 def one_of(value: str, choices: Sequence[S], what: str) -> S:
     """The value as one of the choices. A filter that nothing could match is refused: no rows would pass for none."""
     for choice in choices:

@@ -1,6 +1,6 @@
 """What every event is, and the few that apply to many kinds of item."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from inspect import get_annotations
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
@@ -25,8 +25,8 @@ class Event(Model):
     """It brings its item into being if there is none."""
     quiet: ClassVar[bool] = False
     """It changes no projection, travels with the next ordinary write, and stands even if its command is undone."""
-    irreversible: ClassVar[str] = ""
-    """If its command cannot be undone, what to do instead."""
+    irreversible: ClassVar[Sequence[str]] = ()
+    """If its command cannot be undone, the parts of the refusal that says what to do instead."""
 
     def __init_subclass__(cls) -> None:
         declared = getattr(get_annotations(cls).get("to"), "item", cls.item).declared  # an edit has them in `to`

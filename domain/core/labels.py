@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import Item, Task
 from gsd_journal.domain.core.state import State, T, address, settings
 
@@ -45,7 +45,7 @@ def reclaim(state: State, kind: type[Item], label: str, parent: str = "") -> str
     """Check that a chosen label is free. If a removed item holds it, give that item's uid: it comes back."""
     holder = state.named(kind, label, parent, gone=True)
     if holder and not holder.gone:
-        raise Refusal(f"{address(state, holder)} exists already. Choose another id, or leave the id out.")
+        raise Invalid(f"{address(state, holder)} exists already. Choose another id, or leave the id out.")
     return holder.uid if holder else None
 
 

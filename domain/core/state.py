@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, missing
 from gsd_journal.domain.core.items import (
     PROJECT,
     Decision,
@@ -18,6 +18,7 @@ from gsd_journal.domain.core.items import (
     Slice,
     Task,
     Unit,
+    UnitStatus,
 )
 
 T = TypeVar("T", bound=Item)
@@ -127,12 +128,11 @@ def find(state: State, kind: type[T], name: str) -> T:
     example = {"milestone": "M001", "slice": "M001/S01", "task": "M001/S01/T01"}.get(noun)
     spelling = f" A {noun} is written like {example}." if example and example.count("/") != name.count("/") else ""
     if found:
-        raise Refusal(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
-    listing = "status" if kind in (Item, Unit) else f"{noun} list"
-    raise Refusal(f"There is no {noun} {name}.{spelling} To see what there is, run: gsd {listing}")
+        raise Invalid(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
+    raise missing(f"There is no {noun} {name}.{spelling}", "status" if kind in (Item, Unit) else f"{noun} list")
 
 
-def shown_status(state: State, unit: Unit, now: str = "") -> str:
+def shown_status(state: State, unit: Unit, now: str = "") -> UnitStatus:
     """A pending unit is active once a task in it is complete or, given the time, while it is a claimed task."""
     if unit.status != "pending":
         return unit.status

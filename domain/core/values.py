@@ -1,7 +1,7 @@
 """The kinds of value that events are built from, each with the check that holds for every event, ours or not."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from math import isfinite
 from typing import Annotated, Any
@@ -87,6 +87,11 @@ Uid = Annotated[str, matching(r"[a-z0-9]{0,32}")]
 Rank = Annotated[float, such_that(isfinite, "should be a finite number")]
 Time = Annotated[str, matching(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")]
 DocumentPath = Annotated[Text, Check(document_path)]
+
+
+def several(values: Iterable[str]) -> list[str]:
+    """A string passes for a sequence of strings, even with a type checker, and is meant as one of them."""
+    return [values] if isinstance(values, str) else list(values)
 
 
 def too_many_values(data: object, decoded: Callable[[object], object] = lambda value: value) -> bool:

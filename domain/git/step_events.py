@@ -24,7 +24,7 @@ WorktreeName = Annotated[Text, matching(r"([^./\x00][^/\x00]{0,254})?")]
 
 class GitEvent(Event):
     quiet = True
-    irreversible = "A git step cannot be undone. To take back a commit, use git revert."
+    irreversible = ("A git step cannot be undone. To take back a commit, use git revert.",)
 
 
 class Requested(GitEvent):

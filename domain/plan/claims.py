@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from gsd_journal.domain.core.envelope import Envelope, timestamp
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.errors import AlreadyDone, Invalid, Run, Taken
 from gsd_journal.domain.core.event import Context, Deciding, Event
 from gsd_journal.domain.core.items import UNITS, Claim, Claimable
 from gsd_journal.domain.core.state import address
@@ -16,7 +16,7 @@ class Claimed(Event):
     verb = "claimed"
     kinds = (*UNITS, "project")
     quiet = True
-    irreversible = "A claim cannot be undone. To give it up, run: gsd task release {unit}"
+    irreversible = ("A claim cannot be undone. To give it up, run: ", Run("gsd task release {unit}"))
     work: Text
     until: Time
 
@@ -29,7 +29,7 @@ class Released(Event):
     verb = "released"
     kinds = (*UNITS, "project")
     quiet = True
-    irreversible = "A release cannot be undone. To hold it again, run: gsd task claim {unit}"
+    irreversible = ("A release cannot be undone. To hold it again, run: ", Run("gsd task claim {unit}"))
 
     def evolve(self, item: Claimable, record: Envelope) -> None:
         item.claim = None
@@ -38,7 +38,7 @@ class Released(Event):
 def claim(context: Context, item: Claimable, work: str, lasting: timedelta) -> Deciding[str]:
     """Take or renew a claim, and give the time at which it lapses."""
     if not timedelta() < lasting <= LONGEST:
-        raise Refusal(f"A claim lasts from a moment to {LONGEST.days} days. Give a time such as 30m or 2h.")
+        raise Invalid(f"A claim lasts from a moment to {LONGEST.days} days. Give a time such as 30m or 2h.")
     if item.holder(context.now, work) not in (None, context.actor):
         raise _taken(context, item)
     until = timestamp(datetime.fromisoformat(context.now) + lasting)
@@ -62,10 +62,8 @@ def require_free(context: Context, item: Claimable) -> None:
         raise _taken(context, item)
 
 
-def _taken(context: Context, item: Claimable) -> Refusal:
+def _taken(context: Context, item: Claimable) -> Taken:
     assert item.claim
     name = address(context.state, item)
-    return Refusal(
-        f"{name} is claimed by {item.claim['actor']} until {item.claim['until']}. "
-        f"Take other work with `gsd next --claim`, or run: gsd task release {name} --force"
-    )
+    held = f"{name} is claimed by {item.claim['actor']} until {item.claim['until']}. Take other work with `"
+    return Taken(held, Run("gsd next --claim"), "`, or run: ", Run(f"gsd task release {name} --force"))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.errors import AlreadyDone, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import (
     OPEN,
@@ -20,10 +20,9 @@ from gsd_journal.domain.core.items import (
 )
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, address, children, lineage, units
-from gsd_journal.domain.core.values import Text, Time
+from gsd_journal.domain.core.values import Text, Time, several
 from gsd_journal.domain.plan.claims import require_free
-from gsd_journal.domain.plan.editing import require_open
-from gsd_journal.domain.plan.readiness import obstacle
+from gsd_journal.domain.plan.readiness import obstacle, require_open
 from gsd_journal.domain.plan.schedule import failures
 from gsd_journal.domain.runs.attempts import Attempt, running
 
@@ -63,7 +62,7 @@ class Staged(CompletionData, Event):
     verb = "staged"
     kinds = ("attempt",)
     quiet = True
-    irreversible = "A staged summary cannot be undone. To replace it, complete the task again."
+    irreversible = ("A staged summary cannot be undone. To replace it, complete the task again.",)
 
     def evolve(self, item: Attempt, record: Envelope) -> None:
         item.report = filled(self.data())
@@ -201,17 +200,21 @@ def _set_aside(unit: Unit, status: UnitStatus, reason: str) -> bool:
     return unit.status == status
 
 
+def _already(state: State, unit: Unit, words: str) -> AlreadyDone:
+    return AlreadyDone(f"{address(state, unit)} {words}. See it with: ", Run(f"gsd show {address(state, unit)}"))
+
+
 def _require_change(state: State, unit: Unit, status: UnitStatus) -> None:
     """Refuse to give a unit a status that it has, or any status while it or a unit above it is closed."""
     if unit.status == status:
-        raise AlreadyDone(f"{address(state, unit)} is already {status}. See it with: gsd show {address(state, unit)}")
+        raise _already(state, unit, f"is already {status}")
     require_open(state, lineage(state, unit))
 
 
 def require_ready(state: State, unit: Unit) -> None:
     require_open(state, lineage(state, unit))
     if reason := obstacle(state, unit):
-        raise Refusal(reason)
+        raise reason
 
 
 def start(context: Context, milestone: Milestone) -> Deciding[None]:
@@ -226,7 +229,7 @@ def complete(context: Context, unit: Unit, report: Mapping[str, Any]) -> Decidin
     if not attempts:
         yield from finish(context, unit, report)
         return
-    yield Staged(**filled({name: report.get(name) for name in CompletionData.fields()})).on(attempts[-1])
+    yield Staged(**_reported(context, {name: report.get(name) for name in CompletionData.fields()})).on(attempts[-1])
     name = address(context.state, unit)
     context.notify(f"{name} is being run, so its summary is only staged. It completes once its checks pass.")
 
@@ -235,16 +238,22 @@ def finish(context: Context, unit: Unit, report: Mapping[str, Any]) -> Deciding[
     state = context.state
     name = address(state, unit)
     if unit.status == "complete":
-        raise AlreadyDone(f"{name} is already complete. To work on it again, run: gsd {unit.kind} reopen {name}")
+        again = Run(f"gsd {unit.kind} reopen {name}")
+        raise AlreadyDone(f"{name} is already complete. To work on it again, run: ", again)
     require_ready(state, unit)
     if child := next(children(state, unit, status=OPEN), None):
-        other = address(state, child)
-        raise Refusal(f"{name} still has open work: {other}. Finish it, or run: gsd {child.kind} skip {other}")
+        way_out = Run(f"gsd {child.kind} skip {(other := address(state, child))}")
+        raise WrongState(f"{name} still has open work: {other}. Finish it, or run: ", way_out)
     if isinstance(unit, Milestone) and (failed := failures(state, unit)):
-        raise Refusal(f"{name} cannot complete. {failed[0]}")
+        raise WrongState(f"{name} cannot complete. ", failed[0])
     if isinstance(unit, Task):
         require_free(context, unit)
-    yield Completed(**filled(report)).on(unit)
+    yield Completed(**_reported(context, report)).on(unit)
+
+
+def _reported(context: Context, report: Mapping[str, Any]) -> dict[str, Any]:
+    files, decisions = (several(report.get(name) or ()) for name in ("key_files", "key_decisions"))
+    return filled({**report, "key_files": [*map(context.relative, files)], "key_decisions": decisions})
 
 
 def rolled_up(state: State, unit: Unit) -> dict[str, Any]:
@@ -263,7 +272,7 @@ def reopen(context: Context, unit: Unit, reason: str = "", cascade: bool = False
     """Open a closed unit. Its finished work stays finished, unless `cascade` is set."""
     state = context.state
     if not unit.closed:
-        raise AlreadyDone(f"{address(state, unit)} is open already. See it with: gsd show {address(state, unit)}")
+        raise _already(state, unit, "is open already")
     require_open(state, lineage(state, unit)[:-1])
     yield Reopened(**filled({"reason": reason})).on(unit)
     for child in list(children(state, unit)):
@@ -286,7 +295,7 @@ def discard(context: Context, milestone: Milestone, reason: str = "") -> Decidin
     yield Discarded(**filled({"reason": reason})).on(milestone)
     for other in units(state, (item.uid for item in state.referrers(milestone.uid))):
         if not other.closed and (consequence := obstacle(state, other)):
-            context.notify(consequence)
+            context.notify(str(consequence))
 
 
 def park(context: Context, milestone: Milestone, reason: str = "") -> Deciding[None]:
@@ -296,7 +305,7 @@ def park(context: Context, milestone: Milestone, reason: str = "") -> Deciding[N
 
 def unpark(context: Context, milestone: Milestone) -> Deciding[None]:
     if milestone.status != "parked":
-        raise AlreadyDone(f"{milestone.label} is not parked. See it with: gsd show {milestone.label}")
+        raise _already(context.state, milestone, "is not parked")
     yield Unparked().on(milestone)
 
 
@@ -307,8 +316,7 @@ def block(context: Context, task: Task, reason: str = "") -> Deciding[None]:
 
 def unblock(context: Context, task: Task) -> Deciding[None]:
     if task.status != "blocked":
-        name = address(context.state, task)
-        raise AlreadyDone(f"{name} is not blocked. See it with: gsd show {name}")
+        raise _already(context.state, task, "is not blocked")
     yield Unblocked().on(task)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, units
 
@@ -67,7 +67,7 @@ def cycle_from(state: State, starts: Iterable[str]) -> list[Unit]:
 def refuse_cycles(state: State, starts: Iterable[str]) -> None:
     if names := [address(state, unit) for unit in cycle_from(state, starts)]:
         chain = " -> ".join(names if len(names) > 1 else names * 2)
-        raise Refusal(f"That would make a dependency cycle: {chain}. Drop one of these dependencies.")
+        raise Invalid(f"That would make a dependency cycle: {chain}. Drop one of these dependencies.")
 
 
 def break_cycles(everything: Iterable[Unit]) -> dict[str, list[str]]:

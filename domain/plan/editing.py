@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Run, missing
 from gsd_journal.domain.core.event import Added, Context, Deciding, Event, difference, filled, overwrite
-from gsd_journal.domain.core.items import UNITS, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, numbered, reclaim, tidy
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, address, lineage, lookup_unit
-from gsd_journal.domain.core.values import Rank, Text, Title, Uid
+from gsd_journal.domain.core.values import Rank, Text, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
+from gsd_journal.domain.plan.readiness import require_open
 
-PATH_FIELDS = ("files", "inputs", "outputs")
 _OTHER_NAMES = re.compile(r"project|[DRKPL]\d{3,}", re.IGNORECASE)
 
 
@@ -126,12 +126,11 @@ def add(
         label = numbered(kind, highest + 1) + suffix
     label = tidy(kind, label)
     if kind is Milestone and _OTHER_NAMES.fullmatch(label):
-        raise Refusal(f"{label} would be mistaken for something that is not a milestone. Choose an id such as M007.")
+        raise Invalid(f"{label} would be mistaken for something that is not a milestone. Choose an id such as M007.")
     uid = reclaim(state, kind, label, parent_uid) or context.new_uid()
-    dependencies = [dependency(state, kind, above, name) for name in depends_on]
-    values = {"parent": parent_uid, "depends_on": list(dict.fromkeys(unit.uid for unit in dependencies))} | tidied(
-        fields
-    )
+    dependencies = [dependency(state, kind, above, name) for name in several(depends_on)]
+    waits = list(dict.fromkeys(unit.uid for unit in dependencies))
+    values = {"parent": parent_uid, "depends_on": waits} | tidied(context, kind, fields)
     rank = state.last_rank(kind, parent_uid) + 1
     yield ADDED[kind](label=label, rank=rank, **filled(values) | {"title": fields["title"]}).of(uid)
     if any(unit.parent != parent_uid for unit in dependencies) or (state.referrers(uid) and dependencies):
@@ -148,20 +147,23 @@ def edit(
 ) -> Deciding[None]:
     state = context.state
     above = lineage(state, unit)[:-1]
-    added = [dependency(state, type(unit), above, name).uid for name in depends_on]
-    removed = [dependency(state, type(unit), above, name) for name in remove_depends_on]
+    added = [dependency(state, type(unit), above, name).uid for name in several(depends_on)]
+    removed = [dependency(state, type(unit), above, name) for name in several(remove_depends_on)]
     for other in removed:
         if other.uid not in unit.waits:
             name = address(state, unit)
-            raise Refusal(f"{name} does not depend on {address(state, other)}. See what it does with: gsd show {name}")
-    yield from change(unit, fields, added, [other.uid for other in removed])
+            problem = f"{name} does not depend on {address(state, other)}."
+            raise Invalid(f"{problem} See what it does with: ", Run(f"gsd show {name}"))
+    yield from change(context, unit, fields, added, [other.uid for other in removed])
     if added:
         refuse_cycles(state, [unit.uid])
 
 
-def change(unit: Unit, fields: Mapping[str, Any], added: Iterable[str], removed: Iterable[str]) -> Deciding[bool]:
+def change(
+    context: Context, unit: Unit, fields: Mapping[str, Any], added: Iterable[str] = (), removed: Iterable[str] = ()
+) -> Deciding[bool]:
     """Record whatever of this differs from the unit, and say whether anything did."""
-    edits = difference(unit, tidied(fields))
+    edits = difference(unit, tidied(context, type(unit), fields))
     links = filled({"added": [uid for uid in dict.fromkeys(added) if uid not in unit.waits], "removed": list(removed)})
     if edits:
         yield EDITED[type(unit)](**edits).on(unit)
@@ -173,7 +175,7 @@ def change(unit: Unit, fields: Mapping[str, Any], added: Iterable[str], removed:
 def move(context: Context, unit: Unit, before: Unit) -> Deciding[None]:
     state = context.state
     if unit.uid == before.uid or (unit.kind, unit.parent) != (before.kind, before.parent):
-        raise Refusal(f"{address(state, unit)} can only move before another {unit.kind} beside it.")
+        raise Invalid(f"{address(state, unit)} can only move before another {unit.kind} beside it.")
     siblings = [other for other in state.each(type(unit), unit.parent) if other.uid != unit.uid]
     place = [other.uid for other in siblings].index(before.uid)
     floor = siblings[place - 1].rank if place else before.rank - 2
@@ -197,7 +199,7 @@ def dependency(state: State, kind: type[Unit], above: Sequence[Any], name: str) 
         matches = [task for line in slices if (task := state.named(Task, name.strip(), line.uid))]
         found = matches[0] if len(matches) == 1 else None
     if not isinstance(found, kind):
-        raise Refusal(f"There is no {kind.kind} {name} to depend on. To see what there is, run: gsd {kind.kind} list")
+        raise missing(f"There is no {kind.kind} {name} to depend on.", f"{kind.kind} list")
     return found
 
 
@@ -206,17 +208,14 @@ def spelt_out(above: Sequence[str], name: str) -> str:
     return "/".join([*above[: max(0, len(above) + 1 - len(parts))], *parts])
 
 
-def require_open(state: State, line: Iterable[Any]) -> None:
-    for unit in line:
-        if unit.closed:
-            name = address(state, unit)
-            raise Refusal(f"{name} is {unit.status}. To work on it again, run: gsd {unit.kind} reopen {name}")
-
-
-def tidied(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields, with a task's paths checked: the journal is shared, so they must mean the same in every clone."""
-    for name in PATH_FIELDS:
-        for path in fields.get(name) or ():
+def tidied(context: Context, kind: type[Item], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields as they are stored. The journal is shared, so a path must mean the same in every clone."""
+    values = dict(fields)
+    for field in (each for each in kind.declared if each.many and values.get(each.name) is not None):
+        texts = several(values[field.name])
+        values[field.name] = [*map(context.relative, texts)] if field.shape == "paths" else texts
+        for path in values[field.name] if field.shape == "paths" else ():
             if posixpath.isabs(path) or posixpath.normpath(path).partition("/")[0] == "..":
-                raise Refusal(f"{path} is outside the project. Give a task's {name} relative to the project's root.")
-    return dict(fields)
+                where = f"Give a {kind.kind}'s {field.name} relative to the project's root."
+                raise Invalid(f"{path} is outside the project. {where}")
+    return values

@@ -1,33 +1,48 @@
 """Whether a unit may be worked on, and if not, why. Commands and the scheduler share this one answer."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from typing import Any
 
+from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, lineage, relative_address, units
 
 
-def obstacle(state: State, unit: Unit) -> str | None:
+def obstacle(state: State, unit: Unit) -> WrongState | None:
     """What holds up the unit, its slice or its milestone, with the way out."""
     reasons = (own_obstacle(state, above) for above in lineage(state, unit) if isinstance(above, Unit))
     return next(filter(None, reasons), None)
 
 
-def own_obstacle(state: State, unit: Unit) -> str | None:
+def own_obstacle(state: State, unit: Unit) -> WrongState | None:
     if unit.status in ("parked", "blocked"):
         name, why = address(state, unit), f" ({unit.reason})" if unit.reason else ""
         way_out = "milestone unpark" if unit.status == "parked" else "task unblock"
-        return f"{name} is {unit.status}{why}. To go on, run: gsd {way_out} {name}"
+        return WrongState(f"{name} is {unit.status}{why}. To go on, run: ", Run(f"gsd {way_out} {name}"))
     unmet = next((other for other in units(state, unit.depends_on) if not satisfies(other)), None)
     if unmet is None:
         return None
     other = address(state, unmet)
-    waiting = f"{address(state, unit)} is waiting for {relative_address(state, unmet, unit)}"
+    cure, command = ". Finish it, or run: ", f"gsd {unmet.kind} skip {other}"
     if isinstance(unmet, Milestone):
-        cure = ", which was discarded. Reopen it" if unmet.closed else ". Finish it"
-        return f"{waiting}{cure}, or run: gsd milestone edit {unit.label} --remove-depends-on {other}"
-    if isinstance(unmet, Slice) and unmet.closed:
-        return f"{waiting}, which failed its UAT. Put that right, then run: gsd slice uat {other} --verdict pass"
-    return f"{waiting}. Finish it, or run: gsd {unmet.kind} skip {other}"
+        cure = ", which was discarded. Reopen it, or run: " if unmet.closed else cure
+        command = f"gsd milestone edit {unit.label} --remove-depends-on {other}"
+    elif isinstance(unmet, Slice) and unmet.closed:
+        cure, command = ", which failed its UAT. Put that right, then run: ", f"gsd slice uat {other} --verdict pass"
+    return WrongState(
+        f"{address(state, unit)} is waiting for {relative_address(state, unmet, unit)}{cure}", Run(command)
+    )
+
+
+def require_open(state: State, line: Iterable[Any]) -> None:
+    for unit in line:
+        if unit.closed:
+            raise closed(state, unit)
+
+
+def closed(state: State, unit: Unit) -> WrongState:
+    name = address(state, unit)
+    return WrongState(f"{name} is {unit.status}. To work on it again, run: ", Run(f"gsd {unit.kind} reopen {name}"))
 
 
 def satisfies(dependency: Unit) -> bool:
@@ -37,8 +52,9 @@ def satisfies(dependency: Unit) -> bool:
     return dependency.closed and (isinstance(dependency, Task) or not dependency.failed)
 
 
-def unmerged_dependency(state: State, milestone: Unit, unmerged: Container[str]) -> str | None:
+def unmerged_dependency(state: State, milestone: Unit, unmerged: Container[str]) -> WrongState | None:
     """A dependency whose uid is among the `unmerged` has yet to deliver its code, complete or not."""
     for other in units(state, (uid for uid in milestone.depends_on if uid in unmerged)):
-        return f"{milestone.label} is waiting for {other.label} to be merged. Run: gsd worktree merge {other.label}"
+        merge = Run(f"gsd worktree merge {other.label}")
+        return WrongState(f"{milestone.label} is waiting for {other.label} to be merged. Run: ", merge)
     return None

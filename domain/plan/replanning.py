@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import LEVELS, address, document, find, lineage, lookup_unit
+from gsd_journal.domain.core.values import several
 from gsd_journal.domain.plan import completion, whole_plan
-from gsd_journal.domain.plan.editing import add, arrange, change, require_open
+from gsd_journal.domain.plan.editing import add, arrange, change
+from gsd_journal.domain.plan.readiness import require_open
 from gsd_journal.domain.plan.whole_plan import Plan, PlanChanges, PlannedMilestone, PlannedSlice, PlannedTask
 from gsd_journal.domain.records import documents
 
@@ -29,7 +31,7 @@ def reserve(context: Context, suffix: str = "") -> Deciding[str]:
 def take_up(context: Context, milestone: Milestone, title: str = "", vision: str = "") -> Deciding[None]:
     """Put a reserved milestone in the queue, now that there is something to say of it."""
     if title.strip() and milestone.title == UNTITLED:
-        yield from change(milestone, {"title": title, "vision": milestone.vision or vision}, (), ())
+        yield from change(context, milestone, {"title": title, "vision": milestone.vision or vision})
     if (milestone.status, milestone.reason) == ("parked", RESERVED):
         yield from completion.unpark(context, milestone)
 
@@ -75,9 +77,9 @@ def revise(
     kind = LEVELS[LEVELS.index(type(parent)) + 1]
     listed = {spec.id.lower() for spec in specs if spec.id}
     doomed: dict[str, Unit] = {}
-    for label in removed:
+    for label in several(removed):
         if label.lower() in listed:
-            raise Refusal(f"{name}/{label} is both planned and removed. Leave it out of one of the lists.")
+            raise Invalid(f"{name}/{label} is both planned and removed. Leave it out of one of the lists.")
         unit = state.named(kind, label, parent.uid, gone=True) or find(state, kind, f"{name}/{label}")
         if not unit.gone:
             require_open(state, [unit])
@@ -122,14 +124,14 @@ def reassess(
     milestone = lineage(state, after)[0]
     assert isinstance(milestone, Milestone)
     if not after.closed:
-        name = address(state, after)
-        raise Refusal(f"{name} is still open. Name a slice that is closed, or first run: gsd slice complete {name}")
+        close = Run(f"gsd slice complete {(name := address(state, after))}")
+        raise WrongState(f"{name} is still open. Name a slice that is closed, or first run: ", close)
     for spec in modified:
         find(state, Slice, f"{milestone.label}/{spec.id}")
     for spec in added:
         holder = state.named(Slice, spec.id, milestone.uid) if spec.id else None
         if holder and holder.title != spec.title:
-            raise Refusal(
+            raise Invalid(
                 f"{address(state, holder)} exists already. Give the new slice another id, or modify that one."
             )
     applied = yield from revise(context, milestone, [*modified, *added], removed)
@@ -141,7 +143,7 @@ def reassess(
 def reorder(context: Context, order: Sequence[str]) -> Deciding[list[str]]:
     """Put these milestones in this order, ahead of the other open ones, and give the queue."""
     state = context.state
-    first = {unit.uid: unit for name in order if (unit := find(state, Milestone, name))}
+    first = {unit.uid: unit for name in several(order) if (unit := find(state, Milestone, name))}
     others = [unit for unit in state.each(Milestone) if unit.uid not in first]
     queue = [*first.values(), *(unit for unit in others if not unit.closed)]
     whole = [*(unit for unit in others if unit.closed), *queue]

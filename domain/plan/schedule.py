@@ -1,8 +1,10 @@
 """What is active, what phase it is in and what could be done next: pure functions of the state."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import islice
+from typing import Literal, NamedTuple, get_args
 
+from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import (
     OPEN,
     PROJECT,
@@ -19,7 +21,15 @@ from gsd_journal.domain.core.state import State, address, document, lineage
 from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
 from gsd_journal.domain.runs.attempts import attempts_at
 
-KINDS_OF_WORK = {
+Groundwork = Literal["plan-project", "plan-requirements", "research-project"]
+Preparation = Literal["plan-milestone", "discuss-slice", "research-slice", "plan-slice"]
+Review = Literal["run-uat", "reassess-roadmap"]
+WorkKind = Literal[Groundwork, Preparation, "execute-task", "complete-slice", Review, "complete-milestone"]
+Stage = Literal["discuss", "research", "plan", "execute", "uat", "reassess", "close"]
+_Ending = Literal["summarizing", "validating-milestone", "completing-milestone", "complete"]
+ProjectPhase = Literal["pre-planning", "planning", "executing", "blocked", _Ending]
+
+KINDS_OF_WORK: dict[WorkKind, str] = {
     "plan-project": "Describe the project",
     "plan-requirements": "Write down the requirements",
     "research-project": "Research the project",
@@ -34,7 +44,7 @@ KINDS_OF_WORK = {
     "complete-milestone": "Complete",
 }
 
-STAGES = {
+STAGES: dict[Stage, tuple[WorkKind, ...]] = {
     "discuss": ("discuss-slice",),
     "research": ("research-project", "research-slice"),
     "plan": ("plan-project", "plan-requirements", "plan-milestone", "plan-slice"),
@@ -43,12 +53,12 @@ STAGES = {
     "reassess": ("reassess-roadmap",),
     "close": ("complete-milestone",),
 }
-NAMED_STAGES = ("research", "plan", "execute", "uat", "reassess")
+NAMED_STAGES: tuple[Stage, ...] = ("research", "plan", "execute", "uat", "reassess")
 """Those that `gsd run` can be asked for."""
-STAGE_OF = {kind: stage for stage, kinds in STAGES.items() for kind in kinds}
-CLOSING = ("complete-slice", "complete-milestone")
+STAGE_OF: dict[str, Stage] = {kind: stage for stage, kinds in STAGES.items() for kind in kinds}
+CLOSING: tuple[WorkKind, ...] = ("complete-slice", "complete-milestone")
 """The kinds of work that need no agent."""
-PIECEMEAL = ("plan-requirements", "research-project", "plan-milestone", "plan-slice")
+PIECEMEAL: tuple[WorkKind, ...] = ("plan-requirements", "research-project", "plan-milestone", "plan-slice")
 """The kinds of work that an agent records a piece at a time."""
 
 
@@ -64,7 +74,7 @@ class Policy(NamedTuple):
 
 class Work(NamedTuple):
     id: str
-    kind: str
+    kind: WorkKind
     uid: str
     title: str
 
@@ -73,8 +83,8 @@ class Focus(NamedTuple):
     milestone: Milestone | None
     slice: Slice | None
     task: Task | None
-    phase: str
-    blockers: list[str]
+    phase: ProjectPhase
+    blockers: list[WrongState]
 
 
 def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[Work]:
@@ -82,8 +92,8 @@ def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[W
 
     A `scope` inside a plan that was left partial takes that plan as it stands.
     """
-    if policy.deep and scope is None and (kind := groundwork(state)):
-        yield Work("PROJECT", kind, PROJECT, "")
+    if policy.deep and scope is None and (first := groundwork(state)):
+        yield Work("PROJECT", first, PROJECT, "")
         return
     line = [unit.uid for unit in lineage(state, scope)] if scope else []
     discussion = False
@@ -112,17 +122,16 @@ def under_discussion(state: State, now: str) -> Slice | None:
     return next((unit for unit in claimed if not document(state, "CONTEXT", unit.uid)), None)
 
 
-def groundwork(state: State) -> str | None:
+def groundwork(state: State) -> Groundwork | None:
     """Deep planning asks for three things first, in a project whose work has not begun."""
     if state.tally(Task).get("complete"):
         return None
-    kinds = ("plan-project", "plan-requirements", "research-project")
-    return next(
-        (kind for kind in kinds if not any(pieces(state, PROJECT, kind)) or partial(state, PROJECT, kind)), None
-    )
+    kinds: tuple[Groundwork, ...] = get_args(Groundwork)
+    undone = (kind for kind in kinds if not any(pieces(state, PROJECT, kind)) or partial(state, PROJECT, kind))
+    return next(undone, None)
 
 
-def pieces(state: State, uid: str, kind: str) -> Iterator[Item]:
+def pieces(state: State, uid: str, kind: WorkKind) -> Iterator[Item]:
     """What the journal holds of a plan for the unit with this uid, or of the project's groundwork."""
     if kind in ("plan-project", "research-project"):
         roles = ("PROJECT",) if kind == "plan-project" else RESEARCH_ROLES
@@ -132,7 +141,7 @@ def pieces(state: State, uid: str, kind: str) -> Iterator[Item]:
     return state.each(Slice, uid) if kind == "plan-milestone" else state.each(Task, uid)
 
 
-def partial(state: State, uid: str, kind: str) -> bool:
+def partial(state: State, uid: str, kind: WorkKind) -> bool:
     """Whether a plan may lack pieces, since its planner has not ended well and nobody has taken it up since."""
     last = next((each for each in reversed(attempts_at(state, uid)) if each.work == kind), None)
     if kind not in PIECEMEAL or last is None or last.status == "passed":
@@ -155,7 +164,7 @@ def _workable_tasks(state: State, slice_: Slice) -> Iterator[Task]:
     return (unit for unit in state.each(Task, slice_.uid, status=("pending",)) if not own_obstacle(state, unit))
 
 
-def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: int) -> Iterator[tuple[Unit, str]]:
+def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: int) -> Iterator[tuple[Unit, WorkKind]]:
     """`depth` is the scope's: 1 for a milestone, 2 for a slice and 3 for a task."""
     slices = state.tally(Slice, milestone.uid)
     if not slices or (depth < 2 and partial(state, milestone.uid, "plan-milestone")):
@@ -175,7 +184,7 @@ def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: i
         yield milestone, "complete-milestone"
 
 
-def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: bool) -> Iterator[tuple[Unit, str]]:
+def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: bool) -> Iterator[tuple[Unit, WorkKind]]:
     for slice_ in state.each(Slice, milestone.uid, status=("complete",)) if policy.uat or policy.reassess else ():
         if slice_.completed < slice_.created:  # finished before it was imported, so its reviews are past
             continue
@@ -185,7 +194,7 @@ def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: boo
             yield slice_, "reassess-roadmap"
 
 
-def _slice_work(state: State, policy: Policy, slice_: Slice, depth: int) -> Iterator[tuple[Unit, str]]:
+def _slice_work(state: State, policy: Policy, slice_: Slice, depth: int) -> Iterator[tuple[Unit, WorkKind]]:
     tasks = state.tally(Task, slice_.uid)
     if tasks and depth < 3 and partial(state, slice_.uid, "plan-slice"):
         yield slice_, "plan-slice"
@@ -205,12 +214,14 @@ def _any_open(tally: dict[str, int]) -> bool:
     return any(status in OPEN for status in tally)
 
 
-def failures(state: State, milestone: Milestone) -> list[str]:
+def failures(state: State, milestone: Milestone) -> list[WrongState]:
     failed = [unit for unit in (*state.each(Slice, milestone.uid), milestone) if unit.failed]
     check = {"milestone": "milestone validate", "slice": "slice uat"}
     return [
-        f"The verdict on {address(state, unit)} is {unit.verdict}. "
-        f"Put that right, then run: gsd {check[unit.kind]} {address(state, unit)} --verdict pass"
+        WrongState(
+            f"The verdict on {address(state, unit)} is {unit.verdict}. Put that right, then run: ",
+            Run(f"gsd {check[unit.kind]} {address(state, unit)} --verdict pass"),
+        )
         for unit in failed
     ]
 
@@ -238,8 +249,8 @@ def focus_on(state: State, milestone: Milestone) -> Focus:
         return Focus(milestone, None, None, "pre-planning", [])
     if not _any_open(slices):
         failed = failures(state, milestone)
-        phase = "blocked" if failed else "completing-milestone" if milestone.verdict else "validating-milestone"
-        return Focus(milestone, None, None, phase, failed)
+        phase: ProjectPhase = "completing-milestone" if milestone.verdict else "validating-milestone"
+        return Focus(milestone, None, None, "blocked" if failed else phase, failed)
     slice_ = next(_workable_slices(state, milestone), None)
     if slice_ is None:
         return Focus(milestone, None, None, "blocked", _blockers(state, state.each(Slice, milestone.uid, status=OPEN)))
@@ -251,16 +262,16 @@ def focus_on(state: State, milestone: Milestone) -> Focus:
     return Focus(milestone, slice_, task, "executing" if task else "blocked", blockers)
 
 
-def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[str]:
+def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[WrongState]:
     reasons = (obstacle(state, unit) for unit in held_up)
-    return [reason for _, reason in zip(range(most), filter(None, reasons), strict=False)]
+    return list(islice(filter(None, reasons), most))
 
 
 def next_action(state: State, policy: Policy, now: Focus) -> str:
     if work := next(ready(state, policy), None):
         return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
     if now.blockers:
-        return now.blockers[0]
+        return str(now.blockers[0])
     if parked := next(state.each(Milestone, status=("parked",)), None):
         return f"Add a milestone, or run: gsd milestone unpark {parked.label}"
     if now.phase == "complete":

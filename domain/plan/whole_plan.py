@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding, Removed, filled
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, number_of, numbered, reclaim, restart_in_each_slice, tidy
@@ -20,10 +20,10 @@ from gsd_journal.domain.plan.editing import (
     TaskData,
     arrange,
     change,
-    require_open,
     spelt_out,
     tidied,
 )
+from gsd_journal.domain.plan.readiness import require_open
 
 
 class Planned(Model):
@@ -81,7 +81,7 @@ def apply(
     for uid in planner.pruned:
         for other in context.state.referrers(uid):
             gone, name = planner.pruned[uid], address(context.state, other)
-            raise Refusal(f"{gone} cannot be pruned: {name} depends on it. Drop that dependency, or keep {gone}.")
+            raise Invalid(f"{gone} cannot be pruned: {name} depends on it. Drop that dependency, or keep {gone}.")
     refuse_cycles(context.state, planner.linked)
     return planner.applied
 
@@ -114,9 +114,9 @@ class _Planner:
             labels = [*above, existing.label if existing else label]
             name = "/".join(labels)
             if name.lower() in self.by_address:
-                raise Refusal(f"The plan lists {name} twice. Give each {kind.kind} an id of its own.")
+                raise Invalid(f"The plan lists {name} twice. Give each {kind.kind} an id of its own.")
             if not existing and title is None:
-                raise Refusal(f"The plan's new {kind.kind} {name} has no title. Give it one.")
+                raise Invalid(f"The plan's new {kind.kind} {name} has no title. Give it one.")
             uid = existing.uid if existing else reclaim(self.state, kind, label, parent_uid) or self.context.new_uid()
             nodes.append(self.by_address.setdefault(name.lower(), _Node(spec, kind, labels, uid, existing)))
             if kind is Task:
@@ -147,14 +147,14 @@ class _Planner:
             waits = list(dict.fromkeys(self.resolve(node, name) for name in node.spec.depends_on or ()))
             if node.existing is None:
                 rank += 1
-                values = filled({"parent": parent_uid, "depends_on": waits} | tidied(fields))
+                values = filled({"parent": parent_uid, "depends_on": waits} | tidied(self.context, kind, fields))
                 yield ADDED[kind](label=node.labels[-1], rank=rank, **values).of(node.uid)
                 self.applied.added.append("/".join(node.labels))
             else:
                 dropped = (
                     [] if node.spec.depends_on is None else [uid for uid in node.existing.waits if uid not in waits]
                 )
-                if (yield from change(node.existing, fields, waits, dropped)):
+                if (yield from change(self.context, node.existing, fields, waits, dropped)):
                     self.applied.updated.append("/".join(node.labels))
             if waits:
                 self.linked.append(node.uid)
@@ -179,7 +179,7 @@ class _Planner:
         elsewhere = self.tasks_by_label.get((node.labels[0], name.strip().lower()), [])
         if node.kind is Task and len(elsewhere) == 1:
             return elsewhere[0].uid
-        raise Refusal(
+        raise Invalid(
             f"{'/'.join(node.labels)} depends on {name}, and there is no such {node.kind.kind} "
             "in the plan or the project. Correct the id."
         )

@@ -4,7 +4,7 @@ from hashlib import sha256
 from typing import Any
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import PROJECT_ROLES, UNIT_ROLES, Document, Unit
 from gsd_journal.domain.core.state import document
@@ -40,7 +40,7 @@ def save(context: Context, role: str, owner: Unit | None, text: str, **extra: An
     role = role.strip().upper()
     _check_place(role, owner)
     if not text.strip():
-        raise Refusal("The document is empty, so nothing was saved. Check the file that you gave.")
+        raise Invalid("The document is empty, so nothing was saved. Check the file that you gave.")
     parent = owner.uid if owner else ""
     existing = document(context.state, role, parent)
     uid = existing.uid if existing else derived_uid("document", role, parent)
@@ -56,8 +56,8 @@ def _check_place(role: str, owner: Unit | None) -> None:
     if role in (UNIT_ROLES if owner else PROJECT_ROLES):
         return
     if role in PROJECT_ROLES:
-        raise Refusal(f"The {role.lower()} document belongs to the whole project. Leave the unit out.")
+        raise Invalid(f"The {role.lower()} document belongs to the whole project. Leave the unit out.")
     if role in UNIT_ROLES:
-        raise Refusal(f"A {role.lower()} document belongs to a unit. Name one, as in: gsd doc save {role.lower()} M001")
+        raise Invalid(f"A {role.lower()} document belongs to a unit. Name one, as in: gsd doc save {role.lower()} M001")
     kinds = ", ".join(dict.fromkeys(name.lower() for name in (*UNIT_ROLES, *PROJECT_ROLES)))
-    raise Refusal(f"{role.lower()!r} is not a kind of document. Choose from: {kinds}.")
+    raise Invalid(f"{role.lower()!r} is not a kind of document. Choose from: {kinds}.")

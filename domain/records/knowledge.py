@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Removed, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, Knowledge, Lesson, Notes, Pattern, Rule
 from gsd_journal.domain.core.labels import next_label
@@ -48,9 +48,7 @@ class NotesWritten(Event):
 
 
 def sort_of(name: str) -> type[Knowledge]:
-    if kind := SORTS.get(name.strip().lower()):
-        return kind
-    raise Refusal(f"{name!r} is not a kind of knowledge. Choose from: {', '.join(SORTS)}.")
+    return SORTS[one_of(name.strip().lower(), KNOWLEDGE, "kind of knowledge")]
 
 
 def add(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import WrongState
 from gsd_journal.domain.core.event import Added, Context, Deciding, difference, filled
 from gsd_journal.domain.core.items import Decision, Requirement
 from gsd_journal.domain.core.labels import next_label
@@ -56,7 +56,7 @@ def add_decision(context: Context, fields: Mapping[str, Any], supersedes: str | 
     state = context.state
     older = find(state, Decision, supersedes) if supersedes else None
     if older and (newer := successor(state, older)):
-        raise Refusal(f"{older.label} is already superseded by {newer.label}. Use: --supersedes {newer.label}")
+        raise WrongState(f"{older.label} is already superseded by {newer.label}. Use: --supersedes {newer.label}")
     named = lookup_unit(state, fields.get("scope") or "") or lookup_unit(state, fields.get("when") or "")
     unit = named or active_milestone(state)
     values = filled({**fields, "supersedes": older and older.uid, "unit": unit and unit.uid})

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.core.event import Context, Deciding, Event
 from gsd_journal.domain.core.items import PROJECT, Layout, Settings
 from gsd_journal.domain.core.state import settings
@@ -14,7 +15,7 @@ class Initialised(Event):
     verb = "initialised"
     kinds = ("project",)
     creates = True
-    irreversible = "There is nothing of yours to undo: the project has only been set up."
+    irreversible = ("There is nothing of yours to undo: the project has only been set up.",)
     layout: Layout
 
     def evolve(self, item: Settings, record: Envelope) -> None:
@@ -32,7 +33,10 @@ class Migrated(Event):
     verb = "imported"
     kinds = ("migration",)
     creates = True
-    irreversible = "A migration cannot be undone, since the project rests on it. `gsd migrate --help` has the way back."
+    irreversible = (
+        "A migration cannot be undone, since the project rests on it. The way back is in: ",
+        Run("gsd migrate --help"),
+    )
     source: Text
     folders: dict[Uid, Annotated[Text, Check(_holds_documents)]] = {}
     reserved: list[Text] = []

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Annotated, NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal, Taken
+from gsd_journal.domain.core.errors import Run, Taken, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import PROJECT, Claimable, Task, Unit
 from gsd_journal.domain.core.values import Label, Text, Uid, matching, such_that
@@ -19,7 +19,10 @@ from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, hindrance, ou
 
 class RunEvent(Event):
     quiet = True
-    irreversible = "What an unattended run did cannot be undone as a whole. To redo a task, run: gsd task reopen UNIT"
+    irreversible = (
+        "What an unattended run did cannot be undone as a whole. To redo a task, run: ",
+        Run("gsd task reopen UNIT"),
+    )
 
 
 class AttemptStarted(RunEvent):
@@ -99,10 +102,10 @@ def begin(context: Context, uid: str, work: Work, terms: Terms) -> Deciding[bool
     state, (lease, budget, policy, checkout, worker, unmerged) = context.state, terms
     unit = state.get(work.uid)
     if policy is None and (reason := out_of_turn(state, work)):
-        raise Refusal(reason)
+        raise WrongState(reason)
     due = ready(state, policy, unit if isinstance(unit, Unit) else None) if policy else [work]
     if not isinstance(unit, Claimable) or not any((each.uid, each.kind) == (work.uid, work.kind) for each in due):
-        raise Taken(f"{work.id} has moved on meanwhile. To see where it stands, run: gsd status")
+        raise Taken(f"{work.id} has moved on meanwhile. To see where it stands, run: ", Run("gsd status"))
     if reason := hindrance(state, work, LocalFacts(context.now, unmerged), context.actor):
         raise Taken(reason)
     last = next(reversed(streak(state, work.uid, work.kind)), None)

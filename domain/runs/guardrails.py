@@ -45,7 +45,7 @@ def available(state: State, policy: Policy, facts: LocalFacts, scope: Unit | Non
     return (work for work in ready(state, policy, scope) if not hindrance(state, work, facts))
 
 
-def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = None) -> str | None:
+def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = None) -> Refusal | str | None:
     """Why work that is ready cannot start just now. A claim does not hinder its own `actor`."""
     unit = state.get(work.uid)
     assert isinstance(unit, Claimable)
@@ -71,7 +71,7 @@ def _clash(one: object, other: object) -> bool:
     return isinstance(one, Task) and isinstance(other, Task) and one.parent == other.parent and clash(one, other)
 
 
-def out_of_turn(state: State, work: Work) -> str | None:
+def out_of_turn(state: State, work: Work) -> Refusal | str | None:
     """Why a stage cannot be run even on request. Research, a UAT and a reassessment may be asked for again."""
     unit = state.get(work.uid)
     if not isinstance(unit, Unit):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.values import Uid
 from gsd_journal.domain.records.documents import derived_uid
@@ -19,7 +20,7 @@ _AFTER: dict[Signal, dict[str, str]] = {
 
 class WorkerEvent(Event):
     quiet = True
-    irreversible = "What a worker was told cannot be undone. See: gsd parallel --help"
+    irreversible = ("What a worker was told cannot be undone. See: ", Run("gsd parallel --help"))
 
 
 class Queued(WorkerEvent):

@@ -44,11 +44,11 @@ def ineligibility(state: State, policy: Policy, facts: LocalFacts, milestone: Mi
     if policy.deep and groundwork(state):
         return "The project itself is not planned yet. Run: gsd run PROJECT"
     if reason := own_obstacle(state, milestone) or unmerged_dependency(state, milestone, facts.unmerged):
-        return reason
+        return str(reason)
     if any(work.kind != "discuss-slice" for work in ready(state, policy, milestone)):
         return None
     waiting = f"{milestone.label} is waiting for a discussion. Run: gsd discuss"
-    return next(iter(focus_on(state, milestone).blockers or failures(state, milestone)), waiting)
+    return str(next(iter(focus_on(state, milestone).blockers or failures(state, milestone)), waiting))
 
 
 def to_start(

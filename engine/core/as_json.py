@@ -98,7 +98,7 @@ def status(state: State, policy: Policy, now: str) -> ProjectStatus:
         progress={
             level: DoneCount(done=count["done"], total=count["total"]) for level, count in progress(state).items()
         },
-        blockers=active.blockers,
+        blockers=list(map(str, active.blockers)),
         notices=[],
         tree=_tree(state, (Milestone, Slice, Task), "", [unit.uid for unit in line], now),
     )

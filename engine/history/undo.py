@@ -107,7 +107,7 @@ def _refuse_if_only_quiet(context: Context, journal: Journal, command: str, befo
             steps = "".join(f"\n  {line}" for line in lines)
             reason = f"{command[:8]} made a commit, and undo never changes git's history. To take it back, run:{steps}"
         else:
-            reason = why_irreversible(context.state, ledger.of_command(command))
+            reason = str(why_irreversible(context.state, ledger.of_command(command)))
         undoable = (each for each in before if not why_irreversible(context.state, ledger.of_command(each)))
         if earlier := next(undoable, None):
             reason += f"\nTo undo what came before it ({log.headline(journal, earlier)}), run: gsd undo {earlier[:8]}"

@@ -113,7 +113,7 @@ def _try(workspace: Workspace, uid: str, label: str) -> MilestoneMerge | None:
         partial = not milestone.closed
         waiting = unmerged_dependency(state, milestone, local_facts_of(workspace, state).unmerged)
     if waiting:
-        return MilestoneMerge(id=label, outcome="held", files=[], reason=waiting)
+        return MilestoneMerge(id=label, outcome="held", files=[], reason=str(waiting))
     try:
         with liveness.holding(workspace.dirs, "milestone", uid, _LEAVING):
             outcome = _land_slices(workspace, label) if partial else _land(workspace, uid)

@@ -120,7 +120,7 @@ def _why_queued(workspace: Workspace, state: State, milestone: Milestone, worker
         return reason
     hindrances = [hindrance(state, work, seen) for work in ready(state, policy, milestone)]
     if all(hindrances):
-        return next(filter(None, hindrances), "")
+        return str(next(filter(None, hindrances), ""))
     at_work = any(state.each(Worker, None, status=AT_WORK))
     return "" if at_work else f"{milestone.label} is ready, but no worker is running. Run: gsd parallel start"
 

@@ -48,7 +48,7 @@ def board(workspace: Workspace) -> list[BoardCard]:
             stage, why = (stages[unit.uid], "") if unit.uid in stages else _standing(state, unit)
             top = units(state, [unit.parent])[0] if unit.parent else unit
             if unit.uid in stages and unit.uid not in busy and (reason := unmerged_dependency(state, top, unmerged)):
-                stage, why = "waiting", reason
+                stage, why = "waiting", str(reason)
             elif stage == "done" and unit.uid in unmerged:
                 stage = "merge"
             tally = state.tally(Task, unit.uid)
@@ -74,7 +74,7 @@ def _standing(state: State, unit: Unit) -> tuple[str, str]:
     if unit.status in (*CLOSED, "parked"):
         return "done" if unit.status == "complete" else unit.status, unit.reason
     if reason := obstacle(state, unit):
-        return "blocked" if unit.status == "blocked" else "waiting", reason
+        return "blocked" if unit.status == "blocked" else "waiting", str(reason)
     if isinstance(unit, Slice) and not state.tally(Task, unit.uid):
         return "waiting", "Slices are discussed one at a time, and an earlier one comes first."
     inside = [_standing(state, child) for child in children(state, unit) if child.failed or not child.closed]

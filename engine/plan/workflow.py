@@ -12,7 +12,6 @@ from gsd_journal.domain.core.event import Context, Deciding, difference, filled
 from gsd_journal.domain.core.items import Claimable, Decision, Milestone, Requirement, Slice, Unit
 from gsd_journal.domain.core.state import State, address, find, lookup_unit, successor
 from gsd_journal.domain.plan import claims, completion, replanning, schedule
-from gsd_journal.domain.plan.editing import PATH_FIELDS
 from gsd_journal.domain.plan.whole_plan import PlanChanges, PlannedMilestone, PlannedSlice, PlannedTask
 from gsd_journal.domain.records import documents, knowledge, registers
 from gsd_journal.engine.core.as_json import ReadyWork
@@ -191,11 +190,7 @@ class Workflow:
         return self._workspace.execute(rule)
 
     def _tasks(self, tasks: Sequence[Data]) -> list[PlannedTask]:
-        dirs = self._workspace.dirs
-        return [
-            PlannedTask.parse({**task, **{name: relative(dirs, task[name]) for name in PATH_FIELDS if name in task}})
-            for task in tasks
-        ]
+        return [PlannedTask.parse(task) for task in tasks]
 
 
 def _same(text: str, *others: str) -> bool:

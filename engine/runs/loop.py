@@ -234,7 +234,11 @@ def why_not(runner: Runner, state: State, unit: Unit) -> str:
     if work and work.kind == "discuss-slice":
         held_up = held_up or f"{work.id} has not been discussed. Run: gsd discuss"
     blockers = schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone)
-    return held_up or "\n".join(blockers) or f"Nothing in {milestone.label} is ready. To see why, run: gsd status"
+    return (
+        str(held_up or "")
+        or "\n".join(map(str, blockers))
+        or f"Nothing in {milestone.label} is ready. To see why, run: gsd status"
+    )
 
 
 def _label(runner: Runner, uid: str) -> str:

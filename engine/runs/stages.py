@@ -5,13 +5,18 @@ from contextlib import nullcontext
 from gsd_journal.domain.core.errors import AlreadyDone, Refusal, Taken
 from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, find, lineage, units
-from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, groundwork, partial, ready
+from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, WorkKind, groundwork, partial, ready
 from gsd_journal.domain.runs.guardrails import hindrance, out_of_turn
 from gsd_journal.engine.runs import execution, liveness, loop
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import Runner
 
-_ON_REQUEST = {"research": "research-slice", "plan": "plan-slice", "uat": "run-uat", "reassess": "reassess-roadmap"}
+_ON_REQUEST: dict[str, WorkKind] = {
+    "research": "research-slice",
+    "plan": "plan-slice",
+    "uat": "run-uat",
+    "reassess": "reassess-roadmap",
+}
 """The stages that a slice goes through when they are asked for, whatever the preferences skip."""
 
 

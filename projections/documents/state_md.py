@@ -30,7 +30,7 @@ def render(state: State, policy: Policy) -> str:
         "\n".join(f"**{label}:** {value}" for label, value in facts.items() if value),
         section("Milestone Registry", bullets(registry)),
         section("Recent Decisions", bullets(decisions)),
-        section("Blockers", bullets(map(inline, now.blockers))),
+        section("Blockers", bullets(inline(str(each)) for each in now.blockers)),
         section("Next Action", inline(next_action(state, policy, now))),
     )
 

@@ -29,7 +29,7 @@ def tree(state: State, unit: Unit) -> UnitNode:
     below = [tree(state, child) for child in children(state, unit)]
     status = shown_status(state, unit)
     after = [relative_address(state, other, unit) for other in units(state, unit.depends_on)]
-    tasks = Counter([status]) if unit.kind == "task" else sum((child.tasks for child in below), Counter())
+    tasks = Counter[str]([status]) if unit.kind == "task" else sum((child.tasks for child in below), Counter())
     return UnitNode(unit, address(state, unit), status, after, below, tasks)
 
 

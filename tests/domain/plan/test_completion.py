@@ -107,7 +107,7 @@ def test_a_failed_validation_blocks_the_milestone_until_a_later_pass():
 def test_parked_and_blocked_work_is_not_offered(world):
     world.when(completion.block, world["M001/S01/T01"], "No key")
     assert offered(world) == []
-    assert focus(world.state).blockers[0].startswith("M001/S01/T01 is blocked (No key)")
+    assert str(focus(world.state).blockers[0]).startswith("M001/S01/T01 is blocked (No key)")
     world.when(completion.unblock, world["M001/S01/T01"])
     world.when(completion.park, world["M001"])
     assert offered(world) == []
