@@ -4,25 +4,24 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from functools import cached_property
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from gsd_journal.adapters.disk.project_dirs import locate
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import Claimable, Item, Unit
-from gsd_journal.domain.core.state import State, address, find
-from gsd_journal.domain.plan import schedule
+from gsd_journal.domain.core.errors import Invalid, Unavailable
+from gsd_journal.domain.core.items import Item, Unit
+from gsd_journal.domain.core.state import State, find
 from gsd_journal.engine.core import as_json
-from gsd_journal.engine.core.as_json import Json, ProjectStatus, ReadyWork
+from gsd_journal.engine.core.as_json import Json, ProjectStatus
 from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.plan import work_queue
+from gsd_journal.engine.plan.work_queue import ReadyWork
 
 if TYPE_CHECKING:
     from threading import Event
 
     from gsd_journal.adapters.agents.mcp_clients import McpInstallation
-    from gsd_journal.domain.core.event import Context, Deciding
     from gsd_journal.domain.plan.whole_plan import PlanChanges
     from gsd_journal.engine.core.findings import Finding
     from gsd_journal.engine.git.api import Worktrees
@@ -61,9 +60,9 @@ class Project:
         try:
             folder = Path(path).resolve()
         except FileNotFoundError:  # as after merging the worktree that one stood in
-            raise Refusal("The current folder no longer exists. Go back to the project's root with cd.") from None
+            raise Unavailable("The current folder no longer exists. Go back to the project's root with cd.") from None
         if not folder.is_dir():
-            raise Refusal(f"{path} is not a folder. Check the path.")
+            raise Invalid(f"{path} is not a folder. Check the path.")
         self._workspace = Workspace(locate(folder), actor, on_notice, on_progress)
 
     @classmethod
@@ -128,25 +127,15 @@ class Project:
 
     def ready(self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None) -> list[ReadyWork]:
         """The unclaimed work whose dependencies are met, most pressing first."""
-        with self._workspace.reading() as state:
-            return [_ready(work) for work in islice(self._unclaimed(state, scope, kind, now()), limit)]
+        return work_queue.ready(self._workspace, scope, kind, limit)
 
     def next(
         self, scope: str | None = None, *, kind: str | None = None, claim: bool = False, ttl: timedelta | None = None
     ) -> ReadyWork | None:
         """The first of `ready`. With `claim` it is taken in the same step, so that no two callers get one unit."""
-        if not claim:
-            return next(iter(self.ready(scope, kind=kind, limit=1)), None)
-        from gsd_journal.domain.plan import claims
-        from gsd_journal.engine.plan.tasks import CLAIM_TIME
-
-        def rule(context: "Context") -> "Deciding[ReadyWork | None]":
-            work = next(self._unclaimed(context.state, scope, kind, context.now), None)
-            if work and isinstance(item := context.state.get(work.uid), Claimable):
-                yield from claims.claim(context, item, work.kind, CLAIM_TIME if ttl is None else ttl)
-            return _ready(work) if work else None
-
-        return self._workspace.execute(rule)
+        if claim:
+            return work_queue.claim_next(self._workspace, scope, kind, ttl)
+        return next(iter(self.ready(scope, kind=kind, limit=1)), None)
 
     def plan(
         self, plan: str | Mapping[str, Any], *, prune: bool = False, dry_run: bool = False, name: str = "The plan"
@@ -155,23 +144,15 @@ class Project:
         from gsd_journal.adapters.input import plan_file
         from gsd_journal.domain.plan.whole_plan import apply
 
-        parsed = plan_file.parse(plan, name) if isinstance(plan, str) else None
-        return self._workspace.execute(
-            lambda context: apply(context, parsed or plan_file.from_data(dict(plan)), prune),  # type: ignore[arg-type]
-            dry_run=dry_run,
-        )
+        parsed = plan_file.parse(plan, name) if isinstance(plan, str) else plan_file.from_data(dict(plan))
+        return self._workspace.execute(lambda context: apply(context, parsed, prune), dry_run=dry_run)
 
     def move(self, unit: str, *, before: str) -> str:
         """Put a unit before one of its siblings."""
-        from gsd_journal.domain.plan.editing import move, spelt_out
+        from gsd_journal.domain.plan.editing import move
+        from gsd_journal.engine.core.item_commands import act_on
 
-        def rule(context: "Context") -> "Deciding[str]":
-            moved = find(context.state, Unit, unit)
-            name = address(context.state, moved)
-            yield from move(context, moved, find(context.state, Unit, spelt_out(name.split("/")[:-1], before)))
-            return name
-
-        return self._workspace.execute(rule)
+        return act_on(self._workspace, Unit, unit, move, before)
 
     def board(self) -> list["BoardCard"]:
         """Each milestone, and each slice of an open one, with its stage, progress and cost."""
@@ -326,13 +307,3 @@ class Project:
         from gsd_journal.engine.history.time_travel import state_at
 
         return state_at(self._workspace, at)
-
-    def _unclaimed(self, state: State, scope: str | None, kind: str | None, time: str) -> Iterator[schedule.Work]:
-        if kind is not None and kind not in schedule.KINDS_OF_WORK:
-            raise Refusal(f"{kind!r} is not a kind of work. Choose from: {', '.join(schedule.KINDS_OF_WORK)}.")
-        found = schedule.ready(state, self._workspace.preferences.policy(), find(state, Unit, scope) if scope else None)
-        return (work for work in found if kind in (None, work.kind) and schedule.unclaimed(state, work, time))
-
-
-def _ready(work: schedule.Work) -> ReadyWork:
-    return ReadyWork(id=work.id, kind=work.kind, title=work.title)

@@ -109,7 +109,7 @@ def render(state: State, slot: Slot) -> Page | None:
     if owner and not state.get(owner.uid):
         return Page(path, held.text, verbatim=True) if held and held.path and not held.gone else Page(path, STUB)
     if held and held.basis and saved is not None:
-        from gsd_journal.projections.migrated.snapshot import current_text  # loads the readers
+        from gsd_journal.projections.migrated.current_text import current_text  # loads the readers
 
         return Page(path, current_text(state, held), verbatim=True)
     if isinstance(owner, Milestone) and slot.role == "CONTEXT" and saved:

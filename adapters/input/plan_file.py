@@ -1,19 +1,21 @@
 """A plan as YAML or JSON text, or as plain data, read into the domain's `Plan`."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
 from gsd_journal.adapters.input.yaml_input import YamlSource, key_of
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Run, TooLarge
 from gsd_journal.domain.core.model import Model
+from gsd_journal.domain.core.state import LEVELS
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue, too_many_values
 from gsd_journal.domain.plan.whole_plan import Plan, PlannedMilestone, PlannedSlice, PlannedTask
 
-_FLAG_NAMES = {"file": "files", "input": "inputs", "output": "outputs", "criterion": "criteria"}
-_ALIASES = _FLAG_NAMES | {"success_criteria": "criteria"}
-_LISTS = ("files", "inputs", "outputs", "criteria", "done_when", "depends_on")
+M = TypeVar("M", bound=Model)
+_FIELDS = [field for kind in LEVELS for field in kind.declared]
+_ALIASES = {key_of(name): field.name for field in _FIELDS for name in (field.flag, field.parameter)}
+_LISTS = ("depends_on", *(field.name for field in _FIELDS if field.many))
 _NESTED = ("milestones", "slices", "tasks")
 _ESCAPED = bytes(range(32)) + b"\\|`*<[]~_&\x7f"
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
@@ -26,7 +28,9 @@ def parse(text: str, name: object) -> Plan:
     source = YamlSource(fenced[1] + fenced[2] if fenced else text, name)
     data = source.load()
     if not isinstance(data, dict):
-        raise Refusal(f"{name}, line 1: a plan begins with `milestones:`. For an example, run: gsd plan --help")
+        raise Invalid(
+            f"{name}, line 1: a plan begins with `milestones:`. For an example, run: ", Run("gsd plan --help")
+        )
     try:
         return from_data(data)
     except BadValue as error:
@@ -37,10 +41,15 @@ def parse(text: str, name: object) -> Plan:
 
 def from_data(data: Any) -> Plan:
     if too_many_values(data):
-        raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
+        raise TooLarge(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
     plan = Plan.parse(_Tidier().tidy(data))
     _refuse_huge_documents(plan, "milestones")
     return plan
+
+
+def unit_from(model: type[M], data: Mapping[str, Any]) -> M:
+    """One unit of a plan, with those in it."""
+    return model.parse(_Tidier().tidy(dict(data)))
 
 
 def _refuse_huge_documents(unit: Model, name: str) -> None:
@@ -51,7 +60,7 @@ def _refuse_huge_documents(unit: Model, name: str) -> None:
     escapes = sum(len(data) - len(data.translate(None, _ESCAPED)) for data in map(str.encode, texts))
     wide = any(not text.isascii() and _WIDE.search(text) for text in texts)
     if (sum(map(len, texts)) + 5 * escapes) * (4 if wide else 2) > limits.PLANNED_DOCUMENT:
-        raise Refusal(
+        raise TooLarge(
             f"The plan's {name} would make a document that takes more memory than the limit of "
             f"{limits.spell(limits.PLANNED_DOCUMENT)}. Shorten the text, or spread it over more units."
         )
@@ -74,12 +83,12 @@ class _Tidier:
         self.units = self.names = 0
 
     def tidy(self, entry: Any, depth: int = 0) -> Any:
-        """Fields may be spelt as `add`'s flags are, one value may stand for a list, and an empty one says nothing."""
+        """A field may be spelt as its flag or parameter, one value may be a list, and an empty one says nothing."""
         if not isinstance(entry, dict) or depth > len(_NESTED):
             return entry
         self.units += depth > 0
         if self.units > limits.PLAN_UNITS:
-            raise Refusal(f"The plan holds more than the limit of {limits.PLAN_UNITS:,} units. {_SPLIT}")
+            raise TooLarge(f"The plan holds more than the limit of {limits.PLAN_UNITS:,} units. {_SPLIT}")
         tidied = {}
         for typed, value in entry.items():
             key = key_of(str(typed))
@@ -97,5 +106,5 @@ class _Tidier:
     def _split(self, names: str) -> list[str]:
         self.names += names.count(",")
         if self.names > limits.PLAN_VALUES:
-            raise Refusal(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
+            raise TooLarge(f"The plan {TOO_MANY_VALUES}. {_SPLIT}")
         return [name.strip() for name in names.split(",")]

@@ -7,7 +7,8 @@ their readers and splices, and its line in an agent's context.
 from typing import Any, Literal, NamedTuple
 
 Shape = Literal["paths", "command", "line", "prose", "list"]
-"""What a field holds. `paths` and `list` hold several texts, and the others one."""
+"""What a field holds: `paths` and `list` several texts, and the others one. An agent's context has them in this order,
+since its end is cut off first."""
 
 
 class Field(NamedTuple):

@@ -94,6 +94,10 @@ def several(values: Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 
+def same_words(text: str, *others: str) -> bool:
+    return bool(text.strip()) and text.strip().casefold() in (other.strip().casefold() for other in others)
+
+
 def too_many_values(data: object, decoded: Callable[[object], object] = lambda value: value) -> bool:
     """Whether plain data is past a plan's limit. What it holds twice counts twice, so a cycle is past it too."""
     left, waiting = limits.PLAN_VALUES, [data]

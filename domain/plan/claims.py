@@ -9,7 +9,7 @@ from gsd_journal.domain.core.items import UNITS, Claim, Claimable
 from gsd_journal.domain.core.state import address
 from gsd_journal.domain.core.values import Text, Time
 
-LONGEST = timedelta(days=365)
+USUAL, LONGEST = timedelta(minutes=30), timedelta(days=365)
 
 
 class Claimed(Event):

@@ -320,8 +320,12 @@ def unblock(context: Context, task: Task) -> Deciding[None]:
     yield Unblocked().on(task)
 
 
-def judge(context: Context, unit: Milestone | Slice, verdict: str, notes: str = "") -> Deciding[None]:
-    """Record a milestone's validation, or a slice's user acceptance test."""
+def judge(
+    context: Context, unit: Milestone | Slice, verdict: str, notes: str = "", *, once: bool = False
+) -> Deciding[None]:
+    """Record a milestone's validation, or a slice's user acceptance test. With `once`, not if that very one stands."""
+    if once and not unit.retest and (unit.verdict, unit.verdict_notes) == (verdict.strip().lower(), notes):
+        return
     line: Sequence[Any] = lineage(context.state, unit)
     require_open(context.state, line if unit.status == "skipped" else line[:1])
     event = Validated if isinstance(unit, Milestone) else Tested

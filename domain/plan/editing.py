@@ -11,7 +11,7 @@ from gsd_journal.domain.core.event import Added, Context, Deciding, Event, diffe
 from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, numbered, reclaim, tidy
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import State, address, lineage, lookup_unit
+from gsd_journal.domain.core.state import State, address, find, lineage, lookup_unit
 from gsd_journal.domain.core.values import Rank, Text, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
@@ -172,8 +172,10 @@ def change(
     return bool(edits or links)
 
 
-def move(context: Context, unit: Unit, before: Unit) -> Deciding[None]:
+def move(context: Context, unit: Unit, sibling: str) -> Deciding[None]:
+    """Put a unit before the sibling with this name."""
     state = context.state
+    before = find(state, Unit, spelt_out([above.label for above in lineage(state, unit)[:-1]], sibling))
     if unit.uid == before.uid or (unit.kind, unit.parent) != (before.kind, before.parent):
         raise Invalid(f"{address(state, unit)} can only move before another {unit.kind} beside it.")
     siblings = [other for other in state.each(type(unit), unit.parent) if other.uid != unit.uid]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gsd_journal.domain.core.errors import Invalid, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import Document, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import LEVELS, address, document, find, lineage, lookup_unit
 from gsd_journal.domain.core.values import several
 from gsd_journal.domain.plan import completion, whole_plan
@@ -49,6 +49,15 @@ def enlist(context: Context, project_text: str) -> Deciding[None]:
         yield from add(context, Milestone, None, {"title": title, "vision": "".join(vision)}, label)
         if tick != " ":
             yield from completion.complete(context, find(context.state, Milestone, label), {})
+
+
+def follow_document(context: Context, saved: Document) -> Deciding[None]:
+    """What an agent's document means for the plan: PROJECT lists milestones, and a CONTEXT names a reserved one."""
+    if saved.label == "PROJECT":
+        yield from enlist(context, saved.text)
+    elif saved.label == "CONTEXT" and isinstance(owner := context.state.get(saved.parent), Milestone):
+        heading = re.search(rf"^# +{re.escape(owner.label)}: *(.+)", saved.text, re.MULTILINE)
+        yield from take_up(context, owner, heading[1].strip() if heading else "")
 
 
 def plan_milestone(context: Context, spec: PlannedMilestone) -> Deciding[tuple[str, PlanChanges]]:

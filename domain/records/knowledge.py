@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import one_of
-from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Removed, filled
+from gsd_journal.domain.core.event import Added, Context, Deciding, Event, Removed, difference, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, Knowledge, Lesson, Notes, Pattern, Rule
 from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.values import DocumentPath, LongText, Text, Title
+from gsd_journal.domain.core.values import DocumentPath, LongText, Text, Title, same_words
 from gsd_journal.domain.plan.editing import Edited
 
 SORTS: dict[str, type[Knowledge]] = {"rule": Rule, "pattern": Pattern, "lesson": Lesson}
@@ -69,6 +69,16 @@ def add(
     values = filled({"details": filled(details or {}), "raw": raw})
     yield KnowledgeAdded(label=label, title=text, rank=state.last_rank(kind) + 1, **values).of(uid, kind.kind)
     return uid
+
+
+def remember(context: Context, kind: str, text: str, details: Mapping[str, str] | None) -> Deciding[str]:
+    """Add an entry. If one says the same, it takes the details instead, unless a person typed it."""
+    known = next((each for each in context.state.each(sort_of(kind)) if same_words(text, each.title)), None)
+    if known is None:
+        return (yield from add(context, sort_of(kind), text, details))
+    if not known.raw and (edits := difference(known, {"details": dict(details or {})})):
+        yield KnowledgeEdited(**edits).on(known)
+    return known.uid
 
 
 def forget(entry: Knowledge) -> Deciding[None]:

@@ -10,7 +10,7 @@ from gsd_journal.domain.core.items import Decision, Requirement
 from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, find, lookup_unit, successor
-from gsd_journal.domain.core.values import Text, Title, Uid
+from gsd_journal.domain.core.values import Text, Title, Uid, same_words
 from gsd_journal.domain.plan.editing import Edited
 from gsd_journal.domain.plan.schedule import active_milestone
 
@@ -52,9 +52,17 @@ class RequirementEdited(Edited):
     was: RequirementData
 
 
-def add_decision(context: Context, fields: Mapping[str, Any], supersedes: str | None = None) -> Deciding[str]:
+def add_decision(
+    context: Context, fields: Mapping[str, Any], supersedes: str | None = None, *, once: bool = False
+) -> Deciding[str]:
+    """With `once`, a decision that is already the last word on its question is not added again."""
     state = context.state
     older = find(state, Decision, supersedes) if supersedes else None
+    question = (fields["title"], fields.get("scope", ""))
+    for last in [each for each in state.each(Decision) if (each.title, each.scope) == question][-1:] if once else ():
+        same = all(getattr(last, name) == value for name, value in filled(fields).items())
+        if same and (older is None or older.uid == last.supersedes) and not successor(state, last):
+            return last.uid
     if older and (newer := successor(state, older)):
         raise WrongState(f"{older.label} is already superseded by {newer.label}. Use: --supersedes {newer.label}")
     named = lookup_unit(state, fields.get("scope") or "") or lookup_unit(state, fields.get("when") or "")
@@ -75,6 +83,18 @@ def add_requirement(context: Context, fields: Mapping[str, Any]) -> Deciding[str
 def update_requirement(context: Context, requirement: Requirement, fields: Mapping[str, Any]) -> Deciding[None]:
     if edits := difference(requirement, _tidied(context, fields)):
         yield RequirementEdited(**edits).on(requirement)
+
+
+def save_requirement(context: Context, fields: Mapping[str, Any], name: str | None) -> Deciding[str]:
+    """Update the requirement with this name, or else with this `description`, or else add one."""
+    state, description = context.state, fields.get("description") or ""
+    alike = (each for each in state.each(Requirement) if same_words(description, each.description, each.title))
+    known = find(state, Requirement, name) if name else next(alike, None)
+    if known is None:
+        return (yield from add_requirement(context, {"title": description, **fields}))
+    retitled = description and known.title == known.description
+    yield from update_requirement(context, known, {"title": description, **fields} if retitled else fields)
+    return known.uid
 
 
 def _placed(state: State, kind: type[Decision | Requirement]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from gsd_journal.domain.core.items import (
     Slice,
     Task,
     Unit,
+    UnitStatus,
 )
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import (
@@ -31,7 +32,7 @@ from gsd_journal.domain.core.state import (
     successor,
     units,
 )
-from gsd_journal.domain.plan.schedule import Policy, focus, next_action, progress
+from gsd_journal.domain.plan.schedule import Policy, ProjectPhase, focus, next_action, progress
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "retest", "started", "skipped_with_slice", "raw", "unit"}
@@ -57,7 +58,7 @@ class DoneCount(TypedDict):
 class StatusNode(TypedDict):
     id: str
     title: str
-    status: str
+    status: UnitStatus
     claimed_by: str | None
     tasks: DoneCount
     children: list["StatusNode"]
@@ -67,19 +68,13 @@ class ProjectStatus(TypedDict):
     milestone: UnitReference | None
     slice: UnitReference | None
     task: UnitReference | None
-    phase: str
+    phase: ProjectPhase
     next_action: str
     progress: dict[str, DoneCount]
     blockers: list[str]
     notices: list[str]
     tree: list[StatusNode]
     """The units around the active ones, at most `NEARBY` at each level."""
-
-
-class ReadyWork(TypedDict):
-    id: str
-    kind: str
-    title: str
 
 
 NEARBY = 12

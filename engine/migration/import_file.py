@@ -28,6 +28,7 @@ from gsd_journal.projections.markdown.equivalence import says_the_same
 from gsd_journal.projections.markdown.markup import normalise
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 from gsd_journal.projections.migrated import snapshot
+from gsd_journal.projections.migrated.current_text import current_text
 from gsd_journal.projections.migrated.splicing import READERS
 
 
@@ -135,7 +136,7 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
         return editor.changes
     if saved and after and base is not state:  # a copy that was imported before
         again = Document(uid=saved.uid, parent=slot.owner, label=slot.role, text=edit.text, basis=values["basis"] or {})
-        if _same(snapshot.current_text(state, again), after.text):
+        if _same(current_text(state, again), after.text):
             return editor.changes
     uid = saved.uid if saved else derived_uid("document", slot.role, slot.owner)
     yield DocumentSaved(role=slot.role, text=edit.text, **filled(values)).of(uid)
@@ -151,7 +152,7 @@ def _with_later_prose(edit: _Edit, base: State, old: str, saved: Document, curre
     if (then := base.named(Document, saved.label, saved.parent)) and then.text == saved.text:
         return edit.text
     # Shown with the facts of that time, the later text differs from `old` in its prose alone.
-    later = snapshot.current_text(base, saved) if saved.basis and saved.label not in snapshot.OUTCOMES else current
+    later = current_text(base, saved) if saved.basis and saved.label not in snapshot.OUTCOMES else current
     return merge(*map(normalise, (old, later, edit.text)))
 
 

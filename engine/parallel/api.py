@@ -12,10 +12,11 @@ from gsd_journal.domain.core.state import State, find, lineage, units
 from gsd_journal.domain.plan.schedule import Work
 from gsd_journal.domain.runs.guardrails import available, over_budget, require_budget
 from gsd_journal.domain.runs.workers import AT_WORK, ineligibility, overlaps, worker_of
-from gsd_journal.engine.core.as_json import ReadyWork, UnitReference
+from gsd_journal.engine.core.as_json import UnitReference
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.parallel import coordinator, worker_status
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
+from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of

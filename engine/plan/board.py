@@ -1,8 +1,8 @@
 """The board: each milestone and slice with the stage that it has reached, for a display that is kept open."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
-from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Task, Unit, UnitStatus
 from gsd_journal.domain.core.state import State, address, children, lineage, shown_status, units
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import obstacle, unmerged_dependency
@@ -12,13 +12,14 @@ from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 
+BoardStage = Literal[schedule.Stage, "merge", "waiting", "blocked", "parked", "skipped", "done"]
+
 
 class BoardCard(TypedDict):
     id: str
     title: str
-    status: str
-    stage: str
-    """One of `schedule.STAGES`, or `merge`, `waiting`, `blocked`, `parked`, `skipped` or `done`."""
+    status: UnitStatus
+    stage: BoardStage
     busy: bool
     """Somebody holds a claim on it, or on something in it."""
     why: str
@@ -33,7 +34,7 @@ def board(workspace: Workspace) -> list[BoardCard]:
     with workspace.reading() as state:
         time, unmerged = local_facts_of(workspace, state)
         dead = {attempt.parent for attempt in liveness.abandoned(workspace, state, time)}
-        stages: dict[str, str] = {}
+        stages: dict[str, BoardStage] = {}
         busy: set[str] = set()
         for work in schedule.ready(state, workspace.preferences.policy()):
             if isinstance(unit := state.get(work.uid), Unit):
@@ -67,11 +68,11 @@ def board(workspace: Workspace) -> list[BoardCard]:
         return [card(milestone) for milestone in state.each(Milestone)]
 
 
-def _standing(state: State, unit: Unit) -> tuple[str, str]:
+def _standing(state: State, unit: Unit) -> tuple[BoardStage, str]:
     """The stage of a unit that has no work ready, and the reason."""
     if unit.failed:
         return "blocked", f"The verdict is {unit.verdict}. {unit.verdict_notes}".strip()
-    if unit.status in (*CLOSED, "parked"):
+    if unit.status in ("complete", "skipped", "parked"):
         return "done" if unit.status == "complete" else unit.status, unit.reason
     if reason := obstacle(state, unit):
         return "blocked" if unit.status == "blocked" else "waiting", str(reason)

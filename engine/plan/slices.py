@@ -1,10 +1,20 @@
 """`project.slices`."""
 
-from collections.abc import Mapping
 from typing import Unpack
 
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Slice
-from gsd_journal.engine.plan.units import CompletionFields, Names, Units
+from gsd_journal.domain.plan import completion
+from gsd_journal.domain.records import documents
+from gsd_journal.engine.core.item_commands import act_on
+from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
+from gsd_journal.projections.markdown.markup import normalise
+
+
+class SliceFields(UnitFields, total=False):
+    goal: str | None
+    demo: str | None
+    risk: str | None
 
 
 class Slices(Units[Slice]):
@@ -16,51 +26,42 @@ class Slices(Units[Slice]):
         title: str,
         *,
         id: str | None = None,
-        goal: str = "",
-        demo: str = "",
-        risk: str = "",
         depends_on: Names = (),
-        details: Mapping[str, str] | None = None,
+        **fields: Unpack[SliceFields],
     ) -> str:
         """Add a slice at the end of a milestone, and give its address."""
-        fields = {"title": title, "goal": goal, "demo": demo, "risk": risk, "details": details}
-        return self._add(milestone, fields, id, depends_on)
+        return self._add(milestone, title, fields, id, depends_on)
 
     def edit(
         self,
         slice: str,
         *,
         title: str | None = None,
-        goal: str | None = None,
-        demo: str | None = None,
-        risk: str | None = None,
         depends_on: Names = (),
         remove_depends_on: Names = (),
-        details: Mapping[str, str] | None = None,
+        **fields: Unpack[SliceFields],
     ) -> str:
         """Change what is given."""
-        fields = {"title": title, "goal": goal, "demo": demo, "risk": risk, "details": details}
-        return self._edit(slice, fields, depends_on, remove_depends_on)
+        return self._edit(slice, title, fields, depends_on, remove_depends_on)
 
-    def complete(self, slice: str, summary: str = "", **report: Unpack[CompletionFields]) -> str:
-        from gsd_journal.domain.plan.completion import complete
+    def complete(self, slice: str, summary: str = "", *, uat: str = "", **report: Unpack[CompletionFields]) -> str:
+        """Finish a slice, and save `uat` as the script of its acceptance test."""
 
-        return self._act(slice, complete, {"summary": summary, **report})
+        def rule(context: Context, unit: Slice) -> Deciding[None]:
+            yield from completion.complete(context, unit, {"summary": summary, **report})
+            if uat.strip():
+                yield from documents.save(context, "UAT", unit, normalise(uat))
+
+        return act_on(self._workspace, Slice, slice, rule)
 
     def skip(self, slice: str, *, reason: str = "") -> str:
         """Close it and its open tasks without doing them."""
-        from gsd_journal.domain.plan.completion import skip
-
-        return self._act(slice, skip, reason)
+        return act_on(self._workspace, Slice, slice, completion.skip, reason)
 
     def uat(self, slice: str, verdict: str, notes: str = "") -> str:
         """Record `pass`, `partial` or `fail`. A failure holds up dependent slices and the milestone."""
-        from gsd_journal.domain.plan.completion import judge
-
-        return self._act(slice, judge, verdict, notes)
+        return act_on(self._workspace, Slice, slice, completion.judge, verdict, notes)
 
     def reassess(self, slice: str, summary: str = "") -> str:
         """Record that the roadmap was reviewed after this slice."""
-        from gsd_journal.domain.plan.completion import reassess
-
-        return self._act(slice, reassess, summary)
+        return act_on(self._workspace, Slice, slice, completion.reassess, summary)

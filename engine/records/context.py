@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import Unit
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.engine.core.workspace import Workspace
@@ -30,7 +30,7 @@ def gather(workspace: Workspace, unit: str, max_tokens: int | None = None) -> Br
     """The context of a unit, or of `PROJECT`, in at most `max_tokens`."""
     budget = DEFAULT_TOKENS if max_tokens is None else max_tokens
     if budget < FEWEST_TOKENS:
-        raise Refusal(f"Nothing useful fits in {budget} tokens. Allow at least {FEWEST_TOKENS}.")
+        raise Invalid(f"Nothing useful fits in {budget} tokens. Allow at least {FEWEST_TOKENS}.")
     with workspace.reading() as state:
         found = None if unit.strip().upper() == "PROJECT" else find(state, Unit, unit)
         name = address(state, found) if found else "PROJECT"

@@ -1,48 +1,36 @@
 """`project.decisions`, `project.requirements`, `project.knowledge` and `project.documents`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypedDict, Unpack
 
-from gsd_journal.domain.core.errors import Refusal, one_of
+from gsd_journal.domain.core.errors import NotFound, Run, one_of
+from gsd_journal.domain.core.event import Context, Deciding, NewEvent
 from gsd_journal.domain.core.items import (
+    KINDS,
     KNOWLEDGE,
     REQUIREMENT_STATUSES,
     Decision,
     Document,
     Item,
     Knowledge,
-    Lesson,
-    Pattern,
     Requirement,
-    Rule,
     Unit,
 )
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import document, find
+from gsd_journal.domain.records import knowledge, registers
 from gsd_journal.engine.core import as_json
+from gsd_journal.engine.core.item_commands import act_on, create, titled
 from gsd_journal.engine.core.workspace import Workspace
-
-if TYPE_CHECKING:
-    from gsd_journal.domain.core.event import Context, Deciding
 
 
 class _Register:
-    """Rules are imported where they are used, so that listing does not load pydantic."""
-
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
     def _list(self, *kinds: type[Item]) -> list[as_json.Json]:
         with self._workspace.reading() as state:
             return [as_json.listed(state, entry, "") for kind in kinds for entry in register(state, kind)]
-
-    def _label(self, add: Callable[["Context"], "Deciding[str]"]) -> str:
-        def rule(context: "Context") -> "Deciding[str]":
-            added = context.state.remembered((yield from add(context)))
-            assert added
-            return added.label
-
-        return self._workspace.execute(rule)
 
 
 class DecisionFields(TypedDict, total=False):
@@ -59,9 +47,8 @@ class DecisionFields(TypedDict, total=False):
 class Decisions(_Register):
     def add(self, text: str, *, supersedes: str | None = None, **fields: Unpack[DecisionFields]) -> str:
         """Record a decision, and give its id. One that it supersedes stays in the register."""
-        from gsd_journal.domain.records.registers import add_decision
-
-        return self._label(lambda context: add_decision(context, {"title": text, **fields}, supersedes))
+        values = titled(Decision, text, fields)
+        return create(self._workspace, lambda context: registers.add_decision(context, values, supersedes))
 
     def list(self) -> Sequence[as_json.Json]:
         return self._list(Decision)
@@ -77,75 +64,71 @@ class RequirementFields(TypedDict, total=False):
     supporting: str | None
     validation: str | None
     notes: str | None
+    details: dict[str, str] | None
 
 
 class Requirements(_Register):
     def add(self, title: str, **fields: Unpack[RequirementFields]) -> str:
-        from gsd_journal.domain.records.registers import add_requirement
-
-        return self._label(lambda context: add_requirement(context, {"title": title, **fields}))
+        values = titled(Requirement, title, fields)
+        return create(self._workspace, lambda context: registers.add_requirement(context, values))
 
     def update(self, id: str, *, title: str | None = None, **fields: Unpack[RequirementFields]) -> str:
         """Change what is given."""
-        from gsd_journal.domain.records.registers import update_requirement
-
-        def rule(context: "Context") -> "Deciding[str]":
-            requirement = find(context.state, Requirement, id)
-            yield from update_requirement(context, requirement, {"title": title, **fields})
-            return requirement.uid
-
-        return self._label(rule)
+        return act_on(
+            self._workspace, Requirement, id, registers.update_requirement, titled(Requirement, title, fields)
+        )
 
     def list(self, *, status: str | None = None) -> Sequence[as_json.Json]:
-        if status is not None:
-            one_of(status, REQUIREMENT_STATUSES, "status")
-        return [entry for entry in self._list(Requirement) if status in (None, entry["status"])]
+        wanted = None if status is None else one_of(status, REQUIREMENT_STATUSES, "status")
+        return [entry for entry in self._list(Requirement) if wanted in (None, entry["status"])]
 
 
 class KnowledgeBase(_Register):
     def add(self, kind: str, text: str, details: Mapping[str, str] | None = None) -> str:
         """Add a `rule`, `pattern` or `lesson`. `details` fills its other columns, such as `Why`."""
-        from gsd_journal.domain.records.knowledge import add, sort_of
-
-        return self._label(lambda context: add(context, sort_of(kind), text, details))
+        return create(self._workspace, lambda context: knowledge.add(context, knowledge.sort_of(kind), text, details))
 
     def forget(self, id: str) -> str:
-        from gsd_journal.domain.records.knowledge import forget
-
-        def rule(context: "Context") -> "Deciding[str]":
-            entry = find(context.state, Knowledge, id)
-            yield from forget(entry)
-            return entry.uid
-
-        return self._label(rule)
+        return act_on(self._workspace, Knowledge, id, lambda context, entry: knowledge.forget(entry))
 
     def list(self, kind: str | None = None) -> Sequence[as_json.Json]:
-        if kind is not None:
-            one_of(kind, KNOWLEDGE, "kind of knowledge")
-        return self._list(*(each for each in (Rule, Pattern, Lesson) if kind in (None, each.kind)))
+        kinds = KNOWLEDGE if kind is None else [one_of(kind, KNOWLEDGE, "kind of knowledge")]
+        return self._list(*(KINDS[each] for each in kinds))
 
 
 class Documents(_Register):
     def save(self, kind: str, text: str, unit: str | None = None) -> str:
         """Save a prose document, such as a unit's `context`, and give its path under `.gsd/`."""
-        from gsd_journal.domain.records.documents import save
-        from gsd_journal.projections import catalog
-        from gsd_journal.projections.markdown.markup import normalise
-
-        def rule(context: "Context") -> "Deciding[str]":
-            owner = find(context.state, Unit, unit) if unit else None
-            saved = context.state.get((yield from save(context, kind, owner, normalise(text))))
-            page = saved and catalog.render(context.state, catalog.Slot(saved.parent, saved.label))
-            assert page
-            return page.path
-
-        return self._workspace.execute(rule)
+        return save_document(self._workspace, kind, text, unit)
 
     def read(self, kind: str, unit: str | None = None) -> str:
         with self._workspace.reading() as state:
-            saved: Document | None = document(state, kind.upper(), find(state, Unit, unit).uid if unit else "")
+            saved = document(state, kind.upper(), find(state, Unit, unit).uid if unit else "")
         if saved is None:
-            raise Refusal(
-                f"No {kind.lower()} document has been saved for {unit or 'the project'}. See: gsd doc save --help"
-            )
+            problem = f"No {kind.lower()} document has been saved for {unit or 'the project'}."
+            raise NotFound(f"{problem} See: ", Run("gsd doc save --help"))
         return saved.text
+
+
+def save_document(
+    workspace: Workspace,
+    kind: str,
+    text: str,
+    unit: str | None,
+    then: Callable[[Context, Document], Iterable[NewEvent]] = lambda context, saved: (),
+) -> str:
+    """`then` is a rule for the same command."""
+    from gsd_journal.domain.records import documents
+    from gsd_journal.projections import catalog
+    from gsd_journal.projections.markdown.markup import normalise
+
+    def rule(context: Context) -> Deciding[str]:
+        owner = find(context.state, Unit, unit) if unit else None
+        saved = context.state.get((yield from documents.save(context, kind, owner, normalise(text))))
+        assert isinstance(saved, Document)
+        yield from then(context, saved)
+        page = catalog.render(context.state, catalog.Slot(saved.parent, saved.label))
+        assert page
+        return page.path
+
+    return workspace.execute(rule)

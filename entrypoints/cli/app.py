@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NeedsConsent, Refusal
+from gsd_journal.domain.core.fields import Field
+from gsd_journal.domain.core.items import Item
 from gsd_journal.entrypoints.cli import terminal
 
 if TYPE_CHECKING:
@@ -52,11 +54,11 @@ class App:
         if yes:
             return
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            raise Refusal(
+            raise NeedsConsent(
                 "Nothing was changed: this needs your consent, and there is no terminal to ask on. Add --yes."
             )
         if not click.confirm(question, err=True):
-            raise Refusal("Nothing was changed.")
+            raise NeedsConsent("Nothing was changed.")
 
 
 def _pieces(value: object, depth: int = 2) -> Iterator[str]:
@@ -165,6 +167,22 @@ def choice(*values: str) -> "click.Choice[str]":
 
 def text_option(*names: str, help: str, **options: Any) -> Callable[[Callback], Callback]:
     return click.option(*names, type=TEXT, help=help, **options)
+
+
+def field_options(kind: type[Item]) -> Callable[[Callback], Callback]:
+    """A flag for each field that this kind of item declares."""
+
+    def option(field: Field) -> Callable[[Callback], Callback]:
+        return click.option(
+            f"--{field.flag}",
+            field.name,
+            type=choice(*field.choices) if field.choices else None if field.shape == "paths" else TEXT,
+            multiple=field.many,
+            metavar={"paths": "PATH", "command": "CMD"}.get(field.shape),
+            help=f"{field.help} Repeatable." if field.many else field.help,
+        )
+
+    return stack(*map(option, kind.declared))
 
 
 def stack(*decorators: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:

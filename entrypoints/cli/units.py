@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gsd_journal.domain.core.items import CLOSED, OPEN
+from gsd_journal.domain.core.items import CLOSED, OPEN, UnitKind
 from gsd_journal.entrypoints.cli.app import App, Callback, choice, stack, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, table
+from gsd_journal.entrypoints.verbs import VERBS, UnitVerb
 
 if TYPE_CHECKING:
     from gsd_journal.engine.plan.units import Units
@@ -31,7 +32,7 @@ reason = text_option("--reason", default="", help="Why.")
 summary = text_option("--summary", default="", help="What was done. Its first line is the headline.")
 
 
-def add_shared(parent: click.Group, kind: str, example: str) -> None:
+def add_shared(parent: click.Group, kind: UnitKind, example: str) -> None:
     def units(app: App) -> "Units[Any]":
         found: Units[Any] = getattr(app.project, f"{kind}s")
         return found
@@ -52,3 +53,16 @@ def add_shared(parent: click.Group, kind: str, example: str) -> None:
     def reopen(app: App, unit: str, reason: str, cascade: bool) -> None:
         """Open a complete or skipped unit again."""
         app.done(units(app).reopen(unit, reason=reason, cascade=cascade), "is open again.")
+
+    for verb in VERBS:
+        if verb.kind == kind:
+            _add_verb(parent, verb, example)
+
+
+def _add_verb(parent: click.Group, verb: UnitVerb, unit: str) -> None:
+    def run(app: App, unit: str, reason: str = "") -> None:
+        app.done(verb.run(app.project, unit, reason), verb.says or f"is {verb.done}.")
+
+    run.__doc__ = verb.help
+    example = f"gsd {verb.kind} {verb.name} {unit}" + (verb.example_reason and f' --reason "{verb.example_reason}"')
+    subcommand(verb.name, example, of=parent)(click.argument("unit")(reason(run) if verb.example_reason else run))

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from gsd_journal.engine import Project
-from gsd_journal.engine.core.as_json import ReadyWork
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.board import BoardCard
+from gsd_journal.engine.plan.work_queue import ReadyWork
 
 EVENTS = 50
 

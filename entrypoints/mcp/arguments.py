@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
 from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.fields import Shape
+from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.validation import stop_at_first_error
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, too_many_json_values, too_many_values
 from gsd_journal.projections.markdown.markup import indented
 
 T = TypeVar("T")
+A = TypeVar("A", bound="Arguments")
 Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
 STRINGS: Schema = {"type": "array", "items": TEXT}
@@ -119,6 +122,7 @@ class Arguments(BaseModel):
         if not isinstance(data := _decoded(data), dict):
             return data
         names = {_squashed(name): field.alias or name for name, field in cls.model_fields.items()}
+        names |= {_squashed(alias): alias for alias in names.values()}
         names |= {_squashed(synonym): names[_squashed(name)] for synonym, name in cls.synonyms.items()}
         respelt: dict[str, object] = {}
         for sent, value in data.items():
@@ -135,6 +139,11 @@ class Arguments(BaseModel):
             if (text := spell(extra[name])).strip():
                 kept[heading(name)] = "\n\n".join(filter(None, (kept.get(heading(name)), text)))
         return kept
+
+    def declared(self, kind: type[Item]) -> dict[str, Any]:
+        """What was given of the item's fields, with the prose as its details."""
+        values = ((field.name, getattr(self, field.name)) for field in kind.declared)
+        return {name: value for name, value in values if value is not None} | {"details": self.prose()}
 
     def account(self) -> str:
         """The prose as one markdown text."""
@@ -163,6 +172,26 @@ class SnakeArguments(Arguments):
     """For the tools whose parameters GSD spells in snake_case."""
 
     model_config = ConfigDict(alias_generator=None)
+
+
+def with_fields(kind: type[Item]) -> Callable[[type[A]], type[A]]:
+    """Give a tool's arguments an optional parameter for each field that the item declares and they lack."""
+    types: dict[Shape, Any] = {"paths": Strings, "list": Strings, "command": str, "line": Phrase, "prose": Prose}
+
+    def extend(arguments: type[A]) -> type[A]:
+        parameters: dict[str, Any] = {
+            each.name: (
+                (Annotated[Literal[each.choices], Word] if each.choices else types[each.shape]) | None,
+                Field(
+                    None, alias=each.parameter if issubclass(arguments, SnakeArguments) else to_camel(each.parameter)
+                ),
+            )
+            for each in kind.declared
+            if each.name not in arguments.model_fields
+        }
+        return create_model(arguments.__name__, __base__=arguments, **parameters)
+
+    return extend
 
 
 def _lean(schema: Schema, definitions: Mapping[str, Schema]) -> Schema:

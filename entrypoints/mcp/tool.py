@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from gsd_journal.engine import AlreadyDone, Project
-from gsd_journal.engine.core.as_json import ReadyWork
-from gsd_journal.entrypoints.mcp.arguments import Arguments
+from gsd_journal.engine.plan.work_queue import ReadyWork
+from gsd_journal.entrypoints.mcp.arguments import A, Arguments
 
 Answer = str | Mapping[str, Any] | Sequence[Any] | None
 """A sentence, or a value to give as JSON."""
 Effect = Literal["reads", "writes", "git"]
-A = TypeVar("A", bound=Arguments)
 Claims = dict[tuple[str | None, str | None], ReadyWork]
 """The work that a connection last claimed, by the scope and kind it asked for. This tells a retry from a new call."""
 

@@ -5,8 +5,9 @@ The reader is a model, so people's text is passed on as they wrote it, without t
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from gsd_journal.domain.core.fields import Shape
 from gsd_journal.domain.core.items import (
     NOTES,
     RESEARCH_ROLES,
@@ -94,14 +95,8 @@ def _fields(values: Mapping[str, str | Iterable[str]]) -> list[str]:
 
 
 def _plan(state: State, unit: Unit) -> str:
-    own: dict[str, str | Iterable[str]] = {}
-    if isinstance(unit, Task):
-        own = {"Files": unit.files, "Inputs": unit.inputs, "Expected output": unit.outputs, "Verify with": unit.verify}
-        own |= {"Estimate": unit.estimate, "Description": unit.description}
-    elif isinstance(unit, Slice):
-        own = {"Goal": unit.goal, "Demo": unit.demo}
-    elif isinstance(unit, Milestone):
-        own = {"Vision": unit.vision, "Success criteria": unit.criteria, "Done when": unit.done_when}
+    in_order = sorted(unit.declared, key=lambda field: get_args(Shape).index(field.shape))
+    own = {field.in_context: getattr(unit, field.name) for field in in_order if field.in_context}
     standing = {
         "Status": "" if unit.status in ("pending", "active") else unit.status,
         "Reason": unit.reason,

@@ -2,8 +2,9 @@
 
 from gsd_journal.domain.core.items import Slice, Task
 from gsd_journal.domain.core.state import State
-from gsd_journal.projections.documents.roadmap import checkbox, dependencies, standing, title_line
-from gsd_journal.projections.markdown.markup import bullets, code, inline, labelled, page, prose, section, sections
+from gsd_journal.projections.documents.roadmap import checkbox, dependencies, other_sections, standing, title_line
+from gsd_journal.projections.markdown.field_values import spell
+from gsd_journal.projections.markdown.markup import code, inline, labelled, page, prose, section, sections
 
 
 def slice_plan(state: State, slice_: Slice) -> str:
@@ -12,6 +13,7 @@ def slice_plan(state: State, slice_: Slice) -> str:
         labelled("Goal", slice_.goal),
         labelled("Demo", slice_.demo),
         f"**Status:** {standing(slice_, 'Skipped')}" if slice_.status == "skipped" else "",
+        *other_sections(slice_, "goal", "demo"),
         *sections(slice_.details),
         section("Tasks", "\n".join(task_entry(state, task) for task in state.each(Task, slice_.uid))),
     )
@@ -22,11 +24,9 @@ def task_entry(state: State, task: Task) -> str:
     lines = [f"- {checkbox(task.status)} **{task.label}: {inline(task.title)}**{estimate}"]
     if task.description:
         lines += ["", prose(task.description, "  ")]
-    for name, paths in (("Files", task.files), ("Inputs", task.inputs), ("Outputs", task.outputs)):
-        if paths:
-            lines.append(f"  - {name}: {', '.join(map(code, paths))}")
-    if task.verify:
-        lines.append(f"  - Verify: {code(task.verify)}")
+    for field in Task.declared:
+        if (value := getattr(task, field.name)) and not field.tag and field.name != "description":
+            lines.append(f"  - {field.label}: {spell(field.name, value)}")
     if task.waits and (waits := dependencies(state, task)):
         lines.append(f"  - Depends on: {', '.join(waits)}")
     if task.details:
@@ -41,9 +41,6 @@ def task_plan(state: State, task: Task) -> str:
         title_line(task),
         prose(task.description),
         labelled("Depends on", ", ".join(dependencies(state, task))),
-        section("Files", bullets(map(code, task.files))),
-        section("Inputs", bullets(map(code, task.inputs))),
-        section("Expected Output", bullets(map(code, task.outputs))),
-        section("Verification", code(task.verify) if task.verify else ""),
+        *other_sections(task, "description"),
         *sections(task.details),
     )

@@ -2,22 +2,18 @@
 
 import re
 
+from gsd_journal.domain.core.items import Slice, Task
+from gsd_journal.projections.markdown.field_values import by_name
 from gsd_journal.projections.markdown.markup import prose, trimmed
 from gsd_journal.projections.markdown.source import ParsedDocument, Source
 from gsd_journal.projections.markdown.unit_list import Level, head, listing
 
 TASK_ID = re.compile(r"T\d[A-Za-z0-9.]{0,20}", re.IGNORECASE)
-_TASK_FIELDS = {
-    **dict.fromkeys(("files", "files likely touched"), "files"),
-    **dict.fromkeys(("outputs", "expected output"), "outputs"),
-    **dict.fromkeys(("verify", "verification"), "verify"),
-    **dict.fromkeys(("depends", "depends on"), "depends"),
-    "inputs": "inputs",
-    "estimate": "estimate",
-}
+_TASK_FIELDS = by_name(field for field in Task.declared if field.name != "description")
+_TASK_FIELDS |= dict.fromkeys(("depends", "depends on"), "depends")
 _DETAILS = {name.lower(): f"detail:{name}" for name in ("Why", "Do", "Done when", "Duration", "Blocker", "Wave")}
 _TASKS = Level(TASK_ID, _TASK_FIELDS | _DETAILS, ("estimate",), "Tasks")
-_HEAD = {"goal": "goal", "demo": "demo", "status": "standing", "tasks": ""}
+_HEAD = by_name(field for field in Slice.declared if not field.tag) | {"status": "standing", "tasks": ""}
 _CLOSERS = re.compile(r"</tasks>|## Files Likely Touched", re.IGNORECASE)
 
 

@@ -6,17 +6,7 @@ from gsd_journal.domain.core.state import State, mention
 from gsd_journal.projections.markdown.markup import bullets, inline, page, section, table
 
 SECTIONS = {"active": "Active", "validated": "Validated", "deferred": "Deferred", "out-of-scope": "Out of Scope"}
-FIELDS = {
-    "category": "Class",
-    "status": "Status",
-    "description": "Description",
-    "why": "Why it matters",
-    "source": "Source",
-    "owner": "Primary owning slice",
-    "supporting": "Supporting slices",
-    "validation": "Validation",
-    "notes": "Notes",
-}
+FIELDS = {field.name: field.label for field in Requirement.declared}
 TRACEABILITY = ("ID", "Class", "Status", "Primary owner", "Supporting", "Proof")
 
 

@@ -2,6 +2,7 @@
 
 from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Unit
 from gsd_journal.domain.core.state import State, relative_address, units
+from gsd_journal.projections.markdown.field_values import spell_block
 from gsd_journal.projections.markdown.markup import (
     bullets,
     code,
@@ -32,6 +33,12 @@ def standing(unit: Unit, word: str) -> str:
     return f"{word}: {inline(unit.reason)}" if unit.reason else word
 
 
+def other_sections(unit: Unit, *placed: str) -> list[str]:
+    """In a unit's own document, a section for each declared field but those that have a place already."""
+    values = ((each, getattr(unit, each.name)) for each in unit.declared if not (each.tag or each.name in placed))
+    return [section(field.heading, spell_block(field.name, value)) for field, value in values if value]
+
+
 def roadmap(state: State, milestone: Milestone) -> str:
     word = _STANDING.get(milestone.status)
     details = dict(milestone.details)
@@ -43,7 +50,7 @@ def roadmap(state: State, milestone: Milestone) -> str:
         labelled("Depends on", ", ".join(dependencies(state, milestone))),
         section("Success Criteria", bullets(map(inline, milestone.criteria))),
         section("Slices", "\n\n".join(slice_entry(state, slice_) for slice_ in state.each(Slice, milestone.uid))),
-        section("Definition of Done", bullets(map(inline, milestone.done_when))),
+        *other_sections(milestone, "vision", "criteria"),
         *sections(details | boundaries),
     )
 

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 
-from gsd_journal.projections.markdown.field_values import parse
+from gsd_journal.domain.core.items import Milestone
+from gsd_journal.projections.markdown.field_values import by_name, parse
 from gsd_journal.projections.markdown.markup import frontmatter
 from gsd_journal.projections.markdown.source import ParsedDocument, Source
 from gsd_journal.projections.markdown.unit_list import Level, head, listing
@@ -14,12 +15,9 @@ _SUB_BULLETS = {"depends on": "depends", "depends": "depends", "risk": "risk", "
 _SLICES = Level(SLICE_ID, _SUB_BULLETS | {"goal": "goal"}, ("risk", "depends"), "Slices")
 _MILESTONES = Level(MILESTONE_ID, {"depends on": "depends"}, ("depends",), "Milestone Sequence")
 _HEAD = {
-    "vision": "vision",
+    **by_name(Milestone.declared),
     "status": "standing",
     "depends on": "depends",
-    "success criteria": "criteria",
-    "definition of done": "done_when",
-    "milestone definition of done": "done_when",
     **dict.fromkeys(
         ("slices", *(f"slice {word}" for word in ("overview", "table", "summary", "status", "roadmap"))), ""
     ),

@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from gsd_journal.projections.markdown import unit_table
-from gsd_journal.projections.markdown.field_values import either, spell, spell_block, title_of
+from gsd_journal.projections.markdown.field_values import LISTS, either, spell, spell_block, title_of
 from gsd_journal.projections.markdown.markup import plain, prose, trimmed
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, Spot, Tail, key
 
@@ -264,6 +264,8 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
     entry.end = source.end_of(last)
     for number, name, column in fields:
         entry.take(name, source.text, source.starts[number] + column, source.end_of(number))
+        if name in LISTS:  # which stand on one line here
+            entry.values[name] = [each for each in map(plain, lines[number][column:].split("; ")) if each]
         if name == "standing":
             entry.spots[name] = Spot(source.end_of(number - 1), source.end_of(number), partial(_aside, entry.bullet))
     if "estimate" in level.tags:

@@ -11,28 +11,25 @@ from typing import Any
 
 from gsd_journal.domain.core.items import CLOSED, Decision, Document, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import register
-from gsd_journal.domain.core.state import State, children
-from gsd_journal.projections.documents import decisions, requirements, summary
+from gsd_journal.domain.core.state import LEVELS, State, children
+from gsd_journal.projections.documents import decisions, requirements
 from gsd_journal.projections.documents.roadmap import dependencies
-from gsd_journal.projections.markdown.markup import inline, normalise
 
 Facts = dict[str, Any]
 HEAD = "head"
 """Stands for the document's own unit, where the units that it lists have their uids."""
 OVERVIEWS = ("PROJECT", "ROADMAP", "QUEUE")
 OUTCOMES = ("SUMMARY", "ASSESSMENT", "VALIDATION")
-_TASK = ("label", "title", "description", "files", "inputs", "outputs", "verify", "depends", "details")
+_OWN = {kind: ("label", "title", *(each.name for each in kind.declared if not each.tag)) for kind in LEVELS}
+_TASK = (*_OWN[Task], "depends", "details")
 _SHOWN = {
     ("milestone", "ROADMAP"): (
-        ("label", "title", "vision", "standing", "depends", "criteria", "done_when", "details"),
+        tuple(dict.fromkeys(("label", "title", "vision", "standing", "depends", *_OWN[Milestone], "details"))),
         ("label", "title", "done", "risk", "depends", "demo", "standing"),
     ),
     ("milestone", "CONTEXT"): (("label", "depends"), ()),
     ("milestone", "VALIDATION"): (("verdict", "verdict_notes"), ()),
-    ("slice", "PLAN"): (
-        ("label", "title", "goal", "demo", "standing", "details"),
-        (*_TASK, "done", "estimate", "standing"),
-    ),
+    ("slice", "PLAN"): ((*_OWN[Slice], "standing", "details"), (*_TASK, "done", "estimate", "standing")),
     ("slice", "ASSESSMENT"): (("verdict", "verdict_notes", "reassessed", "reassessment"), ()),
     ("task", "PLAN"): (_TASK, ()),
     **{(kind, "SUMMARY"): (("finished", "completed", "summary"), ()) for kind in ("milestone", "slice", "task")},
@@ -93,34 +90,6 @@ def unpacked(held: Document) -> tuple[dict[str, dict[str, str]], dict[str, int]]
         return pairs, {str(uid): int(line) for uid, line in dict(held.basis["lines"]).items()}
     except (KeyError, TypeError, ValueError, OverflowError):
         return {}, {}
-
-
-def current_text(state: State, held: Document) -> str:
-    owner = state.get(held.parent) if held.parent else None
-    was, lines = unpacked(held)
-    shown = facts(state, owner, held.label, lines)
-    if not shown or not was or [(uid, marks(each)) for uid, each in shown.items()] == list(was.items()):
-        return held.text
-    if isinstance(owner, Unit) and held.label in OUTCOMES:
-        return _superseded(state, owner, held)
-    from gsd_journal.projections.migrated.splicing import splice  # loads the markdown parser
-
-    return splice(state, held, shown, was, lines)
-
-
-def _superseded(state: State, unit: Unit, held: Document) -> str:
-    """An outcome is not edited: the new one is written above it."""
-    if held.label == "SUMMARY" and unit.status == "complete":
-        new = summary.summary(state, unit)
-    elif isinstance(unit, Milestone) and held.label == "VALIDATION" and unit.verdict:
-        new = summary.validation(unit)
-    elif isinstance(unit, Slice) and held.label == "ASSESSMENT" and (unit.verdict or unit.reassessed):
-        new = summary.assessment(unit)
-    else:
-        new = f"---\nstatus: reopened\n---\n\n# {unit.label}: {inline(unit.title)}\n\nThis {unit.kind} was reopened.\n"
-    earlier = normalise(held.text)
-    text = f"{new}\n## Earlier {held.label.title()}\n\n{earlier}" if earlier.strip() else new
-    return text.replace("\n", "\r\n") if "\r\n" in held.text else text
 
 
 def _of_unit(state: State, unit: Unit, names: Iterable[str]) -> Facts:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gsd_journal.domain.core.items import Document, Requirement, Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.projections.documents import plan, plan_reader, register_reader, requirements, roadmap, roadmap_reader
-from gsd_journal.projections.markdown.field_values import spell, spell_block
+from gsd_journal.projections.markdown.field_values import FIELDS, LISTS, spell, spell_block
 from gsd_journal.projections.markdown.markup import EMPTY, bullets, inline, page, prose, section
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Tail
 from gsd_journal.projections.markdown.unit_table import NAMED
@@ -25,8 +25,7 @@ READERS: dict[tuple[str, str], Callable[[str], ParsedDocument]] = {
     **{("", role): roadmap_reader.overview for role in OVERVIEWS},
 }
 """By the kind of a document's owner, and its role."""
-_NAMES = {"depends": "Depends on", "criteria": "Success Criteria", "done_when": "Definition of Done"}
-_NAMES |= {"standing": "Status", "demo": "Demo"} | requirements.FIELDS
+_NAMES = {"depends": "Depends on", "standing": "Status"} | {name: field.label for name, field in FIELDS.items()}
 
 
 class Edit(NamedTuple):
@@ -144,7 +143,7 @@ def _head(parsed: ParsedDocument, now: Facts, before: Facts) -> Iterator[Edit]:
             yield edit
         elif not value or name == "label" or name.startswith("count:"):
             continue
-        elif name.startswith("detail:") or name in ("criteria", "done_when", "description"):
+        elif name.startswith("detail:") or name in (*LISTS, "description"):
             yield Edit(end, end, f"\n\n{section(_name(name), spell_block(name, value))}")
         else:
             line = f"**{_name(name)}:** {spell(name, value)}"

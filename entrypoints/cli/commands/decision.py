@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from gsd_journal.entrypoints.cli.app import TEXT, App, given, group, subcommand, text_option
+from gsd_journal.domain.core.items import Decision
+from gsd_journal.entrypoints.cli.app import TEXT, App, field_options, given, group, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint, table
 
 command = group("decision", "Record and list decisions.", 'gsd decision add "Queue backend" --choice SQLite')
@@ -12,13 +13,8 @@ command = group("decision", "Record and list decisions.", 'gsd decision add "Que
 
 @subcommand("add", 'gsd decision add "Queue backend" --choice SQLite --rationale "No server needed"', of=command)
 @click.argument("text", type=TEXT)
-@text_option("--choice", help="What was chosen.")
-@text_option("--rationale", help="Why.")
-@text_option("--constraint", help="What later work must respect because of it.")
-@text_option("--scope", help="An area such as storage, or a unit.")
+@field_options(Decision)
 @click.option("--supersedes", metavar="ID", help="The decision that this one replaces.")
-@text_option("--revisable", help="Whether, or when, to look at it again.")
-@text_option("--made-by", help="Usually human, agent or collaborative.")
 def add(app: App, text: str, **flags: Any) -> None:
     """Record a decision. None is ever deleted: a later one supersedes it."""
     app.done(app.project.decisions.add(text, **given(flags)), "recorded.")

@@ -1,25 +1,30 @@
 """`gsd milestone`."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+from gsd_journal.domain.core.items import Milestone, ValidationVerdict
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import TEXT, App, choice, given, group, stack, subcommand, text_option
+from gsd_journal.entrypoints.cli.app import (
+    TEXT,
+    App,
+    choice,
+    field_options,
+    given,
+    group,
+    subcommand,
+    text_option,
+)
 from gsd_journal.entrypoints.cli.terminal import paint
 
 command = group("milestone", "Plan, start and finish milestones.", 'gsd milestone add "Billing"')
 units.add_shared(command, "milestone", "M001")
-_fields = stack(
-    text_option("--vision", help="What will be true when it is done."),
-    text_option("--criterion", "criteria", multiple=True, help="A success criterion. Repeatable."),
-    text_option("--done-when", multiple=True, help="A line of its definition of done. Repeatable."),
-)
 
 
 @subcommand("add", 'gsd milestone add "Billing" --vision "Customers pay by themselves"', of=command)
 @click.argument("title", type=TEXT)
-@_fields
+@field_options(Milestone)
 @units.adding
 def add(app: App, title: str, **flags: Any) -> None:
     """Add a milestone after the others."""
@@ -28,7 +33,7 @@ def add(app: App, title: str, **flags: Any) -> None:
 
 @subcommand("edit", "gsd milestone edit M002 --depends-on M001", of=command)
 @click.argument("unit")
-@_fields
+@field_options(Milestone)
 @units.editing
 def edit(app: App, unit: str, **flags: Any) -> None:
     """Change a milestone. Criteria that are given replace the old ones."""
@@ -57,33 +62,8 @@ def complete(app: App, unit: str, summary: str) -> None:
 
 @subcommand("validate", "gsd milestone validate M001 --verdict pass", of=command)
 @click.argument("unit")
-@click.option(
-    "--verdict", required=True, type=choice("pass", "needs-attention", "needs-remediation"), help="The result."
-)
+@click.option("--verdict", required=True, type=choice(*get_args(ValidationVerdict)), help="The result.")
 @text_option("--notes", "--summary", default="", help="What was checked and found.")
 def validate(app: App, unit: str, verdict: str, notes: str) -> None:
     """Record a verdict. Any but pass holds up completion until a later pass."""
     app.done(app.project.milestones.validate(unit, verdict, notes), f"validated: {verdict}.")
-
-
-@subcommand("park", 'gsd milestone park M002 --reason "Waiting for legal"', of=command)
-@click.argument("unit")
-@units.reason
-def park(app: App, unit: str, reason: str) -> None:
-    """Put a milestone off. None of its work is offered until it is unparked."""
-    app.done(app.project.milestones.park(unit, reason=reason), "is parked.")
-
-
-@subcommand("unpark", "gsd milestone unpark M002", of=command)
-@click.argument("unit")
-def unpark(app: App, unit: str) -> None:
-    """Take a parked milestone up again."""
-    app.done(app.project.milestones.unpark(unit), "is no longer parked.")
-
-
-@subcommand("discard", 'gsd milestone discard M002 --reason "No longer wanted"', of=command)
-@click.argument("unit")
-@units.reason
-def discard(app: App, unit: str, reason: str) -> None:
-    """Give a milestone up. It keeps its id and documents, and can be reopened."""
-    app.done(app.project.milestones.discard(unit, reason=reason), "is discarded.")

@@ -4,27 +4,25 @@ from typing import Any
 
 import click
 
-from gsd_journal.domain.core.items import REQUIREMENT_STATUSES
-from gsd_journal.entrypoints.cli.app import TEXT, App, choice, given, group, stack, subcommand, text_option
+from gsd_journal.domain.core.items import REQUIREMENT_STATUSES, Requirement
+from gsd_journal.entrypoints.cli.app import (
+    TEXT,
+    App,
+    choice,
+    field_options,
+    given,
+    group,
+    subcommand,
+    text_option,
+)
 from gsd_journal.entrypoints.cli.terminal import one_line, table
 
 command = group("requirement", "Record and track requirements.", 'gsd requirement add "Export as CSV"')
-_fields = stack(
-    click.option("--status", type=choice(*REQUIREMENT_STATUSES), help="Where it stands. A new one is active."),
-    text_option("--owner", help="The unit that delivers it."),
-    text_option("--class", "category", help="Its class, such as core-capability."),
-    text_option("--description", help="What is required."),
-    text_option("--why", help="Why it matters."),
-    text_option("--source", help="Who asked for it."),
-    text_option("--supporting", help="Other slices that help."),
-    text_option("--validation", help="How it is, or will be, proven."),
-    text_option("--notes", help="Anything else."),
-)
 
 
 @subcommand("add", 'gsd requirement add "Export as CSV" --owner M001/S01', of=command)
 @click.argument("title", type=TEXT)
-@_fields
+@field_options(Requirement)
 def add(app: App, title: str, **flags: Any) -> None:
     """Record a requirement."""
     app.done(app.project.requirements.add(title, **given(flags)), "recorded.")
@@ -33,7 +31,7 @@ def add(app: App, title: str, **flags: Any) -> None:
 @subcommand("update", "gsd requirement update R001 --status validated", of=command)
 @click.argument("id")
 @text_option("--title", help="A new title.")
-@_fields
+@field_options(Requirement)
 def update(app: App, id: str, **flags: Any) -> None:
     """Change a requirement."""
     app.done(app.project.requirements.update(id, **given(flags)), "updated.")

@@ -1,25 +1,30 @@
 """`gsd slice`."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+from gsd_journal.domain.core.items import Slice, UatVerdict
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import TEXT, App, choice, given, group, stack, subcommand, text_option
+from gsd_journal.entrypoints.cli.app import (
+    TEXT,
+    App,
+    choice,
+    field_options,
+    given,
+    group,
+    subcommand,
+    text_option,
+)
 
 command = group("slice", "Plan, finish and review the slices of a milestone.", 'gsd slice add M001 "Invoices"')
 units.add_shared(command, "slice", "M001/S01")
-_fields = stack(
-    text_option("--goal", help="What it achieves."),
-    text_option("--demo", help="What can be shown after it."),
-    text_option("--risk", help="Usually low, medium or high."),
-)
 
 
 @subcommand("add", 'gsd slice add M001 "Tax" --risk high --depends-on S01', of=command)
 @click.argument("milestone")
 @click.argument("title", type=TEXT)
-@_fields
+@field_options(Slice)
 @units.adding
 def add(app: App, milestone: str, title: str, **flags: Any) -> None:
     """Add a slice at the end of a milestone."""
@@ -28,7 +33,7 @@ def add(app: App, milestone: str, title: str, **flags: Any) -> None:
 
 @subcommand("edit", 'gsd slice edit M001/S01 --goal "A draft invoice can be saved"', of=command)
 @click.argument("unit")
-@_fields
+@field_options(Slice)
 @units.editing
 def edit(app: App, unit: str, **flags: Any) -> None:
     """Change a slice."""
@@ -43,17 +48,9 @@ def complete(app: App, unit: str, summary: str) -> None:
     app.done(app.project.slices.complete(unit, summary), "is complete.")
 
 
-@subcommand("skip", 'gsd slice skip M001/S02 --reason "Not needed for launch"', of=command)
-@click.argument("unit")
-@units.reason
-def skip(app: App, unit: str, reason: str) -> None:
-    """Close a slice and its open tasks without doing them."""
-    app.done(app.project.slices.skip(unit, reason=reason), "is skipped.")
-
-
 @subcommand("uat", "gsd slice uat M001/S01 --verdict pass", of=command)
 @click.argument("unit")
-@click.option("--verdict", required=True, type=choice("pass", "fail", "partial"), help="The result.")
+@click.option("--verdict", required=True, type=choice(*get_args(UatVerdict)), help="The result.")
 @text_option("--notes", "--summary", default="", help="What was tried and found.")
 def uat(app: App, unit: str, verdict: str, notes: str) -> None:
     """Record a user acceptance test. A fail holds up dependent slices and the milestone."""

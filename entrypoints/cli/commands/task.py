@@ -5,26 +5,27 @@ from typing import Any
 
 import click
 
+from gsd_journal.domain.core.items import Task
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import DURATION, TEXT, App, given, group, stack, subcommand, text_option
+from gsd_journal.entrypoints.cli.app import (
+    DURATION,
+    TEXT,
+    App,
+    field_options,
+    given,
+    group,
+    subcommand,
+)
 from gsd_journal.entrypoints.cli.terminal import paint
 
 command = group("task", "Plan, claim and finish the tasks of a slice.", 'gsd task add M001/S01 "Add the table"')
 units.add_shared(command, "task", "M001/S01/T01")
-_fields = stack(
-    text_option("--description", help="What to do."),
-    click.option("--file", "files", multiple=True, metavar="PATH", help="A file that it touches. Repeatable."),
-    click.option("--input", "inputs", multiple=True, metavar="PATH", help="A file that it needs. Repeatable."),
-    click.option("--output", "outputs", multiple=True, metavar="PATH", help="A file that it makes. Repeatable."),
-    text_option("--verify", metavar="CMD", help="A shell command that passes when it is done."),
-    text_option("--estimate", help="How long it should take."),
-)
 
 
 @subcommand("add", 'gsd task add M001/S01 "Save a draft" --depends-on T01 --verify "pytest -q"', of=command)
 @click.argument("slice")
 @click.argument("title", type=TEXT)
-@_fields
+@field_options(Task)
 @units.adding
 def add(app: App, slice: str, title: str, **flags: Any) -> None:
     """Add a task at the end of a slice. Paths are relative to the project's root."""
@@ -33,7 +34,7 @@ def add(app: App, slice: str, title: str, **flags: Any) -> None:
 
 @subcommand("edit", "gsd task edit M001/S01/T01 --file db/schema.sql", of=command)
 @click.argument("unit")
-@_fields
+@field_options(Task)
 @units.editing
 def edit(app: App, unit: str, **flags: Any) -> None:
     """Change a task. Files that are given replace the old ones."""
@@ -54,29 +55,6 @@ def complete(app: App, unit: str, summary: str, commit: bool) -> None:
     if commit:
         line += f" Its commit is {made[:12]}." if made else " Nothing was committed."
     app.emit({"id": id, "commit": made} if commit else {"id": id}, line)
-
-
-@subcommand("skip", 'gsd task skip M001/S01/T02 --reason "Covered by T01"', of=command)
-@click.argument("unit")
-@units.reason
-def skip(app: App, unit: str, reason: str) -> None:
-    """Close a task without doing it."""
-    app.done(app.project.tasks.skip(unit, reason=reason), "is skipped.")
-
-
-@subcommand("block", 'gsd task block M001/S01/T02 --reason "Needs an API key"', of=command)
-@click.argument("unit")
-@units.reason
-def block(app: App, unit: str, reason: str) -> None:
-    """Hold a task back until it is unblocked."""
-    app.done(app.project.tasks.block(unit, reason=reason), "is blocked.")
-
-
-@subcommand("unblock", "gsd task unblock M001/S01/T02", of=command)
-@click.argument("unit")
-def unblock(app: App, unit: str) -> None:
-    """Let a blocked task go on."""
-    app.done(app.project.tasks.unblock(unit), "is no longer blocked.")
 
 
 @subcommand("claim", "gsd task claim M001/S01/T01 --ttl 2h", of=command)

@@ -1,11 +1,12 @@
 """Tools that complete work and judge it."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
-from gsd_journal.domain.core.items import Evidence
-from gsd_journal.engine import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import WrongState
+from gsd_journal.domain.core.items import Evidence, UatVerdict, ValidationVerdict
+from gsd_journal.engine import NeedsAttention
 from gsd_journal.engine.plan.units import CompletionFields
 from gsd_journal.entrypoints.mcp.arguments import (
     STRINGS,
@@ -114,7 +115,7 @@ def complete_slice(call: Call, given: CompleteSlice) -> Answer:
 
 class UatResult(OfSlice):
     sections = texts("notes")
-    verdict: Annotated[Literal["pass", "fail", "partial"], Word]
+    verdict: Annotated[UatVerdict, Word]
 
 
 @tool("gsd_uat_result_save", commands=["slice uat"])
@@ -129,7 +130,7 @@ class ValidateMilestone(OfMilestone):
         **texts("verificationClasses", "verdictRationale", "remediationPlan"),
         "remediationRound": {"type": "integer"},
     }
-    verdict: Annotated[Literal["pass", "needs-attention", "needs-remediation"], Word]
+    verdict: Annotated[ValidationVerdict, Word]
 
 
 @tool("gsd_validate_milestone", "gsd_milestone_validate", commands=["milestone validate"])
@@ -155,7 +156,7 @@ class CompleteMilestone(Completion):
 def complete_milestone(call: Call, given: CompleteMilestone) -> Answer:
     """Complete a milestone whose slices are closed, make the closeout commit in projectDir, and give its verdict."""
     if not given.verification_passed:
-        raise Refusal(
+        raise WrongState(
             f"{given.unit} stays open, since its verification did not pass. "
             "Record what failed with gsd_validate_milestone, put it right, and call this again."
         )

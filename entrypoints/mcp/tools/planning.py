@@ -3,56 +3,56 @@
 import re
 from typing import Annotated, Any
 
+from gsd_journal.domain.core.items import Milestone, Slice, Task
 from gsd_journal.domain.plan.whole_plan import PlanChanges
-from gsd_journal.entrypoints.mcp.arguments import Arguments, Ids, Listed, Prose, Strings, objects, spell, texts
+from gsd_journal.entrypoints.mcp.arguments import (
+    Arguments,
+    Ids,
+    Listed,
+    Prose,
+    objects,
+    spell,
+    texts,
+    with_fields,
+)
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, OfSlice, label, tool, within
 
 _QUOTED_PATH = re.compile(r"`([^`]+)`(\s[^`]*)?")
 _SLICE_SECTIONS = texts("successCriteria", "proofLevel", "integrationClosure", "observabilityImpact")
 
 
-def _stated(**fields: object) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
+@with_fields(Task)
 class TaskPlan(Arguments):
-    synonyms = {"id": "task_id", "outputs": "expected_output", "depends": "depends_on"}
+    synonyms = {"id": "task_id", "depends": "depends_on"}
     task_id: str | None = None
     title: str | None = None
-    description: Prose | None = None
-    estimate: str | None = None
-    files: Strings | None = None
-    verify: str | None = None
-    inputs: Strings | None = None
-    expected_output: Strings | None = None
     depends_on: Ids | None = None
 
     def planned(self, slice_: str) -> dict[str, Any]:
-        same = self.model_dump(include={"title", "description", "estimate", "verify", "depends_on"})
-        details, notes = self.prose(), []
+        fields, notes = self.declared(Task), []
         # Agents write a path as markdown, often with a remark after it. The engine compares and opens the bare path.
-        for name, paths in _stated(files=self.files, inputs=self.inputs, outputs=self.expected_output).items():
-            quoted = [_QUOTED_PATH.fullmatch(path.strip()) for path in paths]
-            same[name] = [match[1] if match else path for match, path in zip(quoted, paths, strict=True)]
+        for name in (each.name for each in Task.declared if each.shape == "paths" and each.name in fields):
+            quoted = [_QUOTED_PATH.fullmatch(path.strip()) for path in fields[name]]
+            fields[name] = [match[1] if match else path for match, path in zip(quoted, fields[name], strict=True)]
             notes += [match[0] for match in quoted if match and match[2]]
         if notes:
+            details = fields["details"]
             details["File Notes"] = "\n".join(filter(None, (details.get("File Notes"), spell(notes))))
-        return _stated(id=self.task_id and label(slice_, self.task_id), details=details, **same)
+        return dict(
+            fields, id=self.task_id and label(slice_, self.task_id), title=self.title, depends_on=self.depends_on
+        )
 
 
+@with_fields(Slice)
 class SliceChange(Arguments):
     synonyms = {"id": "slice_id", "depends_on": "depends"}
     slice_id: str | None = None
     title: str | None = None
-    goal: Prose | None = None
-    demo: Prose | None = None
-    risk: str | None = None
     depends: Ids | None = None
 
     def planned(self, milestone: str) -> dict[str, Any]:
-        same = self.model_dump(include={"title", "goal", "demo", "risk"})
         id = self.slice_id and label(milestone, self.slice_id)
-        return _stated(id=id, depends_on=self.depends, details=self.prose(), **same)
+        return dict(self.declared(Slice), id=id, title=self.title, depends_on=self.depends)
 
 
 class SlicePlan(SliceChange):
@@ -73,6 +73,7 @@ def generate_id(call: Call, given: Arguments) -> Answer:
     return call.project.workflow.reserve_milestone()
 
 
+@with_fields(Milestone)
 class PlanMilestone(Arguments):
     sections = {
         "keyRisks": objects("risk", "whyItMatters"),
@@ -83,11 +84,8 @@ class PlanMilestone(Arguments):
     unlisted = ("status",)
     milestone_id: str | None = None
     title: str | None = None
-    vision: Prose | None = None
     slices: Annotated[list[SlicePlan], Listed] = []
     depends_on: Ids | None = None
-    success_criteria: Strings | None = None
-    definition_of_done: Strings | None = None
     status: str = "active"
 
 
@@ -95,15 +93,9 @@ class PlanMilestone(Arguments):
 def plan_milestone(call: Call, given: PlanMilestone) -> Answer:
     """Add or update a milestone and its slices. New ones need a title. Omitted slices stay."""
     id = given.milestone_id and given.milestone_id.strip()
+    slices = [each.planned(id or "") for each in given.slices]
     name, applied = call.project.workflow.plan_milestone(
-        _stated(
-            id=id,
-            criteria=given.success_criteria,
-            done_when=given.definition_of_done,
-            slices=[each.planned(id or "") for each in given.slices],
-            details=given.prose(),
-            **given.model_dump(include={"title", "vision", "depends_on"}),
-        )
+        dict(given.declared(Milestone), id=id, title=given.title, depends_on=given.depends_on, slices=slices)
     )
     if given.status not in ("active", "queued", "pending"):
         call.warn("A plan does not set the status. Use gsd_milestone_park or gsd_complete_milestone.")
@@ -112,22 +104,19 @@ def plan_milestone(call: Call, given: PlanMilestone) -> Answer:
     return f"Planned milestone {name}. {_changes(applied)}"
 
 
+@with_fields(Slice)
 class PlanSlice(OfSlice):
     sections = _SLICE_SECTIONS
     unlisted = ("title", "demo", "risk", "depends")
-    goal: Prose | None = None
     tasks: Annotated[list[TaskPlan], Listed] = []
     title: str | None = None
-    demo: Prose | None = None
-    risk: str | None = None
     depends: Ids | None = None
 
 
 @tool("gsd_plan_slice", "gsd_slice_plan")
 def plan_slice(call: Call, given: PlanSlice) -> Answer:
     """Set a slice's tasks. Omitted unfinished tasks are removed. Paths are relative; verify is a shell command."""
-    same = given.model_dump(include={"title", "goal", "demo", "risk"})
-    fields = _stated(details=given.prose(), depends_on=given.depends, **same)
+    fields = dict(given.declared(Slice), title=given.title, depends_on=given.depends)
     applied = call.project.workflow.plan_slice(given.unit, fields, [task.planned(given.unit) for task in given.tasks])
     return f"Planned slice {given.unit}. {_changes(applied)}"
 

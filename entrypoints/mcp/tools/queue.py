@@ -1,12 +1,15 @@
 """Tools that hand out work, set it aside, reopen it and put it in order."""
 
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
-from gsd_journal.engine import Refusal
+from gsd_journal.domain.core.errors import Invalid
+from gsd_journal.domain.plan.schedule import WorkKind
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Ids, Prose, Word, spell
-from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, OfSlice, OfTask, tool
+from gsd_journal.entrypoints.mcp.tool import TOOLS, Answer, Call, OfMilestone, OfSlice, OfTask, Tool, tool
+from gsd_journal.entrypoints.verbs import VERBS, UnitVerb
 
-RECORDED_WITH = {
+RECORDED_WITH: dict[WorkKind, str] = {
     "plan-project": "gsd_summary_save (PROJECT)",
     "plan-requirements": "gsd_requirement_save",
     "research-project": "gsd_summary_save (RESEARCH)",
@@ -20,6 +23,9 @@ RECORDED_WITH = {
     "reassess-roadmap": "gsd_reassess_roadmap",
     "complete-milestone": "gsd_complete_milestone",
 }
+
+
+_TASK_VERBS = {verb.name: verb for verb in VERBS if verb.kind == "task"}
 
 
 class Next(Arguments):
@@ -54,27 +60,25 @@ class Reasoned(Arguments):
 
 class TaskAction(Reasoned):
     unit: str
-    action: Annotated[Literal["claim", "release", "block", "unblock", "skip"], Word]
+    action: Annotated[Literal["claim", "release", *_TASK_VERBS], Word]  # type: ignore[valid-type]
     force: bool = False
 
 
-@tool("gsd_task_action", commands=["task claim", "task release", "task block", "task unblock", "task skip"])
+@tool("gsd_task_action", commands=[f"task {name}" for name in ("claim", "release", *_TASK_VERBS)])
 def act_on_task(call: Call, given: TaskAction) -> Answer:
     """Act on a task, such as M001/S01/T01. force releases another's claim."""
-    tasks = call.project.tasks
-    match given.action:
-        case "claim":
-            return f"Claimed {tasks.claim(given.unit)}"
-        case "release":
-            return f"Released {tasks.release(given.unit, force=given.force)}"
-        case "block":
-            with call.recording(given.unit, reason=given.why):
-                return f"Blocked {tasks.block(given.unit, reason=given.why)}"
-        case "unblock":
-            return f"Unblocked {tasks.unblock(given.unit)}"
-        case "skip":
-            with call.recording(given.unit, reason=given.why):
-                return f"Skipped {tasks.skip(given.unit, reason=given.why)}"
+    if given.action == "claim":
+        return f"Claimed {call.project.tasks.claim(given.unit)}"
+    if given.action == "release":
+        return f"Released {call.project.tasks.release(given.unit, force=given.force)}"
+    return _carry_out(_TASK_VERBS[given.action], call, given)
+
+
+def _carry_out(verb: UnitVerb, call: Call, given: Any) -> Answer:
+    why = given.why if verb.example_reason else ""
+    with call.recording(given.unit, reason=why):
+        name = verb.run(call.project, given.unit, why)
+    return f"{verb.done.title()} {name if verb.kind == 'task' else f'{verb.kind} {name}'}"
 
 
 class TaskWithReason(Reasoned, OfTask):
@@ -89,11 +93,15 @@ class MilestoneWithReason(Reasoned, OfMilestone):
     pass
 
 
-@tool("gsd_skip_slice", "gsd_slice_skip", commands=["slice skip"])
-def skip_slice(call: Call, given: SliceWithReason) -> Answer:
-    """Close a slice and its open tasks without doing them."""
-    with call.recording(given.unit, reason=given.why):
-        return f"Skipped slice {call.project.slices.skip(given.unit, reason=given.why)}"
+def _as_tool(verb: UnitVerb) -> Tool:
+    name, *aliases = verb.tools or [f"gsd_{verb.kind}_{verb.name}"]
+    plain, reasoned = (OfSlice, SliceWithReason) if verb.kind == "slice" else (OfMilestone, MilestoneWithReason)
+    arguments, command = reasoned if verb.example_reason else plain, f"{verb.kind} {verb.name}"
+    run = partial(_carry_out, verb)
+    return Tool(name, tuple(aliases), verb.help, arguments, run, "writes", (command,), arguments is reasoned)
+
+
+TOOLS.extend(_as_tool(verb) for verb in VERBS if verb.kind != "task")
 
 
 @tool("gsd_task_reopen", "gsd_reopen_task", commands=["task reopen"])
@@ -124,26 +132,6 @@ def reopen_milestone(call: Call, given: ReopenMilestone) -> Answer:
     return f"Reopened milestone {name}"
 
 
-@tool("gsd_milestone_park", commands=["milestone park"])
-def park(call: Call, given: MilestoneWithReason) -> Answer:
-    """Set a milestone aside for later."""
-    with call.recording(given.unit, reason=given.why):
-        return f"Parked milestone {call.project.milestones.park(given.unit, reason=given.why)}"
-
-
-@tool("gsd_milestone_unpark", commands=["milestone unpark"], keeps_prose=False)
-def unpark(call: Call, given: OfMilestone) -> Answer:
-    """Put a parked milestone back in the queue."""
-    return f"Unparked milestone {call.project.milestones.unpark(given.unit)}"
-
-
-@tool("gsd_milestone_discard", commands=["milestone discard"])
-def discard(call: Call, given: MilestoneWithReason) -> Answer:
-    """Give a milestone up. Its record stays."""
-    with call.recording(given.unit, reason=given.why):
-        return f"Discarded milestone {call.project.milestones.discard(given.unit, reason=given.why)}"
-
-
 class Reorder(Arguments):
     order: Ids
 
@@ -152,7 +140,7 @@ class Reorder(Arguments):
 def reorder(call: Call, given: Reorder) -> Answer:
     """Put these milestones first, in this order."""
     if not given.order:
-        raise Refusal("order is empty. List the ids of the milestones that come first.")
+        raise Invalid("order is empty. List the ids of the milestones that come first.")
     return f"The queue is {', '.join(call.project.workflow.reorder(given.order))}"
 
 
@@ -165,7 +153,7 @@ def set_dependencies(call: Call, given: SetDependencies) -> Answer:
     """Replace the milestones that one waits for."""
     project = call.project
     if project.show(given.unit)["kind"] != "milestone":  # a plan would take any other id for a new milestone
-        raise Refusal(f"{given.unit} is not a milestone. A slice's or a task's dependencies are part of its plan.")
+        raise Invalid(f"{given.unit} is not a milestone. A slice's or a task's dependencies are part of its plan.")
     name, _ = project.workflow.plan_milestone(
         {"id": given.unit, "depends_on": given.depends_on, "details": given.prose()}
     )

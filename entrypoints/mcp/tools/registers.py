@@ -1,26 +1,30 @@
 """Tools that record decisions, requirements, documents and what was learnt."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from gsd_journal.domain.core.items import PROJECT_ROLES
-from gsd_journal.engine import Refusal
-from gsd_journal.entrypoints.mcp.arguments import STRINGS, Arguments, Phrase, Prose, SnakeArguments, Word, texts
+from gsd_journal.domain.core.errors import Invalid
+from gsd_journal.domain.core.items import PROJECT_ROLES, Decision, Requirement
+from gsd_journal.entrypoints.mcp.arguments import (
+    STRINGS,
+    Arguments,
+    Prose,
+    SnakeArguments,
+    Word,
+    texts,
+    with_fields,
+)
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool, within
 
 _VERDICT = re.compile(r"^(?:verdict:|\*\*verdict:\*\*)[^\w\n]*(pass|fail|partial)(?:ed)?[^\w\n]*$", re.I | re.M)
 
 
+@with_fields(Decision)
 class SaveDecision(SnakeArguments):
     decision: Prose
-    choice: Prose = ""
-    rationale: Prose = ""
-    scope: Phrase = ""
-    constraint: Prose = ""
     revisable: Prose = "Yes"
-    when_context: Prose = ""
     made_by: Prose = "agent"
     supersedes: str | None = None
 
@@ -28,40 +32,23 @@ class SaveDecision(SnakeArguments):
 @tool("gsd_decision_save", "gsd_save_decision", commands=["decision add"])
 def save_decision(call: Call, given: SaveDecision) -> Answer:
     """Record a decision. supersedes is the id of one that it replaces."""
-    same = given.model_dump(include={"choice", "rationale", "scope", "constraint", "revisable", "made_by"})
-    id = call.project.workflow.save_decision(
-        given.decision, supersedes=given.supersedes, when=given.when_context, details=given.prose(), **same
-    )
+    id = call.project.workflow.save_decision(given.decision, supersedes=given.supersedes, **given.declared(Decision))
     return f"Saved decision {id}"
 
 
-class RequirementChange(SnakeArguments):
-    description: Prose | None = None
-    status: Annotated[Literal["active", "validated", "deferred", "out-of-scope"], Word] | None = None
-    primary_owner: Phrase | None = None
-    supporting_slices: Phrase | None = None
-    validation: Prose | None = None
-    notes: Prose | None = None
-    category: Prose | None = Field(None, alias="class")
-    why: Prose | None = None
-    source: Prose | None = None
-
-    def fields(self) -> dict[str, Any]:
-        same = self.model_dump(include={"description", "status", "validation", "notes", "category", "why", "source"})
-        return same | {"owner": self.primary_owner, "supporting": self.supporting_slices, "details": self.prose()}
-
-
-class SaveRequirement(RequirementChange):
+@with_fields(Requirement)
+class SaveRequirement(SnakeArguments):
     description: Prose
 
 
 @tool("gsd_requirement_save", "gsd_save_requirement", commands=["requirement add"])
 def save_requirement(call: Call, given: SaveRequirement) -> Answer:
     """Record a requirement, or update the one with this description."""
-    return f"Saved requirement {call.project.workflow.save_requirement(given.fields())}"
+    return f"Saved requirement {call.project.workflow.save_requirement(given.declared(Requirement))}"
 
 
-class UpdateRequirement(RequirementChange):
+@with_fields(Requirement)
+class UpdateRequirement(SnakeArguments):
     unlisted = ("class", "why", "source")
     id: str = Field(min_length=1)
 
@@ -69,7 +56,7 @@ class UpdateRequirement(RequirementChange):
 @tool("gsd_requirement_update", "gsd_update_requirement", commands=["requirement update"])
 def update_requirement(call: Call, given: UpdateRequirement) -> Answer:
     """Change the given fields of a requirement."""
-    return f"Updated requirement {call.project.workflow.save_requirement(given.fields(), given.id)}"
+    return f"Updated requirement {call.project.workflow.save_requirement(given.declared(Requirement), given.id)}"
 
 
 class SaveSummary(SnakeArguments):
@@ -82,7 +69,7 @@ class SaveSummary(SnakeArguments):
     @property
     def unit(self) -> str | None:
         if (self.slice_id and not self.milestone_id) or (self.task_id and not self.slice_id):
-            raise Refusal("A task_id needs its slice_id, and a slice_id its milestone_id. Add what is missing.")
+            raise Invalid("A task_id needs its slice_id, and a slice_id its milestone_id. Add what is missing.")
         unit = self.milestone_id
         for below in filter(None, (self.slice_id, self.task_id)):
             unit = within(unit or "", below)

@@ -1,9 +1,11 @@
 """Whatever is in a file, a reader gives a value or a refusal. How their time grows is in benchmarks/readers.py."""
 
 import json
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +13,8 @@ from gsd_journal.adapters.input import plan_file
 from gsd_journal.adapters.preferences import reader
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import event_class
+from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.state import children
 from gsd_journal.domain.plan import whole_plan
 from gsd_journal.engine import Refusal
 from gsd_journal.journal.store.codec import seal
@@ -80,12 +84,49 @@ MARKDOWN = (
 )
 
 
-@settings(max_examples=300)
-@given(st.sampled_from(["", "milestones:\n- title: a\n  "]), texts(*YAML, *PLAN))
-def test_any_plan_is_applied_whole_or_refused(start, text):
-    with suppress(Refusal):
-        plan, world = plan_file.parse(start + text, "plan"), World()
-        assert len(world.when(whole_plan.apply, plan)) >= len(plan.milestones)
+def units_of(random, levels=("milestones", "slices", "tasks")):
+    """A plan, or the part of one below a unit, in which a unit may wait for an earlier sibling."""
+    found = []
+    for number in range(1, random.randint(1, 3) + 1):
+        found.append({"id": f"{levels[0][0]}0{number}", "title": random.choice(("a", "No", "1.0", *YAML[2:]))})
+        if number > 1 and random.random() < 0.5:
+            found[-1]["depends_on"] = random.choice(found[:-1])["id"]
+        if levels[1:] and random.random() < 0.7:
+            found[-1] |= units_of(random, levels[1:])
+    return {levels[0]: found}
+
+
+def titles(units):
+    return [[unit.title, titles(getattr(unit, "slices", None) or getattr(unit, "tasks", None) or ())] for unit in units]
+
+
+def test_any_plan_is_applied_whole_or_refused():
+    """Plans as YAML and as JSON, of which two in five have a slip of the hand."""
+    outcomes = Counter()
+
+    @settings(max_examples=300)
+    @given(st.randoms(use_true_random=True), texts(*YAML, *PLAN))
+    def whole_or_nothing(random, slip):
+        def stored(parent=None):
+            below = children(world.state, parent) if parent else world.state.each(Milestone)
+            return [[unit.title, stored(unit)] for unit in below]
+
+        text, world = random.choice([yaml.safe_dump, json.dumps])(units_of(random)), World()
+        if random.random() < 0.4:
+            place = random.randrange(len(text))
+            text = text[:place] + slip[: random.randrange(30)] + text[place + random.randrange(3) :]
+        try:
+            plan = plan_file.parse(text, "plan")
+            world.when(whole_plan.apply, plan)
+        except Refusal:
+            outcomes["refused"] += 1
+            assert stored() == []
+        else:
+            outcomes["applied"] += 1
+            assert stored() == titles(plan.milestones)
+
+    whole_or_nothing()
+    assert outcomes["applied"] > outcomes["refused"] > 30
 
 
 @settings(max_examples=300)

@@ -94,7 +94,7 @@ def test_moving_between_the_same_neighbours_never_runs_out_of_room():
     world = World("[{title: A, slices: [{title: a, tasks: [{title: x}, {title: y}, {title: z}]}]}]")
     for _ in range(80):
         first, second, third = order(world, "M001/S01")
-        world.when(editing.move, world[f"M001/S01/{third}"], world[f"M001/S01/{second}"])
+        world.when(editing.move, world[f"M001/S01/{third}"], second)
         assert order(world, "M001/S01") == [first, third, second]
 
 

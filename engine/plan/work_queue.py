@@ -1,0 +1,66 @@
+"""Handing out work: what is ready and unclaimed, taking the first of it, and keeping hold of that."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+from typing import TYPE_CHECKING, TypedDict
+
+from gsd_journal.domain.core.errors import one_of
+from gsd_journal.domain.core.items import Claimable, Unit
+from gsd_journal.domain.core.state import State, find, lookup_unit
+from gsd_journal.domain.plan import schedule
+from gsd_journal.engine.core.workspace import Workspace, now
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
+
+
+class ReadyWork(TypedDict):
+    id: str
+    kind: schedule.WorkKind
+    title: str
+
+
+def ready(workspace: Workspace, scope: str | None, kind: str | None, limit: int | None) -> list[ReadyWork]:
+    with workspace.reading() as state:
+        return list(map(_offered, islice(_unclaimed(workspace, state, scope, kind, now()), limit)))
+
+
+def claim_next(workspace: Workspace, scope: str | None, kind: str | None, ttl: timedelta | None) -> ReadyWork | None:
+    from gsd_journal.domain.plan import claims
+
+    def rule(context: "Context") -> "Deciding[ReadyWork | None]":
+        work = next(_unclaimed(workspace, context.state, scope, kind, context.now), None)
+        if work and isinstance(item := context.state.get(work.uid), Claimable):
+            yield from claims.claim(context, item, work.kind, claims.USUAL if ttl is None else ttl)
+        return _offered(work) if work else None
+
+    return workspace.execute(rule)
+
+
+def renew(workspace: Workspace, work: ReadyWork) -> bool:
+    from gsd_journal.domain.plan import claims
+
+    def rule(context: "Context") -> "Deciding[bool]":
+        state = context.state
+        for waiting in schedule.ready(state, workspace.preferences.policy(), lookup_unit(state, work["id"])):
+            item = state.get(waiting.uid)
+            if (waiting.id, waiting.kind) == (work["id"], work["kind"]) and isinstance(item, Claimable):
+                if held := item.holder(context.now, waiting.kind) == context.actor:
+                    yield from claims.claim(context, item, waiting.kind, claims.USUAL)
+                return held
+        return False
+
+    return workspace.execute(rule)
+
+
+def _unclaimed(
+    workspace: Workspace, state: State, scope: str | None, kind: str | None, time: str
+) -> Iterator[schedule.Work]:
+    wanted = None if kind is None else one_of(kind, list(schedule.KINDS_OF_WORK), "kind of work")
+    found = schedule.ready(state, workspace.preferences.policy(), find(state, Unit, scope) if scope else None)
+    return (work for work in found if wanted in (None, work.kind) and schedule.unclaimed(state, work, time))
+
+
+def _offered(work: schedule.Work) -> ReadyWork:
+    return ReadyWork(id=work.id, kind=work.kind, title=work.title)
