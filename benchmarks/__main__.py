@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-NAMES = ("commands", "sweeps", "peers", "history", "replay", "migration", "parallel", "readers")
+NAMES = ("release", "commands", "sweeps", "peers", "history", "replay", "migration", "parallel", "readers")
 
 
 def main() -> int:
@@ -19,6 +19,7 @@ def main() -> int:
         bench = Bench(Path(folder))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         os.environ["GSD_HOME"] = f"{folder}/home"
+        os.environ.pop("NODE_EXTRA_CA_CERTS", None)  # with it Node starts far slower, which would flatter gsd
         print("| What | Measured | Figure | Target | |\n|---|---|---|---|---|", flush=True)
         for name in sys.argv[1:] or NAMES:
             import_module(f"benchmarks.{name}").run(bench)

@@ -17,12 +17,12 @@ AHEAD_OF_BACKLOG = {100: 1, 10_000: 15}
 
 
 def run(bench: Bench) -> None:
-    installed = {"Backlog.md": shutil.which("backlog") and _backlog, "gsd-tools": _gsd_tools_script() and _gsd_tools}
+    installed = {"Backlog.md": shutil.which("backlog") and _backlog, "gsd-tools": gsd_tools_script() and gsd_tools}
     peers = {name: prepare for name, prepare in installed.items() if prepare}
     for name in installed.keys() - peers.keys():
         bench.skip(name, "not installed")
     for size in SIZES if peers else ():
-        tools = {"gsd": _ours} | peers
+        tools = {"gsd": gsd} | peers
         took = race({(tool, job): act for tool, make in tools.items() for job, act in make(bench, size).items()}, 7)
         for peer in peers:
             for job in ("status", "next", "task complete", "task add"):
@@ -35,13 +35,15 @@ def run(bench: Bench) -> None:
                 bench.ratio(f"{peer} / `{job}`, {size:,} tasks", theirs, took["gsd", job], at_least=targets[peer])
 
 
-def _ours(bench: Bench, size: int) -> dict[str, Action]:
-    gsd, tasks = partial(harness.run, bench.copy(with_tasks(bench, size), f"peers-{size}"), "gsd"), open_tasks(size)
+def gsd(bench: Bench, size: int, *program: str) -> dict[str, Action]:
+    program = program or ("gsd",)
+    path, tasks = bench.copy(with_tasks(bench, size), f"peers-{size}-{Path(program[-1]).name}"), open_tasks(size)
+    command = partial(harness.run, path, *program)
     return {
-        "status": partial(gsd, "status"),
-        "next": partial(gsd, "next"),
-        "task complete": lambda: gsd("task", "complete", next(tasks)),
-        "task add": partial(gsd, "task", "add", f"M{size // 100:03d}/S10", "One more"),
+        "status": partial(command, "status"),
+        "next": partial(command, "next"),
+        "task complete": lambda: command("task", "complete", next(tasks)),
+        "task add": partial(command, "task", "add", f"M{size // 100:03d}/S10", "One more"),
     }
 
 
@@ -62,14 +64,14 @@ def _backlog(bench: Bench, size: int) -> dict[str, Action]:
     }
 
 
-def _gsd_tools_script() -> Path | None:
+def gsd_tools_script() -> Path | None:
     """The script itself: the command of that name goes through a slower wrapper."""
     command = shutil.which("gsd-tools")
     scripts = (folder / "get-shit-done/bin/gsd-tools.cjs" for folder in Path(command or "").resolve().parents)
     return next((script for script in scripts if command and script.exists()), None)
 
 
-def _gsd_tools(bench: Bench, size: int) -> dict[str, Action]:
+def gsd_tools(bench: Bench, size: int) -> dict[str, Action]:
     """Ten plans to a phase. Its writes do less than ours: each changes one file, with no journal behind it."""
     path, phases = bench.repository(f"gsd-tools-{size}"), size // 10
     for phase in range(1, phases + 1):
@@ -83,7 +85,7 @@ def _gsd_tools(bench: Bench, size: int) -> dict[str, Action]:
     (path / ".planning/STATE.md").write_text(
         "# State\n\n**Current Plan:** 1\n**Total Plans in Phase:** 10\n**Status:** Ready\n"
     )
-    tools, plans = partial(harness.run, path, "node", str(_gsd_tools_script())), count(11)
+    tools, plans = partial(harness.run, path, "node", str(gsd_tools_script())), count(11)
     return {
         "next": partial(tools, "init", "progress"),
         "task complete": partial(tools, "state", "advance-plan"),
