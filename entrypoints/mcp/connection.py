@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge
 from gsd_journal.domain.core.validation import validated
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
@@ -62,7 +63,7 @@ class ClientConnection:
         folder = self._place(next(filter(None, places), None), warn)
         with Project(folder, actor=self.actor, on_notice=warn) as project:
             if not self._allows(folder, project.root):
-                raise Refusal(
+                raise Invalid(
                     f"{folder} is outside {self._fence}, to which this server is confined. Leave projectDir out."
                 )
             answer = tool.run(Call(project, self._claims[project.root], warn), given)
@@ -75,7 +76,7 @@ class ClientConnection:
     def _place(self, asked: object, warn: Callable[[str], None]) -> Path:
         if asked is not None:
             if not isinstance(asked, str) or not os.path.isdir(self._folder / os.path.expanduser(asked)):
-                raise Refusal(f"projectDir {asked!r:.300} is not a folder. Give an absolute path, or leave it out.")
+                raise Invalid(f"projectDir {asked!r:.300} is not a folder. Give an absolute path, or leave it out.")
             return (self._folder / os.path.expanduser(asked)).resolve()
         if self._folder.is_dir():
             return self._folder
@@ -91,20 +92,20 @@ def _tool(name: str) -> Tool:
     if name in BY_NAME:
         return BY_NAME[name]
     if name in NOT_OFFERED:
-        raise Refusal(f"{name} is not offered here. {NOT_OFFERED[name]}")
+        raise NotFound(f"{name} is not offered here. {NOT_OFFERED[name]}")
     close = get_close_matches(name[:100], [tool.name for tool in TOOLS], n=3)
-    raise Refusal(f"There is no tool {name[:100]}." + (f" Did you mean {' or '.join(close)}?" if close else ""))
+    raise NotFound(f"There is no tool {name[:100]}." + (f" Did you mean {' or '.join(close)}?" if close else ""))
 
 
 def _parsed(tool: Tool, arguments: Mapping[str, Any]) -> Any:
     if too_large(arguments):
-        raise Refusal(f"The call {TOO_MANY_VALUES}. Nothing was recorded: split it and call {tool.name} again.")
+        raise TooLarge(f"The call {TOO_MANY_VALUES}. Nothing was recorded: split it and call {tool.name} again.")
     try:
         return validated(tool.arguments, arguments)
     except BadValue as error:
         place, problem = error.place, error.problem
         name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
-        raise Refusal(f"{name[:200]} {problem}. Nothing was recorded: correct it and call {tool.name} again.") from None
+        raise Invalid(f"{name[:200]} {problem}. Nothing was recorded: correct it and call {tool.name} again.") from None
 
 
 def _with_tools(refusal: Refusal) -> str:
