@@ -22,7 +22,7 @@ from gsd_journal.entrypoints.mcp.arguments import (
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, OfSlice, OfTask, tool
 
 
-class CheckRun(Arguments):
+class EvidenceArguments(Arguments):
     command: Prose = ""
     exit_code: int | None = None
     verdict: Prose = ""
@@ -39,7 +39,7 @@ class Completion(OfMilestone):
     one_liner: Prose = ""
     key_files: Strings = []
     key_decisions: Strings = []
-    verification_evidence: Annotated[list[Annotated[CheckRun, BeforeValidator(_as_check)]], Listed] = []
+    verification_evidence: Annotated[list[Annotated[EvidenceArguments, BeforeValidator(_as_check)]], Listed] = []
 
     def report(self, call: Call, title: str = "") -> CompletionFields:
         """All that was said. A title renames nothing, and a check without an exit code is not given one."""

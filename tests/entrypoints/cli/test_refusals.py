@@ -1,0 +1,82 @@
+"""A program learns why it was refused, and what to do next, without reading the message."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import surface
+from gsd_journal.engine import Refusal
+
+ROOT = Path(__file__).parents[3]
+LAYERS = ("domain", "journal", "projections", "adapters", "engine", "entrypoints")
+
+
+def nodes():
+    for path in (path for layer in LAYERS for path in ROOT.glob(f"{layer}/**/*.py")):
+        yield from ((path.relative_to(ROOT), node) for node in ast.walk(ast.parse(path.read_bytes())))
+
+
+def calls(*names):
+    return [
+        (f"{path}:{node.lineno}", node)
+        for path, node in nodes()
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in names
+    ]
+
+
+def refusal_classes():
+    bases = {node.name: set(map(ast.unparse, node.bases)) for _, node in nodes() if isinstance(node, ast.ClassDef)}
+    found = {"Refusal"}
+    while more := {name for name in bases if bases[name] & found} - found:
+        found |= more
+    return found
+
+
+def texts_outside_a_run(node):
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    elif not (isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Run"):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_outside_a_run(child)
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "advised"),
+    [
+        ("show M009", "not-found", ["gsd status"]),
+        ("task complete M001/S01/T02", "wrong-state", ["gsd task skip M001/S01/T01"]),
+        ("task add M001/S01 Copy --id T01", "taken", []),
+        ("worktree path nowhere", "not-found", ["gsd worktree list"]),
+    ],
+)
+def test_json_gives_the_code_the_message_and_the_next_commands(repo, planned, command, code, advised):
+    said = repo.gsd(*command.split(), code=1)
+    assert said.stdout == ""
+    message = said.stderr.removeprefix("error: ").rstrip("\n")
+    assert repo.json(*command.split(), code=1) == {"error": {"code": code, "message": message, "next": advised}}
+
+
+def test_the_api_gives_the_same_and_the_advice_works(repo, planned):
+    with pytest.raises(Refusal) as refused:
+        planned.tasks.complete("M001/S01/T02")
+    assert refused.value.code == "wrong-state"
+    [advised] = refused.value.next
+    repo.gsd(*advised.split()[1:])
+    assert planned.tasks.complete("M001/S01/T02") == "M001/S01/T02"
+
+
+def test_the_manual_lists_every_code_and_no_other():
+    assigned = (node for _, node in nodes() if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "code")
+    codes = {Refusal.code} | {node.value.value for node in assigned if isinstance(node.value, ast.Constant)}
+    table = (ROOT / "docs/cli.md").read_text().partition("| Code |")[2].partition("\n\n")[0]
+    assert set(re.findall(r"^\| `([a-z-]+)`", table, re.MULTILINE)) == codes
+
+
+def test_each_command_that_a_refusal_advises_is_among_its_next():
+    advice = re.compile(rf"(?:[Rr]un:?|with:|[Tt]hen:) gsd ({'|'.join(surface.commands())})\b")
+    unmarked = [
+        place for place, call in calls(*refusal_classes()) if any(map(advice.search, texts_outside_a_run(call)))
+    ]
+    assert unmarked == []
