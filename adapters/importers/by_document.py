@@ -24,34 +24,34 @@ from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 _STANDINGS = {"skipped": "skipped", "discarded": "skipped", "blocked": "blocked", "parked": "parked"}
 
 
-def says_something(paper: FoundDocument) -> bool:
-    return normalise(paper.text).strip() not in ("", STUB.strip())
+def says_something(document: FoundDocument) -> bool:
+    return normalise(document.text).strip() not in ("", STUB.strip())
 
 
-def read_listing(project: FoundProject, paper: FoundDocument) -> None:
+def read_listing(project: FoundProject, document: FoundDocument) -> None:
     """A milestone's roadmap, or a slice's plan."""
-    owner = paper.owner
+    owner = document.owner
     assert owner
-    parsed = (roadmap_reader.roadmap if owner.kind is Milestone else plan_reader.slice_plan)(paper.text)
-    paper.read = True
+    parsed = (roadmap_reader.roadmap if owner.kind is Milestone else plan_reader.slice_plan)(document.text)
+    document.read = True
     values = parsed.head.values
     owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
     if parsed.source.generated:
         stand(owner, parsed.head.values.get("standing", ""), complete=True)
-    enter(project, paper, owner, parsed.entries)
+    enter(project, document, owner, parsed.entries)
 
 
-def enter(project: FoundProject, paper: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]) -> None:
+def enter(project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]) -> None:
     seen: set[FoundItem] = set()
     for entry in entries:
-        place = FileLine(paper.source, entry.line + 1)
+        place = FileLine(document.source, entry.line + 1)
         unit = project.unit(parent, entry.label, place)
         if unit in seen and not same(unit.fields.get("title", ""), entry.values.get("title", "")):
             twin = FoundItem(unit.kind, unit.label, place, parent)
             unit = project.under(parent).setdefault(f"{unit.label}@{entry.line}", twin)
         seen.add(unit)
-        unit.place = place if unit not in paper.lines else unit.place
-        paper.lines.setdefault(unit, entry.line)
+        unit.place = place if unit not in document.lines else unit.place
+        document.lines.setdefault(unit, entry.line)
         unit.learn(entry.values)
         if entry.values.get("done") and not unit.stated:
             unit.status = "complete"
@@ -65,58 +65,58 @@ def stand(unit: FoundItem, standing: str, complete: bool = False) -> None:
         unit.status, unit.reason, unit.stated = status, reason.strip(), True
 
 
-def read_companion(paper: FoundDocument) -> None:
+def read_companion(document: FoundDocument) -> None:
     """Any document of a unit other than its listing."""
-    unit, role = paper.owner, paper.role
-    if unit is None or not says_something(paper):
+    unit, role = document.owner, document.role
+    if unit is None or not says_something(document):
         return
     if role == "SUMMARY":
-        found = summary_reader.summary(paper.text)
+        found = summary_reader.summary(document.text)
         unit.report = found.report
         unit.summarised = not found.reopened and (unit.kind is Task or not found.failed)
         unit.learn({"title": title_of(re.sub(r"^(?:Slice|Task|Milestone) ", "", found.title), unit.label)})
     elif (unit.kind, role) in ((Slice, "ASSESSMENT"), (Milestone, "VALIDATION")):
-        unit.verdict = summary_reader.verdict(paper.text, unit.kind.kind)
+        unit.verdict = summary_reader.verdict(document.text, unit.kind.kind)
     elif (unit.kind, role) == (Task, "PLAN"):
-        values = plan_reader.task_plan(paper.text).head.values
+        values = plan_reader.task_plan(document.text).head.values
         if len(values.get("description", "")) > len(unit.fields.get("description", "")):
             unit.fields.pop("description", None)
         unit.learn({name: value for name, value in values.items() if not name.startswith("detail:")})
     elif (unit.kind, role) == (Milestone, "PARKED"):
-        unit.reason = frontmatter.read(normalise(paper.text)).get("reason")
+        unit.reason = frontmatter.read(normalise(document.text)).get("reason")
         unit.status = "parked"
     elif unit.kind is Milestone and (role == "CONTEXT" or "title" not in unit.fields):
-        values = roadmap_reader.context(paper.text).head.values
+        values = roadmap_reader.context(document.text).head.values
         unit.learn({"title": values.get("title", ""), "depends": values["depends"]})
     else:
         return
-    paper.read = True
+    document.read = True
 
 
-def read_decisions(project: FoundProject, paper: FoundDocument) -> None:
-    parsed = register_reader.decisions(paper.text)
+def read_decisions(project: FoundProject, document: FoundDocument) -> None:
+    parsed = register_reader.decisions(document.text)
     # Where a section and a row share an id the row keeps it, as it does in GSD's database.
     in_order = sorted(parsed.entries, key=lambda entry: bool(entry.bullet))
     for entry in in_order:
         entry.values.setdefault("choice", entry.values.get("text", ""))
         entry.values["depends"] = [entry.values["amends"]] if "amends" in entry.values else []
-    _register(project, paper, parsed, Decision, project.decisions, in_order)
+    _register(project, document, parsed, Decision, project.decisions, in_order)
 
 
-def read_requirements(project: FoundProject, paper: FoundDocument) -> None:
-    parsed = register_reader.requirements(paper.text)
+def read_requirements(project: FoundProject, document: FoundDocument) -> None:
+    parsed = register_reader.requirements(document.text)
     traced = {echo.label: echo.values for echo in parsed.echoes}
     for entry in parsed.entries:
         if entry.values.get("text") and not entry.values.get("description"):
             entry.values["description"] = entry.values["text"]
         if not entry.values.get("owner"):
             entry.values["owner"] = traced.get(entry.label, {}).get("owner", "")
-    _register(project, paper, parsed, Requirement, project.requirements, parsed.entries)
+    _register(project, document, parsed, Requirement, project.requirements, parsed.entries)
 
 
 def _register(
     project: FoundProject,
-    paper: FoundDocument,
+    document: FoundDocument,
     parsed: ParsedDocument,
     kind: type[Item],
     records: list[FoundItem],
@@ -127,7 +127,7 @@ def _register(
         known[each.label].append(each)
     read: dict[FoundItem, Entry] = {}
     for entry in entries:
-        place, label = FileLine(paper.source, entry.line + 1), usable_label(entry.label) if entry.label else ""
+        place, label = FileLine(document.source, entry.line + 1), usable_label(entry.label) if entry.label else ""
         title = entry.values.get("title") or entry.values.get("description") or entry.values.get("choice") or label
         twins = (each for each in known[label] if _repeats(entry, title, each, read.get(each))) if label else iter(())
         if (record := next(twins, None)) is None:
@@ -135,14 +135,14 @@ def _register(
             records.append(record)
             known[label].append(record)
             read[record] = entry
-        elif record.place.path == paper.source:
+        elif record.place.path == document.source:
             project.remark(place, f"{label} repeats line {record.place.line}, so the two are one {kind.kind}.")
         record.learn(entry.values | {"title": title})
-        paper.lines.setdefault(record, entry.line)
-    paper.read = bool(entries)
-    if entries and paper.role and not parsed.source.generated:
+        document.lines.setdefault(record, entry.line)
+    document.read = bool(entries)
+    if entries and document.role and not parsed.source.generated:
         for line in register_reader.unread(parsed):
-            project.remark(FileLine(paper.source, line + 1), f"This is not a {kind.kind}, and is kept as text.")
+            project.remark(FileLine(document.source, line + 1), f"This is not a {kind.kind}, and is kept as text.")
 
 
 def _repeats(entry: Entry, title: str, record: FoundItem, first: Entry | None) -> bool:

@@ -138,9 +138,9 @@ class FoundProject:
     milestones: dict[str, FoundItem] = field(default_factory=dict)
     decisions: list[FoundItem] = field(default_factory=list)
     requirements: list[FoundItem] = field(default_factory=list)
-    papers: list[FoundDocument] = field(default_factory=list)
+    documents: list[FoundDocument] = field(default_factory=list)
     knowledge: FoundDocument | None = None
-    lore: list[FoundKnowledge] = field(default_factory=list)
+    knowledge_entries: list[FoundKnowledge] = field(default_factory=list)
     folders: dict[FoundItem, str] = field(default_factory=dict)
     remarks: list[FoundRemark] = field(default_factory=list)
     slots: dict[tuple[FoundItem | None, str], FoundDocument] = field(default_factory=dict)
@@ -165,13 +165,13 @@ class FoundProject:
             siblings[label.lower()] = FoundItem(kind, tidy, place, parent)
         return siblings[label.lower()]
 
-    def assign(self, paper: FoundDocument, owner: FoundItem | None, role: str) -> bool:
+    def assign(self, document: FoundDocument, owner: FoundItem | None, role: str) -> bool:
         """Make it the document with this role, unless another is."""
         role = usable_label(role).upper()
-        if (first := self.slots.setdefault((owner, role), paper)) is not paper:
-            self.remark(FileLine(paper.source), f"Kept as text, since {first.source} has the same purpose.")
+        if (first := self.slots.setdefault((owner, role), document)) is not document:
+            self.remark(FileLine(document.source), f"Kept as text, since {first.source} has the same purpose.")
             return False
-        paper.owner, paper.role = owner, role
+        document.owner, document.role = owner, role
         return True
 
 

@@ -65,24 +65,28 @@ def _life(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
 def documents(context: Context, project: FoundProject) -> Deciding[None]:
     state = context.state
     unwritten = {each.uid for each in (*project.units(), *project.decisions, *project.requirements) if each.unwritten}
-    for paper in project.papers:
-        parent, role = slot_of(paper)
+    for document in project.documents:
+        parent, role = slot_of(document)
         existing = state.named(Document, role, parent)
-        if existing is None or existing.text != paper.text:
-            values: dict[str, Any] = {"parent": parent, "path": paper.path, "basis": _basis(state, paper, unwritten)}
+        if existing is None or existing.text != document.text:
+            values: dict[str, Any] = {
+                "parent": parent,
+                "path": document.path,
+                "basis": _basis(state, document, unwritten),
+            }
             values["replaces"] = existing and derived_uid(existing.text)
-            saved = DocumentSaved(role=role, text=paper.text, **filled(values))
+            saved = DocumentSaved(role=role, text=document.text, **filled(values))
             yield saved.of(existing.uid if existing else derived_uid("document", role, parent))
 
 
-def slot_of(paper: FoundDocument) -> tuple[str, str]:
-    return paper.owner.uid if paper.owner else "", paper.role or loose_role(paper.path)
+def slot_of(document: FoundDocument) -> tuple[str, str]:
+    return document.owner.uid if document.owner else "", document.role or loose_role(document.path)
 
 
-def _basis(state: State, paper: FoundDocument, unwritten: set[str]) -> dict[str, Any]:
-    lines = {found.uid: line for found, line in paper.lines.items()}
-    shown = snapshot.facts(state, state.get(paper.owner.uid) if paper.owner else None, paper.role, lines)
+def _basis(state: State, document: FoundDocument, unwritten: set[str]) -> dict[str, Any]:
+    lines = {found.uid: line for found, line in document.lines.items()}
+    shown = snapshot.facts(state, state.get(document.owner.uid) if document.owner else None, document.role, lines)
     if shown is None:
         return {}
-    gains = bool(paper.owner) or paper.role not in snapshot.OVERVIEWS
+    gains = bool(document.owner) or document.role not in snapshot.OVERVIEWS
     return snapshot.basis({uid: facts for uid, facts in shown.items() if not (gains and uid in unwritten)}, lines)

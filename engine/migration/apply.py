@@ -204,14 +204,14 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
         yield from knowledge_sync.take_in(
             journal, context, notes.text, kinds=KNOWLEDGE, original=notes.text, path=notes.path
         )
-    for lore in found_project.lore:
+    for lore in found_project.knowledge_entries:
         uid = derived_uid(plan.source, lore.kind, lore.text)
         yield from knowledge.add(
             context, knowledge.SORTS[lore.kind], lore.text, lore.details, label=lore.label, uid=uid
         )
     if plan.source == ".gsd":  # what stands there is now the journal's, and not a hand edit
         disk = RenderedFiles(journal.dirs, journal.database, workspace.notify)
-        for paper in (*found_project.papers, *filter(None, [found_project.knowledge])):
+        for paper in (*found_project.documents, *filter(None, [found_project.knowledge])):
             if paper.source == f".gsd/{paper.path}":
                 slot = ("", "KNOWLEDGE") if paper is found_project.knowledge else to_events.slot_of(paper)
                 disk.remember(paper.path, digest(paper.text.encode()), slot)

@@ -53,18 +53,18 @@ class MigrationPlan:
             if not each.present
         ]
         kinds = Counter[str](each.kind.kind for each in new)
-        kinds.update(lore.kind for lore in found_project.lore)
+        kinds.update(lore.kind for lore in found_project.knowledge_entries)
         kinds.update(entry.kind for entry in _entries(found_project.knowledge))
         return {
             **{f"{kind}s": kinds[kind] for kind in ("milestone", "slice", "task")},
             "tasks_done": sum(each.kind.kind == "task" and each.status == "complete" for each in new),
             **{f"{kind}s": kinds[kind] for kind in ("decision", "requirement", *KNOWLEDGE)},
-            "documents": len(found_project.papers) + bool(found_project.knowledge),
+            "documents": len(found_project.documents) + bool(found_project.knowledge),
         }
 
     def preview(self) -> MigrationResult:
         remarks = sorted(dict.fromkeys(self.found_project.remarks), key=lambda remark: remark[:2])
-        unread = [paper for paper in self.found_project.papers if not paper.read]
+        unread = [paper for paper in self.found_project.documents if not paper.read]
         if self.found_project.knowledge and not _entries(self.found_project.knowledge):
             unread.append(self.found_project.knowledge)
         return MigrationResult(
@@ -204,9 +204,9 @@ def _database_alone(dirs: ProjectDirs, state: Views, pi: bool, name: str) -> Mig
         pi_database.read_into(plan.found_project, dirs.gsd / "gsd.db", ".gsd/gsd.db")
         settle(plan.found_project, ".gsd", state, in_place=True)
         found_project = plan.found_project
-        found_project.papers = [
+        found_project.documents = [
             paper
-            for paper in found_project.papers
+            for paper in found_project.documents
             if not state.named(Document, paper.role, paper.owner.uid if paper.owner else "")
             and paper.owner
             and not paper.owner.present
@@ -232,12 +232,12 @@ def _join(plan: MigrationPlan, state: Views, in_place: bool) -> None:
         return
     found_project.folders = {}
     if found_project.knowledge and state.get(NOTES):
-        found_project.lore += [
+        found_project.knowledge_entries += [
             FoundKnowledge(entry.kind, "", entry.text, entry.details) for entry in _entries(found_project.knowledge)
         ]
-        found_project.papers.append(found_project.knowledge)
+        found_project.documents.append(found_project.knowledge)
         found_project.knowledge = None
-    for paper in found_project.papers:
+    for paper in found_project.documents:
         if paper.owner:
             paper.path = ""
         elif not paper.path.startswith(f"{planning_folder.KEPT_IN}/") and (
@@ -250,4 +250,6 @@ def _drop_known_lore(found_project: FoundProject, state: Views | None) -> None:
     known = {(entry.kind, *words(entry.text)) for entry in _entries(found_project.knowledge)}
     for name, kind in SORTS.items():
         known |= {(name, *words(entry.title)) for entry in (state.each(kind, gone=True) if state else ())}
-    found_project.lore = [lore for lore in found_project.lore if (lore.kind, *words(lore.text)) not in known]
+    found_project.knowledge_entries = [
+        lore for lore in found_project.knowledge_entries if (lore.kind, *words(lore.text)) not in known
+    ]

@@ -22,12 +22,12 @@ _TOP = ("PROJECT", "CODEBASE", "DECISIONS", "REQUIREMENTS", "ROADMAP", "QUEUE", 
 
 def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     project = FoundProject()
-    papers = {path: FoundDocument(f"{shown_as}/{path}", text, path) for path, text in texts.items()}
-    filer = Filer(papers)
+    documents = {path: FoundDocument(f"{shown_as}/{path}", text, path) for path, text in texts.items()}
+    filer = Filer(documents)
     filed = filer.everything()
-    for path, paper in papers.items():
-        _top_level(project, path, paper)
-    project.papers = [paper for paper in papers.values() if paper is not project.knowledge]
+    for path, document in documents.items():
+        _top_level(project, path, document)
+    project.documents = [document for document in documents.values() if document is not project.knowledge]
     # Listings first: they give the order, and the titles as they were planned.
     for each in filed:
         if each.milestone and not each.slice and not each.task and each.role == "ROADMAP":
@@ -46,9 +46,11 @@ def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     for each in filed:
         if each.task:
             _file(project, each, "")
-    for paper in sorted(project.papers, key=lambda paper: ("PLAN", "CONTEXT", paper.role).index(paper.role)):
-        if not paper.read:
-            by_document.read_companion(paper)
+    for document in sorted(
+        project.documents, key=lambda document: ("PLAN", "CONTEXT", document.role).index(document.role)
+    ):
+        if not document.read:
+            by_document.read_companion(document)
     _sequence(project)
     project.milestones = dict(sorted(project.milestones.items(), key=lambda pair: natural(pair[0])))
     return project
@@ -63,24 +65,26 @@ def follow_queue(project: FoundProject, path: Path) -> None:
         } | project.milestones
 
 
-def _top_level(project: FoundProject, path: str, paper: FoundDocument) -> None:
+def _top_level(project: FoundProject, path: str, document: FoundDocument) -> None:
     name = path[:-3].upper()
     if name == "KNOWLEDGE" and project.knowledge is None:
-        project.knowledge = paper
+        project.knowledge = document
     elif name == "STATE":
-        paper.path = f"{BEFORE}/{path}"
-        project.remark(FileLine(paper.source), f"STATE.md is written anew. The old one is kept as .gsd/{paper.path}.")
-    elif name in _TOP and project.assign(paper, None, name):
+        document.path = f"{BEFORE}/{path}"
+        project.remark(
+            FileLine(document.source), f"STATE.md is written anew. The old one is kept as .gsd/{document.path}."
+        )
+    elif name in _TOP and project.assign(document, None, name):
         if name == "DECISIONS":
-            by_document.read_decisions(project, paper)
+            by_document.read_decisions(project, document)
         elif name == "REQUIREMENTS":
-            by_document.read_requirements(project, paper)
+            by_document.read_requirements(project, document)
     elif name.startswith("RESEARCH/") and name[9:] in RESEARCH_ROLES:
-        project.assign(paper, None, name[9:])
+        project.assign(document, None, name[9:])
 
 
 def _file(project: FoundProject, filed: Filed, listing: str, real: bool = True) -> None:
-    paper, place = filed.paper, FileLine(filed.paper.source)
+    document, place = filed.document, FileLine(filed.document.source)
     owner = project.unit(None, filed.milestone, place) if filed.milestone else None
     if filed.slice and owner:
         if not real and filed.slice.lower() not in owner.children:
@@ -98,8 +102,8 @@ def _file(project: FoundProject, filed: Filed, listing: str, real: bool = True) 
         if filed.role not in ("PLAN", "SUMMARY") and filed.task.lower() not in owner.children:
             return
         owner = _listed(project, owner, filed.task, place)
-    if project.assign(paper, owner, filed.role) and paper.role == listing:
-        by_document.read_listing(project, paper)
+    if project.assign(document, owner, filed.role) and document.role == listing:
+        by_document.read_listing(project, document)
 
 
 def _listed(project: FoundProject, parent: FoundItem, label: str, place: FileLine) -> FoundItem:
@@ -113,17 +117,17 @@ def _listed(project: FoundProject, parent: FoundItem, label: str, place: FileLin
 
 def _slice_of(project: FoundProject, milestone: FoundItem | None, filed: Filed) -> FoundItem | None:
     """The slice of a file whose path does not say: the one that it names, or the only one that it could be of."""
-    text = normalise(filed.paper.text[:4000])
+    text = normalise(filed.document.text[:4000])
     if milestone is None and (named := NAMED.search(text)):
         milestone = project.milestones.get(named[1].lower())
     stated = re.search(r"^\*\*Slice:\*\* *+(S\d[\w.]*+)", text, re.MULTILINE)
     label = (
         filed.slice
-        or summary_reader.summary(filed.paper.text).parent.rpartition("/")[2]
+        or summary_reader.summary(filed.document.text).parent.rpartition("/")[2]
         or (stated[1] if stated else "")
     )
     if milestone and SLICE.fullmatch(label):
-        return _listed(project, milestone, label, FileLine(filed.paper.source))
+        return _listed(project, milestone, label, FileLine(filed.document.source))
     above = [milestone] if milestone else list(project.milestones.values())
     if label:
         matches = [each.children[label.lower()] for each in above if label.lower() in each.children]
@@ -134,27 +138,29 @@ def _slice_of(project: FoundProject, milestone: FoundItem | None, filed: Filed) 
 
 def _overviews(project: FoundProject) -> None:
     """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
-    if paper := project.slots.get((None, "ROADMAP")):
-        entries = roadmap_reader.overview(paper.text).entries
-        by_document.enter(project, paper, None, (entry for entry in entries if not entry.group))
+    if document := project.slots.get((None, "ROADMAP")):
+        entries = roadmap_reader.overview(document.text).entries
+        by_document.enter(project, document, None, (entry for entry in entries if not entry.group))
         for entry in entries:
             if entry.group:
-                by_document.enter(project, paper, project.unit(None, entry.group, FileLine(paper.source)), [entry])
-        paper.read = bool(entries)
+                by_document.enter(
+                    project, document, project.unit(None, entry.group, FileLine(document.source)), [entry]
+                )
+        document.read = bool(entries)
 
 
 def _sequence(project: FoundProject) -> None:
     """PROJECT.md and QUEUE.md name milestones that were long since cleared away or never begun, so they add none."""
-    for paper in filter(None, (project.slots.get((None, role)) for role in ("PROJECT", "QUEUE"))):
-        for entry in roadmap_reader.overview(paper.text).entries:
+    for document in filter(None, (project.slots.get((None, role)) for role in ("PROJECT", "QUEUE"))):
+        for entry in roadmap_reader.overview(document.text).entries:
             if entry.group:
                 continue
             if milestone := project.milestones.get(entry.label.lower()):
-                paper.lines.setdefault(milestone, entry.line)
+                document.lines.setdefault(milestone, entry.line)
                 milestone.learn({"title": entry.values["title"].partition(" — ")[0]})
                 if entry.values.get("done") and not milestone.children:
                     milestone.summarised = True
             else:
                 project.remark(
-                    FileLine(paper.source, entry.line + 1), f"{entry.label} has no files, and is kept as text."
+                    FileLine(document.source, entry.line + 1), f"{entry.label} has no files, and is kept as text."
                 )

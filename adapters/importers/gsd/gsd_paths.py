@@ -23,7 +23,7 @@ NAMED = re.compile(r"^(?:# |id: *+|milestone: *+|\*\*Milestone:\*\* *+)\"?(M\d{1
 
 
 class Filed(NamedTuple):
-    paper: FoundDocument
+    document: FoundDocument
     milestone: str
     slice: str
     task: str
@@ -32,17 +32,17 @@ class Filed(NamedTuple):
 
 
 class Filer:
-    def __init__(self, papers: dict[str, FoundDocument]) -> None:
-        self.papers = papers
+    def __init__(self, documents: dict[str, FoundDocument]) -> None:
+        self.documents = documents
         self.named: dict[str, str] = {}
         """For a folder whose name leaves it open, the milestone that its documents say they belong to."""
-        for path in sorted(papers, key=lambda path: (not path.upper().endswith("ROADMAP.MD"), path.count("/"))):
+        for path in sorted(documents, key=lambda path: (not path.upper().endswith("ROADMAP.MD"), path.count("/"))):
             top = "/".join(path.split("/")[:2])
-            if top not in self.named and (found := NAMED.search(normalise(papers[path].text[:2000]))):
+            if top not in self.named and (found := NAMED.search(normalise(documents[path].text[:2000]))):
                 number = re.search(r"\d{1,9}", top)
                 if number and natural(found[1])[1][0] == int(number[0]):
                     self.named[top] = found[1]
-        split = (path.split("/") for path in papers)
+        split = (path.split("/") for path in documents)
         self.repeated = {"/".join(parts[:2]) for parts in split if len(parts) > 2 and parts[-1].startswith(parts[1])}
         """The folders whose whole name begins the name of a file in them."""
         self.by_number = {natural(label)[1][0]: label for top, label in self.named.items() if top.startswith("phases/")}
@@ -63,13 +63,13 @@ class Filer:
 
     def everything(self) -> list[Filed]:
         """In the order of their units. Of two for one purpose, the one that GSD would look up is first."""
-        placed = (self.place(paper, *path[:-3].split("/")) for path, paper in self.papers.items())
+        placed = (self.place(document, *path[:-3].split("/")) for path, document in self.documents.items())
         return sorted(
             filter(None, placed),
             key=lambda each: (
                 *map(natural, (each.milestone, each.slice, each.task)),
-                not each.paper.path.startswith("phases/"),
-                len(each.paper.path),
+                not each.document.path.startswith("phases/"),
+                len(each.document.path),
             ),
         )
 
@@ -78,7 +78,7 @@ class Filer:
         name = f"{name.lower().replace('+', '-')}-".removeprefix(f"{milestone.lower()}-")
         return next((each for each in self.odd.get(milestone.lower(), ()) if name.startswith(f"{each.lower()}-")), "")
 
-    def place(self, paper: FoundDocument, *parts: str) -> Filed | None:
+    def place(self, document: FoundDocument, *parts: str) -> Filed | None:
         *folders, name = parts
         top, folder = "/".join(folders[:2]), folders[1] if len(folders) > 1 else ""
         if folders[:1] == ["phases"] and (phase := _PHASE.match(folder)):
@@ -89,28 +89,28 @@ class Filer:
                 if (inner := _IN_PHASE.match(name)) and not self.odd_one(milestone, name):
                     label = f"S{inner[1]:0>2}" if inner[1][0].isdigit() else inner[1]
                     name = f"{label}-{name[inner.end() :]}"
-                    return _by_name(paper, name, milestone, label, (top,)) if len(folders) == 2 else None
+                    return _by_name(document, name, milestone, label, (top,)) if len(folders) == 2 else None
                 name = f"{milestone}-{name}"
         elif folders[:1] == ["milestones"] and (found := _MILESTONE.match(folder)):
             milestone = found[1] if self.has_suffix(top, found[1]) else found[1].partition("-")[0]
         elif folders in ([], ["milestones"], ["slices"], ["tasks"]):
             found = _MILESTONE.match(name) if not name.isdigit() else None
-            filed = _by_name(paper, name, found[1] if found else "", "", ())
+            filed = _by_name(document, name, found[1] if found else "", "", ())
             return filed if filed.milestone or filed.slice or filed.task else None
         else:
             return None
         match folders[2:]:
             case [] | ["tasks"]:
                 name = name.replace("slice+", "", 1)
-                return _by_name(paper, name, milestone, self.odd_one(milestone, name), (top,))
+                return _by_name(document, name, milestone, self.odd_one(milestone, name), (top,))
             case ["slices", slice_] | ["slices", slice_, "tasks"] if not slice_.startswith("."):
                 label = self.odd_one(milestone, slice_) or (found[1] if (found := SLICE.match(slice_)) else slice_)
-                filed = _by_name(paper, name, milestone, label, (top, "/".join(folders[:4])))
+                filed = _by_name(document, name, milestone, label, (top, "/".join(folders[:4])))
                 return filed if filed.task or len(folders) == 4 else None
         return None
 
 
-def _by_name(paper: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> Filed:
+def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> Filed:
     whole = name
     for label in (milestone, milestone.partition("-")[0], slice_):
         if label and name.lower().startswith((f"{label.lower()}-", f"{label.lower()}+")):
@@ -124,20 +124,20 @@ def _by_name(paper: FoundDocument, name: str, milestone: str, slice_: str, folde
     described = _DESCRIBED.fullmatch(rest) if len(rest) < len(whole) and rest not in _ROLES else None
     other = not described or described[1] in _ROLES or (not task and re.search(r"\bT\d", rest))
     role = described[2] if described and not other else rest or "NOTES"
-    return Filed(paper, milestone, slice_, task[1] if task else "", role, folders)
+    return Filed(document, milestone, slice_, task[1] if task else "", role, folders)
 
 
 def layout_of(filed: list[Filed]) -> Layout:
     votes = Counter[Layout](
-        "phases" if each.paper.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
+        "phases" if each.document.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
         for each in filed
-        if each.slice or each.paper.path.startswith("phases/")
+        if each.slice or each.document.path.startswith("phases/")
     )
     return votes.most_common(1)[0][0] if votes else "nested"
 
 
 def with_suffix(filed: Filed, slice_: FoundItem) -> Filed:
     """T04-fix-SUMMARY is the summary of T04-fix if the plan has such a task, and else that of T04."""
-    name = filed.paper.path.rpartition("/")[2].lower()
+    name = filed.document.path.rpartition("/")[2].lower()
     label = name[name.find(f"{filed.task.lower()}-") :].rpartition("-")[0]
     return filed._replace(task=label) if label in slice_.children else filed

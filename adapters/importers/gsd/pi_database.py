@@ -285,7 +285,7 @@ class _Reader:
             details = {
                 column: fields[name] for name, column in others.items() if not frontmatter.says_nothing(fields[name])
             }
-            self.project.lore.append(FoundKnowledge(kind, label, text, details))
+            self.project.knowledge_entries.append(FoundKnowledge(kind, label, text, details))
 
     def documents(self) -> None:
         """Prose that has no file. Roadmaps, plans and registers are written from the items, so theirs is set beside."""
@@ -293,7 +293,7 @@ class _Reader:
             self._keep(unit, "SUMMARY", row["full_summary_md"])
             self._keep(unit, "UAT", row["full_uat_md"])
             self._keep(unit, "PLAN", row["full_plan_md"])
-        on_disk = {paper.path for paper in (*self.project.papers, self.project.knowledge) if paper} | {
+        on_disk = {document.path for document in (*self.project.documents, self.project.knowledge) if document} | {
             "STATE.md",
             "PREFERENCES.md",
         }
@@ -308,7 +308,7 @@ class _Reader:
                 path = "/".join([_KEPT_IN, *map(usable_label, row["path"][:-3].split("/")[-6:])]) + ".md"
                 if path not in on_disk:
                     on_disk.add(path)
-                    self.project.papers.append(FoundDocument(self.place.path, row["full_content"], path, read=True))
+                    self.project.documents.append(FoundDocument(self.place.path, row["full_content"], path, read=True))
                     self.project.remark(
                         self.place, f"{row['path']} is only in the database, and is kept as .gsd/{path}."
                     )
@@ -320,8 +320,8 @@ class _Reader:
         role = usable_label(role)
         stale = role == "SUMMARY" and not (owner and owner.status == "complete")
         if text.strip() and not stale and (owner, role) not in self.project.slots:
-            self.project.papers.append(paper := FoundDocument(self.place.path, text, read=True))
-            self.project.assign(paper, owner, role)
+            self.project.documents.append(document := FoundDocument(self.place.path, text, read=True))
+            self.project.assign(document, owner, role)
             if owner and role == "ASSESSMENT":
                 owner.verdict = owner.verdict or summary_reader.verdict(text, owner.kind.kind)
             self.project.remark(

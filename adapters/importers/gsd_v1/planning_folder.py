@@ -33,46 +33,48 @@ def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
     project = FoundProject()
     trees: dict[str, dict[str, FoundDocument]] = defaultdict(dict, {"": {}})
     for path, text in texts.items():
-        project.papers.append(paper := FoundDocument(f"{shown_as}/{path}", text, f"{KEPT_IN}/{path}"))
+        project.documents.append(document := FoundDocument(f"{shown_as}/{path}", text, f"{KEPT_IN}/{path}"))
         inner = _WORKSTREAM.fullmatch(path)
-        trees[inner[1] if inner else ""][inner[2] if inner else path] = paper
-    for workstream, papers in trees.items():
-        _tree(project, papers, f"{shown_as}/workstreams/{workstream}" if workstream else shown_as, workstream, taken)
+        trees[inner[1] if inner else ""][inner[2] if inner else path] = document
+    for workstream, documents in trees.items():
+        _tree(project, documents, f"{shown_as}/workstreams/{workstream}" if workstream else shown_as, workstream, taken)
     return project
 
 
-def _tree(project: FoundProject, papers: dict[str, FoundDocument], shown_as: str, workstream: str, taken: int) -> None:
+def _tree(
+    project: FoundProject, documents: dict[str, FoundDocument], shown_as: str, workstream: str, taken: int
+) -> None:
     """A roadmap with its phases and registers: the project's, or those of a workstream."""
-    top = {path.upper(): paper for path, paper in papers.items()}
+    top = {path.upper(): document for path, document in documents.items()}
     main = top.get("ROADMAP.MD") or FoundDocument(shown_as, "")
     roadmap, main.read = Roadmap(main.text, main.source), True
     for place, number in roadmap.removed:
         project.remark(place, f"Phase {number} is struck through, and is kept as text.")
-    for path, paper in papers.items():
+    for path, document in documents.items():
         if path.upper().endswith("ROADMAP.MD") and path.startswith(("milestones/", "archive/")):
-            _archived(roadmap, paper)
+            _archived(roadmap, document)
     inside: dict[str, dict[str, FoundDocument]] = defaultdict(dict)
-    for path, paper in papers.items():
+    for path, document in documents.items():
         folder, _, name = path.rpartition("/")
-        inside[folder][name[:-3]] = paper
+        inside[folder][name[:-3]] = document
     for folder in sorted(inside, key=lambda folder: (folder.startswith("phases/"), natural(folder))):
         _place_folder(roadmap, folder, inside[folder], FileLine(f"{shown_as}/{folder}"))
     earlier = len(project.requirements)
     _key_decisions(project, top.get("PROJECT.MD"))
-    for path, paper in papers.items():
-        _project_file(project, path, paper)
+    for path, document in documents.items():
+        _project_file(project, path, document)
     _Builder(project, roadmap, inside).build(
         taken + len(project.milestones) + 1, workstream, project.requirements[earlier:]
     )
 
 
-def _archived(roadmap: Roadmap, paper: FoundDocument) -> None:
+def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
     """A shipped milestone's own roadmap has the details that the live one has dropped."""
-    version = VERSION.search(paper.path)
+    version = VERSION.search(document.path)
     if version is None:
         return
-    old, own = Roadmap(paper.text, paper.source), roadmap.group(version[0].lower(), FileLine(paper.source))
-    listed, paper.read = bool(own.phases), True
+    old, own = Roadmap(document.text, document.source), roadmap.group(version[0].lower(), FileLine(document.source))
+    listed, document.read = bool(own.phases), True
     removed = {number for _, number in roadmap.removed}
     own.shipped = not own.under_way and (own.shipped or not listed)
     for group in old.groups.values():
@@ -85,7 +87,7 @@ def _archived(roadmap: Roadmap, paper: FoundDocument) -> None:
                 roadmap.add(own, phase)
 
 
-def _place_folder(roadmap: Roadmap, folder: str, papers: dict[str, FoundDocument], place: FileLine) -> None:
+def _place_folder(roadmap: Roadmap, folder: str, documents: dict[str, FoundDocument], place: FileLine) -> None:
     *above, name = folder.split("/")
     named = _FOLDER.fullmatch(name)
     version = VERSION.search("/".join(above))
@@ -102,7 +104,7 @@ def _place_folder(roadmap: Roadmap, folder: str, papers: dict[str, FoundDocument
         homes = [home for home in same if home in free] or same or free
     if homes:
         group = homes[-1]
-    elif not any(re.search(r"(?:PLAN|SUMMARY|CONTEXT|RESEARCH)(?:-\d+)?$", name.upper()) for name in papers):
+    elif not any(re.search(r"(?:PLAN|SUMMARY|CONTEXT|RESEARCH)(?:-\d+)?$", name.upper()) for name in documents):
         return
     elif version:
         new = version[0].lower() not in roadmap.groups
@@ -113,50 +115,50 @@ def _place_folder(roadmap: Roadmap, folder: str, papers: dict[str, FoundDocument
     roadmap.add(group, phase).folders.append(folder)
 
 
-def _project_file(project: FoundProject, path: str, paper: FoundDocument) -> None:
+def _project_file(project: FoundProject, path: str, document: FoundDocument) -> None:
     name = path[:-3].upper()
     if name == "PROJECT" or (name.startswith("RESEARCH/") and name[9:] in RESEARCH_ROLES):
-        _give_role(project, paper, None, name.rpartition("/")[2])
+        _give_role(project, document, None, name.rpartition("/")[2])
     elif name == "REQUIREMENTS" or (name.endswith("REQUIREMENTS") and name.startswith(("MILESTONES/", "ARCHIVE/"))):
-        by_document.read_requirements(project, paper)
+        by_document.read_requirements(project, document)
     elif name == "DECISIONS":
-        by_document.read_decisions(project, paper)
+        by_document.read_decisions(project, document)
     elif name.startswith("DECISIONS/") and name[10:] not in ("README", "INDEX", "TEMPLATE"):
-        _decision_file(project, paper)
+        _decision_file(project, document)
 
 
-def _give_role(project: FoundProject, paper: FoundDocument, owner: FoundItem | None, role: str) -> bool:
-    if given := project.assign(paper, owner, role):
-        paper.path = ""
+def _give_role(project: FoundProject, document: FoundDocument, owner: FoundItem | None, role: str) -> bool:
+    if given := project.assign(document, owner, role):
+        document.path = ""
     return given
 
 
-def _key_decisions(project: FoundProject, paper: FoundDocument | None) -> None:
-    for entry in register_reader.decisions(paper.text).entries if paper else ():
-        if paper and not entry.bullet:
-            project.decisions.append(decision := FoundItem(Decision, "", FileLine(paper.source, entry.line + 1)))
+def _key_decisions(project: FoundProject, document: FoundDocument | None) -> None:
+    for entry in register_reader.decisions(document.text).entries if document else ():
+        if document and not entry.bullet:
+            project.decisions.append(decision := FoundItem(Decision, "", FileLine(document.source, entry.line + 1)))
             decision.learn(entry.values)
-            paper.read = True
+            document.read = True
 
 
-def _decision_file(project: FoundProject, paper: FoundDocument) -> None:
-    source = Source(paper.text)
+def _decision_file(project: FoundProject, document: FoundDocument) -> None:
+    source = Source(document.text)
     bodies = {
         key(heading.text): "\n".join(source.lines[heading.line + 1 : stop]).strip()
         for heading, stop in source.sections()
     }
-    title = next((plain(heading.text) for heading in source.headings), paper.path.rpartition("/")[2][:-3])
+    title = next((plain(heading.text) for heading in source.headings), document.path.rpartition("/")[2][:-3])
     whole = bodies.get(key(title)) or source.text[source.front.end :].strip()
     stated = {key(found[1]): found[2] for found in re.finditer(r"(?m)^(?:- )?\*\*(\w+):?\*\*:? *(.+)", source.text)}
     said = stated | bodies
     choice = said.get("decision") or said.get("choice", "")
     rationale = said.get("rationale") or said.get("why") or said.get("context") or whole
-    project.decisions.append(decision := FoundItem(Decision, "", FileLine(paper.source)))
+    project.decisions.append(decision := FoundItem(Decision, "", FileLine(document.source)))
     when = source.front.get("date") or said.get("date", "")
     decision.learn(
         {"title": source.front.get("title") or title, "choice": choice, "rationale": rationale, "when": when}
     )
-    paper.read = True
+    document.read = True
 
 
 class _Builder:
@@ -226,32 +228,32 @@ class _Builder:
         first: dict[str, str] = {}
         for folder in phase.folders:
             slug, found = folder.rpartition("/")[2], sort_files(phase.number, self.inside[folder])
-            for name, papers in found.plans.items():
+            for name, documents in found.plans.items():
                 name += "" if first.setdefault(name, slug) == slug else f"-{slug}"  # two folders, one number
-                plans[name] = papers | plans.get(name, {})
-            for role, paper in found.own:
+                plans[name] = documents | plans.get(name, {})
+            for role, document in found.own:
                 if role not in _GENERATED_ROLES:
-                    _give_role(self.project, paper, slice_, role)
+                    _give_role(self.project, document, slice_, role)
         return plans
 
-    def _task(self, task: FoundItem, name: str, papers: dict[str, FoundDocument], said: tuple[bool, str]) -> None:
+    def _task(self, task: FoundItem, name: str, documents: dict[str, FoundDocument], said: tuple[bool, str]) -> None:
         task.status = "complete" if said[0] else "pending"
         task.learn({"title": said[1]})
-        for role, paper in papers.items():
-            paper.read = _give_role(self.project, paper, task, role)
-        if "PLAN" in papers:
-            task.learn(values_of(papers["PLAN"].text))
+        for role, document in documents.items():
+            document.read = _give_role(self.project, document, task, role)
+        if "PLAN" in documents:
+            task.learn(values_of(documents["PLAN"].text))
         else:
             self.project.remark(task.place, f"{task.address} has no plan, and is imported from its summary.")
-        if "SUMMARY" in papers and by_document.says_something(papers["SUMMARY"]):
-            found = summary_reader.summary(papers["SUMMARY"].text)
+        if "SUMMARY" in documents and by_document.says_something(documents["SUMMARY"]):
+            found = summary_reader.summary(documents["SUMMARY"].text)
             task.summarised, task.report = True, found.report
             task.learn({"title": re.sub(r"^Phase [^:]*+: | Summary$", "", found.title)})
             for text in found.report["key_decisions"]:
                 if tuple(words(text)) not in self.decided:
                     self.decided.add(tuple(words(text)))
                     self.project.decisions.append(
-                        decision := FoundItem(Decision, "", FileLine(papers["SUMMARY"].source))
+                        decision := FoundItem(Decision, "", FileLine(documents["SUMMARY"].source))
                     )
                     decision.learn({"title": text, "when": task.address})
         task.learn({"title": f"Plan {name}"})

@@ -25,20 +25,20 @@ class Sorted(NamedTuple):
     """The phase's other files, with their roles."""
 
 
-def sort_files(number: str, papers: dict[str, FoundDocument]) -> Sorted:
+def sort_files(number: str, documents: dict[str, FoundDocument]) -> Sorted:
     found = Sorted(defaultdict(dict), [])
-    for name in sorted(papers, key=len):  # so the original comes before a copy such as "06-02-SUMMARY 2"
+    for name in sorted(documents, key=len):  # so the original comes before a copy such as "06-02-SUMMARY 2"
         plan, companion = _PLAN_FILE.fullmatch(name), _PHASE_FILE.fullmatch(name)
         role = (companion[1] if companion else "").upper()
-        unplanned = role.endswith("SUMMARY") and f"{name[:-7]}PLAN" not in papers
+        unplanned = role.endswith("SUMMARY") and f"{name[:-7]}PLAN" not in documents
         # With no plan's number in its name, such a summary is of the phase, or of its research.
         if unplanned and (number_of(name[:-8] or number) == number if role == "SUMMARY" else role[:-8].isalpha()):
             plan = None
         if plan:
             stem = plan["fix"] or (plan["stem"] or "1") + (plan["number"] or "")
-            found.plans[plan_key(stem)].setdefault((plan["role"] or "PLAN").upper(), papers[name])
+            found.plans[plan_key(stem)].setdefault((plan["role"] or "PLAN").upper(), documents[name])
         elif role:
-            found.own.append((role, papers[name]))
+            found.own.append((role, documents[name]))
     _pair(found.plans, number)
     return found
 
