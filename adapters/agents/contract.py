@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
+from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.runs.attempts import MOST_COST
@@ -38,7 +39,7 @@ class AgentAnswer(NamedTuple):
     """It says that it failed, whatever its exit code."""
 
 
-def require_command(settings: model.Preferences) -> list[str]:
+def require_command(settings: Preferences) -> list[str]:
     if not settings.agent.command:
         raise Refusal(MISSING)
     return settings.agent.command
@@ -47,7 +48,7 @@ def require_command(settings: model.Preferences) -> list[str]:
 def environment(dirs: ProjectDirs, unit: str, kind: str) -> dict[str, str]:
     from gsd_journal.adapters.preferences.reader import merged
 
-    values = merged(model.sources(dirs))
+    values = merged(preference_files.sources(dirs))
     if url := values.get("journal", {}).get("url"):
         values["journal"] = values["journal"] | {"url": _without_password(url)}
     return {

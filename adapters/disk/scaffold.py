@@ -9,7 +9,8 @@ from gsd_journal.adapters.disk import files, formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git.layout import common_dir
 from gsd_journal.adapters.git.tracking import tracked
-from gsd_journal.adapters.preferences.model import GitPreferences, file_in
+from gsd_journal.adapters.preferences.model import GitPreferences
+from gsd_journal.adapters.preferences.preference_files import file_in
 
 RUNTIME_PATHS = (
     ".gsd/gsd.db*",

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import yaml
 
 from gsd_journal.adapters.input.yaml_input import YamlSource, key_of
 from gsd_journal.adapters.preferences.keys import APPLIED, GROUPS, KNOWN, ONLY_GSD, TEXT_LISTS, SettingKey
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Refusal
 
 PAIR = re.compile(r"(?P<indent>\s*)(?P<bullet>[-*] +)?(?P<key>[\w-]+):(?P<value>\s.*|)")
 _HEADING = re.compile(r"(#+) +(.*)")
@@ -39,10 +39,9 @@ class Block(YamlSource):
     def root(self) -> yaml.Node | None:
         """The YAML as it stands in the text, with the place of everything in it."""
         try:
-            root: yaml.Node | None = yaml.compose(self.text.replace("\t", " "), yaml.SafeLoader)
+            return cast(yaml.Node | None, yaml.compose(self.text.replace("\t", " "), yaml.SafeLoader))
         except yaml.YAMLError:
             return None
-        return root
 
     @cached_property
     def lines(self) -> dict[SettingKey, int]:
@@ -79,9 +78,9 @@ class Headings(YamlSource):
                 value = str(text).strip()  # prose, for all we know
             yield from _spread(key, value)
 
-    def refusal_at(self, place: Sequence[int | str], problem: str) -> Refusal:
+    def refusal_at(self, place: Sequence[int | str], problem: str) -> Invalid:
         key = tuple(map(str, place))
-        return Refusal(f"{self.name}, line {line_of(self, key) or 1}: {'.'.join(key)} {problem}.")
+        return Invalid(f"{self.name}, line {line_of(self, key) or 1}: {'.'.join(key)} {problem}.")
 
     @cached_property
     def lines(self) -> dict[SettingKey, int]:
@@ -109,11 +108,10 @@ def form_of(path: Path, text: str) -> Form:
     opening = re.match(r"\s*^---[ \t]*\n", text, re.MULTILINE) or re.search(r"^```ya?ml[ \t]*\n", text, re.M | re.I)
     if opening:
         line = text.count("\n", 0, opening.end())
-        closing = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$" if "---" in opening[0] else "^```", re.M).search(
-            text, opening.end()
-        )
+        last_line = r"^(?:-{3,}|\.\.\.)[ \t]*$" if "---" in opening[0] else "^```"
+        closing = re.compile(last_line, re.MULTILINE).search(text, opening.end())
         if closing is None:
-            raise Refusal(f"{path}, line {line}: this block is never closed. End it with a line like this one.")
+            raise Invalid(f"{path}, line {line}: this block is never closed. End it with a line like this one.")
         return Block(text[opening.end() : closing.start()], path, line + 1)
     if late := re.search(r"^---[ \t]*\n(?=(?:#.*\n|\n)*\w+:)", text, re.MULTILINE):  # a title stands above it
         return form_of(path, "\n" * text.count("\n", 0, late.start()) + text[late.start() :])

@@ -1,25 +1,11 @@
-"""The preferences that the engine acts on.
+"""The preferences that the engine acts on, as plain values."""
 
-They are plain values, validated by pydantic only when a file has changed: a read must not pay for importing
-pydantic and YAML, so the validated values are kept in `runtime/`.
-"""
-
-import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
 
-from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
-from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.struct import Struct
 from gsd_journal.domain.plan.schedule import Policy
 
-NAMES = ("PREFERENCES.md", "preferences.md")
 NOT_SETTINGS = ("warnings", "only_the_project_names_the_url")
 """The fields of `Preferences` that tell of the files, and that no file can set."""
 
@@ -127,63 +113,6 @@ class Preferences(Struct):
     def journal_url_is_the_projects(self) -> bool:
         """Whether `journal_url` is on the repository's word alone: neither the user's file nor environment has it."""
         return bool(self.journal_url and self.only_the_project_names_the_url and not os.environ.get("GSD_JOURNAL_URL"))
-
-
-def places(dirs: ProjectDirs) -> tuple[list[Path], list[Path]]:
-    """Where the user's file may be, and where the project's. Of each, the first that exists is read."""
-    paths = list(map(Path, candidates(dirs)))
-    return paths[: -len(NAMES)], paths[-len(NAMES) :]
-
-
-def candidates(dirs: ProjectDirs) -> list[str]:
-    """Every path that the preferences depend on."""
-    own = [f"{files.global_folder()}/{name}" for name in NAMES]
-    return [*own, os.path.expanduser("~/.pi/agent/gsd-preferences.md"), *(f"{dirs.gsd}/{name}" for name in NAMES)]
-
-
-def first_of(place: Sequence[Path]) -> Path:
-    return next(filter(os.path.isfile, place), place[0])
-
-
-def file_in(folder: Path) -> Path:
-    return first_of([folder / name for name in NAMES])
-
-
-def text_of(path: Path) -> str:
-    return files.read_text(path, limits.DOCUMENT) if os.path.isfile(path) else ""
-
-
-def sources(dirs: ProjectDirs, warnings: list[str] | None = None) -> list[tuple[Path, str]]:
-    """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty."""
-    own, project = map(first_of, places(dirs))
-    try:
-        text = text_of(own.resolve())  # a link there is the user's, although their own repository may track it
-    except Refusal as refusal:
-        text = ""
-        if warnings is not None:
-            warnings.append(f"{refusal} Until then, the whole file is ignored.")
-    return [(own, text), (project, text_of(project))]
-
-
-def load(dirs: ProjectDirs) -> Preferences:
-    unread: list[str] = []
-    texts = sources(dirs, unread)
-    key = checksum(ascii([str(texts[0][0]), [text for _, text in texts], fingerprint(__file__)]).encode())
-    cache = dirs.runtime / "settings.json"
-    try:
-        preferences = rebuilt(json.loads(files.read_text(cache, limits.DOCUMENT))[key])
-    except (Refusal, ValueError, KeyError, TypeError, AttributeError):
-        from gsd_journal.adapters.preferences.reader import validated
-
-        preferences = validated(texts)
-        public = not preferences.journal.url or preferences.journal.url in texts[1][1]  # the user's can have a password
-        if public and os.path.isdir(dirs.runtime):  # nothing is made in a folder that is not a project yet
-            with suppress(OSError, Refusal):
-                files.replace(cache, json.dumps({key: preferences}, default=vars).encode(), dirs.runtime)
-    preferences.warnings += unread
-    if dirs.linked:
-        preferences.git.commit_docs = False  # git would hold only the link
-    return preferences
 
 
 def rebuilt(values: dict[str, Any]) -> Preferences:

@@ -28,7 +28,7 @@ _PASSWORD = re.compile(r"://[^/:]*:[^/]*@|password\s*=", re.IGNORECASE)
 _URL = ("journal", "url")
 
 
-class File(NamedTuple):
+class ParsedPreferences(NamedTuple):
     values: dict[SettingKey, Any]
     """With the keys that the engine does not use."""
     dropped: list[str]
@@ -49,7 +49,7 @@ def merged(texts: Sequence[tuple[Path, str]]) -> dict[str, Any]:
     return nested(_merged(*_files(texts)))
 
 
-def read(path: Path, text: str, *, lenient: bool = False) -> File:
+def read(path: Path, text: str, *, lenient: bool = False) -> ParsedPreferences:
     """One file. Read leniently, as GSD reads it, what is wrong is dropped instead of refused."""
     try:
         form = form_of(path, normalise(text))
@@ -57,8 +57,8 @@ def read(path: Path, text: str, *, lenient: bool = False) -> File:
     except Refusal as refusal:
         if not lenient:
             raise
-        return File({}, [f"{refusal} Until then, the whole file is ignored."], None)
-    file = File({}, [], form)
+        return ParsedPreferences({}, [f"{refusal} Until then, the whole file is ignored."], None)
+    file = ParsedPreferences({}, [], form)
     for typed, value in settings:
         key = spelt(typed)
         if value is None:
@@ -96,7 +96,7 @@ def checked(key: SettingKey, value: Any) -> Any:
     return value
 
 
-def _files(texts: Sequence[tuple[Path, str]]) -> tuple[File, File]:
+def _files(texts: Sequence[tuple[Path, str]]) -> tuple[ParsedPreferences, ParsedPreferences]:
     own, project = read(*texts[0], lenient=True), read(*texts[1])
     url = project.values.get(_URL, "")
     if project.form and (_PASSWORD.search(url) or _PASSWORD.search(unquote(url.partition("?")[2]))):
@@ -106,7 +106,7 @@ def _files(texts: Sequence[tuple[Path, str]]) -> tuple[File, File]:
     return own, project
 
 
-def _merged(own: File, project: File) -> dict[SettingKey, Any]:
+def _merged(own: ParsedPreferences, project: ParsedPreferences) -> dict[SettingKey, Any]:
     mode = project.values.get(("mode",)) or own.values.get(("mode",))
     values: dict[SettingKey, Any] = {}
     for layer in (_MODES.get(mode or "", {}), own.values, project.values):

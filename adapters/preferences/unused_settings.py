@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.forms import Block, Form, line_of, outside, spelt
 from gsd_journal.adapters.preferences.keys import APPLIED, HOOKS, KNOWN, ONLY_GSD, SettingKey
-from gsd_journal.adapters.preferences.reader import File, read
+from gsd_journal.adapters.preferences.reader import ParsedPreferences, read
 from gsd_journal.projections.markdown.markup import normalise
 
 _NAMES_IN_A_NOTE = 8
@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 def of_project(dirs: ProjectDirs) -> Iterator[Note]:
     """What goes unused in the user's files and in the project's, but for the wrong values, which are warnings."""
-    for place, (path, text) in zip(model.places(dirs), model.sources(dirs), strict=True):
+    for place, (path, text) in zip(preference_files.places(dirs), preference_files.sources(dirs), strict=True):
         file = read(path, text, lenient=True)
         yield from shadowed(place)
         yield from of_file(path, text, file)
@@ -36,24 +36,24 @@ def of_project(dirs: ProjectDirs) -> Iterator[Note]:
 
 
 def shadowed(place: Sequence[Path]) -> Iterator[Note]:
-    used = model.first_of(place)
+    used = preference_files.first_of(place)
     for path in place:
         if path.is_file() and not (used.exists() and path.samefile(used)):
             message = f"This file is ignored, because {used.name if used.parent == path.parent else used} comes first."
             yield Note(path, 0, message, f"move what you need into {used.name}, and delete it")
 
 
-def of_file(path: Path, text: str, file: File) -> Iterator[Note]:
+def of_file(path: Path, text: str, file: ParsedPreferences) -> Iterator[Note]:
     if file.form is None:
         return
     yield from _unused(path, file.form, file.values)
     for key, count in Counter(spelt(each.key) for each in file.form.settings() if each.value is not None).items():
         if count > 1 and key in APPLIED:
             yield Note(path, line_of(file.form, key), f"{dotted(key)} is given twice, and the last counts.", "keep one")
-    if isinstance(file.form, Block) and (strays := outside(file.form, normalise(text))):
-        for names in listed(list(strays)):
+    if isinstance(file.form, Block) and (ignored := outside(file.form, normalise(text))):
+        for names in listed(list(ignored)):
             message = f"Ignored, as only the block at line {file.form.first_line - 1} is read: {names}."
-            yield Note(path, min(strays.values()), message, "move what you need into that block")
+            yield Note(path, min(ignored.values()), message, "move what you need into that block")
 
 
 def dotted(key: SettingKey) -> str:

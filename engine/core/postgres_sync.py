@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from gsd_journal.adapters.preferences.model import file_in
-from gsd_journal.adapters.preferences.writer import set_journal_url
+from gsd_journal.adapters.preferences.preference_files import file_in
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core import catch_up, server_consent
 from gsd_journal.engine.core.workspace import Workspace
@@ -88,6 +87,8 @@ def connect(workspace: Workspace) -> str:
 
 def move(workspace: Workspace, destination: str) -> int:
     """Give the destination every event, and only then point the project at it."""
+    from gsd_journal.adapters.preferences.writer import set_journal_url  # loads YAML and pydantic
+
     dirs, local = workspace.dirs, destination.strip().lower() == "local"
     public = None if local else _without_passwords(destination)
     with workspace.locked():

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, TypeVar
 from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
+from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import PROJECT
@@ -55,7 +56,7 @@ class Workspace:
         self._journal: Journal | None = None
         self._expected = False
         """A project that has been open is restored, whatever has become of its folder since."""
-        self._preferences: tuple[str, model.Preferences] | None = None
+        self._preferences: tuple[str, Preferences] | None = None
         self._mutex, self._lock = RLock(), -1
 
     @cached_property
@@ -68,13 +69,13 @@ class Workspace:
         return name.encode(errors="replace").decode()
 
     @property
-    def preferences(self) -> model.Preferences:
-        state = fingerprint(*model.candidates(self.dirs))
+    def preferences(self) -> Preferences:
+        state = fingerprint(*preference_files.candidates(self.dirs))
         if self._preferences is None or self._preferences[0] != state:
             if self.dirs.own.keep_preferences():
                 self.notify("PREFERENCES.md, which git ignores, was gone. It is back as gsd last saw it.")
-                state = fingerprint(*model.candidates(self.dirs))
-            self._preferences = state, model.load(self.dirs)
+                state = fingerprint(*preference_files.candidates(self.dirs))
+            self._preferences = state, preference_files.load(self.dirs)
             for warning in self._preferences[1].warnings:
                 self.notify(warning)
         return self._preferences[1]

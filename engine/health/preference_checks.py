@@ -8,7 +8,7 @@ from pathlib import Path
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.importers.gsd_v1 import planning_config
 from gsd_journal.adapters.importers.gsd_v1.planning_config import COMMIT_DOCS, Config
-from gsd_journal.adapters.preferences import model, reader, unused_settings
+from gsd_journal.adapters.preferences import preference_files, reader, unused_settings
 from gsd_journal.adapters.preferences.unused_settings import Note, dotted, listed
 from gsd_journal.domain.records.migration_origin import origin
 from gsd_journal.engine.core import server_consent
@@ -35,7 +35,7 @@ def shown(dirs: ProjectDirs, path: Path) -> str:
     """A path as the user would type it in the project's root."""
     if path.parent == dirs.gsd:
         return f".gsd/{path.name}"
-    return str(path) if path in model.places(dirs)[0] else os.path.relpath(path, dirs.root)
+    return str(path) if path in preference_files.places(dirs)[0] else os.path.relpath(path, dirs.root)
 
 
 def unused_in_config(path: Path, config: Config) -> Iterator[Note]:
@@ -53,7 +53,7 @@ def _of_config(workspace: Workspace) -> Iterator[Note]:
         came = origin(state)
     if not (came and ".planning" in came.sources.values() and path.is_file()):
         return
-    config, ours = planning_config.read(path), reader.read(*model.sources(dirs)[1]).values
+    config, ours = planning_config.read(path), reader.read(*preference_files.sources(dirs)[1]).values
     yield from unused_in_config(path, config)
     for (group, name), value in config.settings.items():
         in_force = getattr(getattr(workspace.preferences, group), name)

@@ -16,7 +16,7 @@ from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
 from gsd_journal.adapters.git.queries import paths
 from gsd_journal.adapters.importers import to_events
 from gsd_journal.adapters.importers.gsd.gsd_files import BEFORE
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.writer import with_settings
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
@@ -121,7 +121,7 @@ def _take_settings_over(workspace: Workspace, plan: MigrationPlan, backup: str) 
     It says whether there was a file before, which is then kept in the backup.
     """
     dirs = workspace.dirs
-    path = model.file_in(dirs.gsd)
+    path = preference_files.file_in(dirs.gsd)
     saved = bool(plan.settings) and path.exists()
     if plan.settings:
         if saved:

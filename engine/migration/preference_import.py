@@ -11,8 +11,9 @@ from gsd_journal.adapters.git.queries import ignoring_rule, paths
 from gsd_journal.adapters.importers.gsd_v1 import planning_config
 from gsd_journal.adapters.importers.gsd_v1.planning_config import COMMIT_DOCS
 from gsd_journal.adapters.importers.model import FileLine, FoundProject
-from gsd_journal.adapters.preferences import model, reader, unused_settings
+from gsd_journal.adapters.preferences import preference_files, reader, unused_settings
 from gsd_journal.adapters.preferences.keys import APPLIED, SettingKey
+from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.adapters.preferences.unused_settings import Note, dotted, listed
 from gsd_journal.engine.health.preference_checks import shown, unused_in_config
 from gsd_journal.engine.records import user_instructions
@@ -31,9 +32,9 @@ def take_over(
     dirs: ProjectDirs, found_project: FoundProject, source: Path, names: Container[str], *, founding: bool
 ) -> dict[SettingKey, Any]:
     """What to set in the project's PREFERENCES.md. `names` are the source's files that may be read."""
-    current, ours = model.load(dirs), reader.read(*model.sources(dirs)[1]).values
+    current, ours = preference_files.load(dirs), reader.read(*preference_files.sources(dirs)[1]).values
     notes, wanted, origin = list(unused_settings.of_project(dirs)), {}, source
-    theirs = [source / name for name in model.NAMES if name in names]
+    theirs = [source / name for name in preference_files.NAMES if name in names]
     if source.name == ".planning" and "config.json" in names:
         origin = source / "config.json"
         config = planning_config.read(origin)
@@ -68,12 +69,12 @@ def take_over(
     return settings
 
 
-def _value_of(current: model.Preferences, key: SettingKey) -> Any:
+def _value_of(current: Preferences, key: SettingKey) -> Any:
     return getattr(getattr(current, key[0]) if key[1:] else current, key[-1])
 
 
 def _of_another_project(place: list[Path]) -> tuple[dict[SettingKey, Any], list[Note]]:
-    path, text = place[0], model.text_of(place[0])
+    path, text = place[0], preference_files.text_of(place[0])
     file = reader.read(path, text, lenient=True)
     notes = [*unused_settings.shadowed(place), *unused_settings.of_file(path, text, file)]
     notes += [Note(path, 0, problem) for problem in file.dropped]
@@ -102,9 +103,9 @@ def _keeps_plans_private(dirs: ProjectDirs, found_project: FoundProject, source:
 
 
 def _on_the_rest(
-    dirs: ProjectDirs, found_project: FoundProject, current: model.Preferences, founding: bool
+    dirs: ProjectDirs, found_project: FoundProject, current: Preferences, founding: bool
 ) -> Iterator[tuple[FileLine, str]]:
-    own, project = (FileLine(shown(dirs, model.first_of(place))) for place in model.places(dirs))
+    own, project = (FileLine(shown(dirs, preference_files.first_of(place))) for place in preference_files.places(dirs))
     yield from ((own, warning) for warning in current.warnings)
     for key in _CEILINGS:
         if founding and _value_of(current, key) == 0:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Document
 from gsd_journal.domain.core.state import State
@@ -47,7 +47,7 @@ def _texts(workspace: Workspace, state: State) -> Iterator[str]:
     for name in _PATHS:
         if (path := workspace.dirs.gsd / name).is_file():
             try:
-                yield model.text_of(path)
+                yield preference_files.text_of(path)
                 continue
             except Refusal as refusal:
                 workspace.notify(str(refusal))

@@ -8,7 +8,7 @@ from typing import Any
 from gsd_journal.adapters.git import checkouts, commits, secrets, status
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.adapters.git.status import FileChange
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.git import commit_messages
@@ -135,9 +135,9 @@ def _gsd_folder(path: str) -> str:
 def _keeps_plans_private(gsd: Path) -> bool:
     from gsd_journal.adapters.preferences.reader import read
 
-    path = model.file_in(gsd)
+    path = preference_files.file_in(gsd)
     try:
-        return read(path, model.text_of(path), lenient=True).values.get(("git", "commit_docs")) is False
+        return read(path, preference_files.text_of(path), lenient=True).values.get(("git", "commit_docs")) is False
     except Refusal:
         return False
 

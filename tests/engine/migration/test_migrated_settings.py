@@ -4,7 +4,7 @@ import pytest
 
 from agent_scripts import Agent
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.engine.migration import apply
 from support import Repo
 
@@ -47,7 +47,7 @@ def migrate(repo, *arguments, **options):
 
 
 def settings(repo):
-    return model.load(ProjectDirs.at(repo.path))
+    return preference_files.load(ProjectDirs.at(repo.path))
 
 
 def stays_private(repo):
