@@ -1,7 +1,6 @@
 """Where each document stands under `.gsd/`."""
 
 import re
-from hashlib import sha256
 
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Document, Item, Milestone, Task
 from gsd_journal.domain.core.labels import number_of
@@ -9,23 +8,25 @@ from gsd_journal.domain.core.state import State, lineage, settings
 from gsd_journal.domain.records.migration_origin import origin
 
 # Names of these shapes cannot be taken for another level's when a milestone's files share one folder.
-_PLAIN_SLICE = re.compile(r"(?![MT]\d)[A-Z]+\d[\w.]*", re.IGNORECASE)
-_PLAIN_TASK = re.compile(r"T\d[\w.]*")
+_PLAIN_SLICE = r"(?i)(?![MT]\d)[A-Z]+\d[\w.]*"
+_PLAIN_TASK = r"T\d[\w.]*"
 
 
 def path_of(state: State, owner: Item | None, role: str) -> str:
-    came = origin(state)
+    migration = origin(state)
     if owner is None:
         path = f"research/{role}.md" if role in RESEARCH_ROLES else f"{role}.md"
     else:
-        path = f"{_stem(state, owner, role, came.folders if came else {})}-{role}.md"
-    while came and (path in came.reserved or state.named(Document, loose_role(path))):
+        path = f"{_stem(state, owner, role, migration.folders if migration else {})}-{role}.md"
+    while migration and (path in migration.reserved or state.named(Document, loose_role(path))):
         path = f"{path.removesuffix('.md')}+.md"
     return path
 
 
 def loose_role(path: str) -> str:
     """The role of a migrated document that has none: it stands for its path."""
+    from hashlib import sha256  # slow to load, and only a migrated project needs it
+
     return f"FILE-{sha256(path.encode()).hexdigest()[:12]}"
 
 
@@ -56,21 +57,21 @@ def _phase_stem(labels: list[str]) -> str:
         return number
     if len(labels) == 2 and re.fullmatch(r"S\d\d+", labels[1]):
         return f"{number}-{labels[1][1:]}"
-    plain = _PLAIN_SLICE.fullmatch(labels[1])
+    plain = re.fullmatch(_PLAIN_SLICE, labels[1])
     slice_ = labels[1] if plain else f"slice+{labels[1]}"
     if len(labels) == 2:
         return f"{number}-{slice_}"
-    return f"{slice_}{'-' if plain and _PLAIN_TASK.fullmatch(labels[2]) else '+'}{labels[2]}"
+    return f"{slice_}{'-' if plain and re.fullmatch(_PLAIN_TASK, labels[2]) else '+'}{labels[2]}"
 
 
 def _flat_stem(state: State, owner: Item, role: str, labels: list[str]) -> str:
     if len(labels) == 1:
         return labels[0]
-    plain = _PLAIN_SLICE.fullmatch(labels[1]) and labels[1].lower() != labels[0].lower()
+    plain = re.fullmatch(_PLAIN_SLICE, labels[1]) and labels[1].lower() != labels[0].lower()
     slice_ = labels[1] if plain else f"slice+{labels[1]}"
     if not isinstance(owner, Task):
         return slice_
-    if not _PLAIN_TASK.fullmatch(owner.label):
+    if not re.fullmatch(_PLAIN_TASK, owner.label):
         return f"{slice_}+{owner.label}"
     first, *others = state.namesakes(owner)
     migrated = (state.named(Document, role, uid, gone=True) for uid in others)

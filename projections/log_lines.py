@@ -1,14 +1,15 @@
 """An event as one line that a person can read. An event type without wording of its own is told by its fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import Document, Item
 from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.domain.git.steps import Step, Worktree
+from gsd_journal.projections.document_paths import loose_role
 
-_UNTOLD = ("label", "parent", "rank", "unit")
+_HIDDEN = ("label", "parent", "rank", "unit", "raw")
 _STEPS = {"create": "branch setup", "closeout": "closeout commit", "task": "task commit", "remove": "branch removal"}
 _STEPS |= {"planning": "planning commit", "integrate": "task merge"}
 _LEAD = 16
@@ -24,8 +25,6 @@ def name_of(state: State, item: Item | None) -> str | None:
 
 def id_of(state: State, item: Item) -> str:
     """`name_of`, or for what belongs to no unit its role, such as PROJECT, or else its path."""
-    from gsd_journal.projections.document_paths import loose_role
-
     if isinstance(item, Document) and item.label == loose_role(item.path):
         return name_of(state, item) or item.path
     return name_of(state, item) or item.label or "KNOWLEDGE"
@@ -70,8 +69,8 @@ def sentence(state: State, record: Envelope) -> str:
     if isinstance(item, Step):
         return _git_step(item, verb, data)
     if isinstance(item, Worktree):
-        landing = f" into {item.target} as {data['commit'][:12]}" if verb == "merged" and data["commit"] else ""
-        return _joined(f"branch {item.branch} {verb}{landing}", _fields({"files": data.get("files")}))
+        where = f" into {item.target} as {data['commit'][:12]}" if verb == "merged" and data["commit"] else ""
+        return _joined(f"branch {item.branch} {verb}{where}", _fields({"files": data.get("files")}))
     if item is None or not item.prefix:
         return _joined(f"{record.kind} {verb}", _fields(data))
     if verb == "edited":
@@ -87,7 +86,7 @@ def sentence(state: State, record: Envelope) -> str:
     if data.get("supersedes"):
         gist.append(f"supersedes {_names(state, [data['supersedes']])}")
     done = f" (done {data['at'][:16].replace('T', ' ')} UTC)" if data.get("at") else ""
-    return _joined(f"{verb} {record.kind} “{brief(data.get('title') or item.title)}”{done}", iter(gist))
+    return _joined(f"{verb} {record.kind} “{brief(data.get('title') or item.title)}”{done}", gist)
 
 
 def _git_step(step: Step, verb: str, data: dict[str, Any]) -> str:
@@ -107,7 +106,7 @@ def _fields(data: dict[str, Any]) -> Iterator[str]:
 
 
 def _shown(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    return ((name.replace("_", " "), value) for name, value in data.items() if name not in (*_UNTOLD, "raw"))
+    return ((name.replace("_", " "), value) for name, value in data.items() if name not in _HIDDEN)
 
 
 def _value(value: object, *, quoted: bool = True) -> str:
@@ -120,5 +119,5 @@ def _names(state: State, uids: list[str]) -> str:
     return ", ".join(name_of(state, state.remembered(uid)) or "an item of another branch" for uid in uids)
 
 
-def _joined(head: str, details: Iterator[str]) -> str:
+def _joined(head: str, details: Iterable[str]) -> str:
     return ": ".join(filter(None, (head, "; ".join(details))))

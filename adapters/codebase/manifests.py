@@ -91,11 +91,8 @@ def _package_json(manifest: Manifest) -> TopicValues:
     yield "entry points", [programs] if isinstance(programs, str) else (f"{n} = {p}" for n, p in programs.items())
     yield "entry points", (data[key] for key in ("main", "module") if key in data)
     yield "commands", [f"{tool} install"]
-    for script in _at(data, "scripts"):
-        yield (
-            "commands",
-            [f"{tool} {script}" if script in ("test", "start") and tool != "bun" else f"{tool} run {script}"],
-        )
+    built_in = () if tool == "bun" else ("test", "start")
+    yield "commands", (f"{tool} {name if name in built_in else f'run {name}'}" for name in _at(data, "scripts"))
     yield "dependencies", [*_at(data, "dependencies"), *_at(data, "peerDependencies")]
     yield "development dependencies", _at(data, "devDependencies")
 
@@ -110,10 +107,8 @@ def _composer(manifest: Manifest) -> TopicValues:
 
 def _cargo(manifest: Manifest) -> TopicValues:
     data = tomllib.loads(manifest.text)
-    yield (
-        "entry points",
-        (" = ".join(each[key] for key in ("name", "path") if key in each) for each in _at(data, "bin")),
-    )
+    programs = ([each[key] for key in ("name", "path") if key in each] for each in _at(data, "bin"))
+    yield "entry points", map(" = ".join, programs)
     yield "commands", ["cargo build", "cargo test"]
     yield "dependencies", [*_at(data, "dependencies"), *_at(data, "workspace", "dependencies")]
     yield "development dependencies", [*_at(data, "dev-dependencies"), *_at(data, "build-dependencies")]

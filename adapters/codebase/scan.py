@@ -39,30 +39,26 @@ _SETTINGS = {
     "Guides": re.compile(r"^(?:docs/|\.github/)?(?:README|CONTRIBUTING|AGENTS|CLAUDE|ARCHITECTURE)(?:\.\w+)?\Z", re.I),
 }
 _LANGUAGES = {
-    ending: language
-    for language, endings in {
-        "Python": "py",
-        "JavaScript": "js jsx mjs cjs",
-        "TypeScript": "ts tsx",
-        "Rust": "rs",
-        "Go": "go",
-        "Java": "java",
-        "Kotlin": "kt",
-        "Scala": "scala",
-        "Ruby": "rb",
-        "PHP": "php",
-        "Swift": "swift",
-        "C": "c h",
-        "C++": "cc cpp hpp",
-        "C#": "cs",
-        "Elixir": "ex exs",
-        "Dart": "dart",
-        "Vue": "vue",
-        "Svelte": "svelte",
-        "Shell": "sh",
-        "SQL": "sql",
-    }.items()
-    for ending in endings.split()
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), "JavaScript"),
+    **dict.fromkeys(("ts", "tsx"), "TypeScript"),
+    **dict.fromkeys(("c", "h"), "C"),
+    **dict.fromkeys(("cc", "cpp", "hpp"), "C++"),
+    **dict.fromkeys(("ex", "exs"), "Elixir"),
+    "py": "Python",
+    "rs": "Rust",
+    "go": "Go",
+    "java": "Java",
+    "kt": "Kotlin",
+    "scala": "Scala",
+    "rb": "Ruby",
+    "php": "PHP",
+    "swift": "Swift",
+    "cs": "C#",
+    "dart": "Dart",
+    "vue": "Vue",
+    "svelte": "Svelte",
+    "sh": "Shell",
+    "sql": "SQL",
 }
 
 
@@ -105,16 +101,12 @@ def _printable(text: str) -> str:
 
 def _tracked(folder: Path) -> set[str]:
     """Before anything is tracked, what `git add` would take. Outside git, what is neither hidden nor built."""
-
-    def listed(*options: str) -> set[str]:
-        return set(git_paths(folder, "ls-files", *options) or ())
-
     tracked = git_paths(folder, "ls-files", "--cached")
     if tracked is None:
         return set(islice(_walk(folder), MOST_WALKED))
     if tracked:
-        return set(tracked) - listed("--deleted")
-    return {p.rstrip("/") for p in listed("-o", "--exclude-standard")}
+        return set(tracked) - set(git_paths(folder, "ls-files", "--deleted") or ())
+    return {path.rstrip("/") for path in git_paths(folder, "ls-files", "-o", "--exclude-standard") or ()}
 
 
 def _walk(folder: Path) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What each kind of document adds to the haul."""
+"""What each kind of document adds to the project that is being migrated."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from gsd_journal.adapters.importers.model import (
     usable_label,
     words,
 )
-from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, UnitStatus
 from gsd_journal.projections.catalog import STUB
 from gsd_journal.projections.documents import plan_reader, register_reader, roadmap_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
@@ -21,7 +21,8 @@ from gsd_journal.projections.markdown.field_values import title_of
 from gsd_journal.projections.markdown.markup import normalise
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 
-_STANDINGS = {"skipped": "skipped", "discarded": "skipped", "blocked": "blocked", "parked": "parked"}
+_STATUSES: dict[str, UnitStatus] = {status: status for status in ("complete", "skipped", "blocked", "parked")}
+_STATUSES["discarded"] = "skipped"
 
 
 def says_something(document: FoundDocument) -> bool:
@@ -37,11 +38,13 @@ def read_listing(project: FoundProject, document: FoundDocument) -> None:
     values = parsed.head.values
     owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
     if parsed.source.generated:
-        stand(owner, parsed.head.values.get("standing", ""), complete=True)
-    enter(project, document, owner, parsed.entries)
+        _take_status(owner, parsed.head.values.get("standing", ""), complete=True)
+    add_entries(project, document, owner, parsed.entries)
 
 
-def enter(project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]) -> None:
+def add_entries(
+    project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]
+) -> None:
     seen: set[FoundItem] = set()
     for entry in entries:
         place = FileLine(document.source, entry.line + 1)
@@ -55,13 +58,15 @@ def enter(project: FoundProject, document: FoundDocument, parent: FoundItem | No
         unit.learn(entry.values)
         if entry.values.get("done") and not unit.stated:
             unit.status = "complete"
-        stand(unit, entry.values.get("standing", ""))
+        _take_status(unit, entry.values.get("standing", ""))
 
 
-def stand(unit: FoundItem, standing: str, complete: bool = False) -> None:
+def _take_status(unit: FoundItem, standing: str, complete: bool = False) -> None:
+    """Take a status that is spelt out, such as "Blocked: no key", if a unit of this kind can have it."""
     word, _, reason = standing.partition(":")
-    status = (_STANDINGS | ({"complete": "complete"} if complete else {})).get(word.strip().lower())
-    if status and status != ("blocked" if unit.kind is not Task else "") and (status != "parked" or not unit.parent):
+    status = _STATUSES.get(word.strip().lower())
+    possible = {"complete": complete, "blocked": unit.kind is Task, "parked": unit.kind is Milestone}
+    if status and possible.get(status, True):
         unit.status, unit.reason, unit.stated = status, reason.strip(), True
 
 

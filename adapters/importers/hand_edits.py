@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from gsd_journal.adapters.importers.model import FIELDS, fields_of
+from gsd_journal.adapters.importers.model import fields_of
 from gsd_journal.domain.core.event import Context, Deciding, difference, filled
-from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, Unit
+from gsd_journal.domain.core.items import Decision, Item, ItemKind, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.state import address, children, find
 from gsd_journal.domain.plan import completion, editing
@@ -14,11 +14,10 @@ from gsd_journal.domain.records import registers
 from gsd_journal.projections.documents import summary_reader
 from gsd_journal.projections.documents.summary import parted
 from gsd_journal.projections.markdown.equivalence import says_the_same
-from gsd_journal.projections.markdown.field_values import PATHS
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 from gsd_journal.projections.migrated.snapshot import HEAD
 
-_SETTING_ASIDE: dict[tuple[str, str], Callable[[Context, Any, str], Deciding[None]]] = {
+_SETTING_ASIDE: dict[tuple[ItemKind, str], Callable[[Context, Any, str], Deciding[None]]] = {
     ("slice", "skipped"): completion.skip,
     ("task", "skipped"): completion.skip,
     ("task", "blocked"): completion.block,
@@ -45,9 +44,9 @@ def _identity(entry: Entry, names: Sequence[str]) -> tuple[str, ...]:
     return (entry.group if entry.label[:1] == "S" else "", *(str(entry.values.get(name, "")).lower() for name in names))
 
 
-def _differs(name: str, was: Any, now: Any) -> bool:
-    """Whether a value was changed by more than a formatter. In a path or a command, every character counts."""
-    if not (was and now) or was == now or name in (*PATHS, "key_files", "verify"):
+def _differs(was: Any, now: Any, exact: bool) -> bool:
+    """Whether a value was changed by more than a formatter. In an `exact` one, every character counts."""
+    if not (was and now) or was == now or exact:
         return (was or None) != (now or None)
     if isinstance(was, list):
         return len(was) != len(now) or not all(map(says_the_same, was, now))
@@ -105,7 +104,7 @@ class Editor:
             return
         if role == "SUMMARY":
             was, now = (summary_reader.summary(text).report for text in (old, new))
-            changed = {name: value for name, value in now.items() if _differs(name, was[name], value)}
+            changed = {name: value for name, value in now.items() if _differs(was[name], value, name == "key_files")}
             if "summary" in changed:  # only the headline is read, so the rest of the summary stays
                 changed["summary"] = f"{changed['summary']}\n\n{parted(unit.summary)[1]}".strip()
             if changed and unit.status == "complete":
@@ -147,13 +146,9 @@ class Editor:
 
     def _fields(self, kind: type[Item], values: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
         """These values as an event's fields, with blanks for those that were deleted."""
-        known = fields_of(kind, {name: values[name] for name in names if name in values})
-        blanks = {
-            name: [] if isinstance(getattr(kind(uid=""), name, ""), list) else ""
-            for name in names
-            if name != "title" and (name in FIELDS[kind] or name.startswith("detail:"))
-        }
-        fields: dict[str, Any] = blanks | known
+        blanks: dict[str, Any] = {field.name: [] if field.many else "" for field in kind.declared}
+        fields = {name: blanks.get(name, "") for name in names if name in blanks or name.startswith("detail:")}
+        fields |= fields_of(kind, {name: values[name] for name in names if name in values})
         if kind is Decision and "rationale" in fields:
             rationale, _, constraint = f"\n{fields['rationale']}".partition("\nConstraint: ")
             fields |= {"rationale": rationale.strip(), "constraint": constraint}
@@ -161,7 +156,8 @@ class Editor:
         return fields | ({"details": details} if details else {})
 
     def _update(self, item: Item, was: dict[str, Any], now: dict[str, Any], place: str) -> Deciding[None]:
-        names = [name for name in dict.fromkeys((*now, *was)) if _differs(name, was.get(name), now.get(name))]
+        exact = {field.name for field in item.declared if field.shape in ("paths", "command")}
+        names = [name for name in now | was if _differs(was.get(name), now.get(name), name in exact)]
         if place == HEAD and "title" in names and says_the_same(f"# {was.get('title')}", f"# {now.get('title')}"):
             names.remove("title")
         self.touched[place].update(names)
@@ -171,10 +167,8 @@ class Editor:
             self._say(item, f"{name.replace('_', ' ')}{shown}")
         if isinstance(item, Unit):
             waits, waited = now.get("depends", []), was.get("depends", [])
-            added, removed = (
-                [each for each in waits if each not in waited],
-                [each for each in waited if each not in waits],
-            )
+            added = [each for each in waits if each not in waited]
+            removed = [each for each in waited if each not in waits]
             yield from editing.edit(self.context, item, fields, added, removed)
             if added or removed:
                 self._say(item, f"depends on {', '.join(waits) or 'nothing'}")

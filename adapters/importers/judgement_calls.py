@@ -11,7 +11,7 @@ from gsd_journal.domain.records.documents import derived_uid
 
 
 def settle(project: FoundProject, source: str, state: State | None, in_place: bool) -> None:
-    """Decide all that is open. `state` is the journal that the haul joins, if there is one."""
+    """Decide all that is open. `state` is the journal that the project joins, if there is one."""
     for milestone in project.milestones.values():
         _finish(project, milestone)
         _close_below(project, milestone)
@@ -19,9 +19,9 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
     _link(project)
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
-    labels.share_out(Milestone, project.milestones.values())
-    labels.share_out(Decision, project.decisions)
-    labels.share_out(Requirement, project.requirements)
+    labels.assign(Milestone, project.milestones.values())
+    labels.assign(Decision, project.decisions)
+    labels.assign(Requirement, project.requirements)
     _follow_labels(project, addressed)
     _break_cycles(project)
 
@@ -37,12 +37,12 @@ def _finish(project: FoundProject, unit: FoundItem) -> None:
     if unit.summarised and (all_closed or unit.kind is Milestone):
         unit.status = "complete"
         if unit.parent and unit.place.line:
-            project.remark(unit.place, f"{unit.address} is not ticked, but has a summary: complete.")
+            project.remark_on(unit, "is not ticked, but has a summary: complete.")
     elif unit.summarised:
-        project.remark(unit.place, f"{unit.address} has a summary, but is not ticked and has open tasks: open.")
+        project.remark_on(unit, "has a summary, but is not ticked and has open tasks: open.")
     elif unit.kind is Milestone and unit.status == "pending" and below and all_closed and not _doubted(unit):
         unit.status = "complete"
-        project.remark(unit.place, f"{unit.address} has no summary, but all its slices are closed: complete.")
+        project.remark_on(unit, "has no summary, but all its slices are closed: complete.")
 
 
 def _doubted(milestone: FoundItem) -> bool:
@@ -67,7 +67,7 @@ def _close(project: FoundProject, above: FoundItem, unit: FoundItem) -> None:
         unit.status = "complete"
     else:
         unit.status, unit.reason = "skipped", f"left open when {above.label} was closed"
-    project.remark(unit.place, f"{unit.address} is open in a finished {above.kind.kind}: {unit.status}.")
+    project.remark_on(unit, f"is open in a finished {above.kind.kind}: {unit.status}.")
 
 
 def _drop_overtaken_verdicts(project: FoundProject, milestone: FoundItem) -> None:
@@ -76,9 +76,8 @@ def _drop_overtaken_verdicts(project: FoundProject, milestone: FoundItem) -> Non
     for slice_ in reversed(milestone.children.values()):
         if slice_.verdict == "fail" and moved_on:
             slice_.verdict = ""
-            project.remark(
-                slice_.place, f"Work went on after {slice_.address} failed its UAT, so that is kept as text."
-            )
+            message = f"Work went on after {slice_.address} failed its UAT, so that is kept as text."
+            project.remark(slice_.place, message)
         moved_on = moved_on or any(each.status == "complete" for each in slice_.walk())
 
 
@@ -87,9 +86,7 @@ def _link(project: FoundProject) -> None:
         found = [(name, _dependency(project, unit, name) if isinstance(name, str) else name) for name in unit.depends]
         for name, other in found:
             if other is None:
-                project.remark(
-                    unit.place, f"{unit.address} depends on {name}, which is no {unit.kind.kind}: kept as text."
-                )
+                project.remark_on(unit, f"depends on {name}, which is no {unit.kind.kind}: kept as text.")
         unit.depends = list(dict.fromkeys(other for _, other in found if other and other is not unit))
     first = {decision.label: decision for decision in reversed(project.decisions)}
     for decision in project.decisions:
@@ -117,9 +114,8 @@ def _dependency(project: FoundProject, unit: FoundItem, name: str) -> FoundItem 
         if (found := project.under(found).get(part)) is None:
             break
     if found is None and unit.kind is Task and len(parts) == 1 and unit.parent and unit.parent.parent:
-        elsewhere = [
-            each.children[parts[0]] for each in unit.parent.parent.children.values() if parts[0] in each.children
-        ]
+        slices = unit.parent.parent.children.values()
+        elsewhere = [each.children[parts[0]] for each in slices if parts[0] in each.children]
         found = elsewhere[0] if len(elsewhere) == 1 else None
     return found if found and found.kind is unit.kind else None
 
@@ -128,22 +124,22 @@ class _Labels:
     def __init__(self, project: FoundProject, source: str, state: State | None, in_place: bool) -> None:
         self.project, self.source, self.state, self.in_place = project, source, state, in_place
 
-    def share_out(self, kind: type[Item], siblings: Iterable[FoundItem], parent: str = "") -> None:
+    def assign(self, kind: type[Item], siblings: Iterable[FoundItem], parent: str = "") -> None:
         """Give each its uid, and the next free label to any whose own is missing or taken."""
         siblings = list(siblings)
         held = {each.label.lower(): each for each in self.state.each(kind, parent, gone=True)} if self.state else {}
         highest = max((number_of(kind, label) for label in (*held, *(each.label for each in siblings))), default=0)
         taken: set[str] = set()
         for found in siblings:
-            asked = found.label.lower()
-            holder = held.get(asked) if asked not in taken else None
+            requested = found.label.lower()
+            holder = held.get(requested) if requested not in taken else None
             # A unit's files stand where the journal's unit of that label has its own, so the two are one.
             if holder and self.in_place and (issubclass(kind, Unit) or same(holder.title, found.title)):
                 found.uid, found.present = holder.uid, True
             else:
-                if not asked or asked in taken or holder:
+                if not requested or requested in taken or holder:
                     highest += 1
-                    if asked:
+                    if requested:
                         message = f"Another {kind.kind} is {found.label}, so this one is {numbered(kind, highest)}."
                         self.project.remark(found.place, message)
                     found.label = numbered(kind, highest)
@@ -151,9 +147,9 @@ class _Labels:
                 title = "" if issubclass(kind, Unit) else found.title
                 found.uid = derived_uid(self.source, kind.kind, parent, found.label.lower(), title)
                 found.present = bool(self.state and self.state.remembered(found.uid))
-            taken.add(asked)
+            taken.add(requested)
             if found.children:
-                self.share_out(Slice if kind is Milestone else Task, found.children.values(), found.uid)
+                self.assign(Slice if kind is Milestone else Task, found.children.values(), found.uid)
 
 
 def _break_cycles(project: FoundProject) -> None:
@@ -162,12 +158,10 @@ def _break_cycles(project: FoundProject) -> None:
     for index, unit in enumerate(units.values()):
         order = f"{index:09d}"
         waits = {other.uid: order for other in unit.depends if isinstance(other, FoundItem)}
-        stand_ins.append(
-            Unit(uid=unit.uid, parent=unit.parent.uid if unit.parent else "", first_order=order, waits=waits)
-        )
+        parent = unit.parent.uid if unit.parent else ""
+        stand_ins.append(Unit(uid=unit.uid, parent=parent, first_order=order, waits=waits))
     for uid, dropped in break_cycles(stand_ins).items():
+        unit = units[uid]
         for other in map(units.__getitem__, dropped):
-            units[uid].depends.remove(other)
-            project.remark(
-                units[uid].place, f"{units[uid].address}'s wait for {other.address} makes a cycle: kept as text."
-            )
+            unit.depends.remove(other)
+            project.remark(unit.place, f"{unit.address}'s wait for {other.address} makes a cycle: kept as text.")

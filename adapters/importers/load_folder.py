@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, TooLarge
 from gsd_journal.domain.core.values import RUNTIME_FOLDERS
 from gsd_journal.projections.markdown.headings import outline
 from gsd_journal.projections.markdown.markup import normalise
@@ -41,7 +41,7 @@ def load(root: Path, passing_over: tuple[str, ...] = ()) -> LoadedFolder:
             elif entry.is_file() and path.lower().endswith(".md") and not re.search("[\ud800-\udfff]", path):
                 folder.texts[path] = read(entry.resolve() if entry.is_symlink() else root / path)
                 if (size := size + len(folder.texts[path])) > limits.JOURNAL_FILE:
-                    raise Refusal(
+                    raise TooLarge(
                         f"{root} holds more than {limits.spell(limits.JOURNAL_FILE)} of markdown, which is the limit "
                         "of one command. Move what is not planning out of it."
                     )
@@ -56,7 +56,7 @@ def read(path: Path) -> str:
         document = outline(normalise(text))
         marked = [n for n, line in enumerate(document.lines) if _MARKER.match(line) and n not in document.literal]
         if marked:
-            raise Refusal(
+            raise Invalid(
                 f"{path}, line {marked[0] + 1}: this is a conflict marker, so nothing was written. "
                 "Settle the conflict, and run the command again."
             )

@@ -7,19 +7,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.items import CLOSED, Decision, Item, Layout, Milestone, Requirement, Slice, Task
-from gsd_journal.projections.markdown.field_values import PATHS
+from gsd_journal.domain.core.items import (
+    CLOSED,
+    Item,
+    KnowledgeKind,
+    Layout,
+    Milestone,
+    Slice,
+    Task,
+    UnitStatus,
+)
+from gsd_journal.projections.documents.summary_reader import ReadVerdict
 
-FIELDS: dict[type[Item], tuple[str, ...]] = {
-    Milestone: ("title", "vision", "criteria", "done_when"),
-    Slice: ("title", "goal", "demo", "risk"),
-    Task: ("title", "description", "estimate", *PATHS, "verify"),
-    Decision: ("title", "choice", "rationale", "scope", "when", "revisable", "made_by"),
-    Requirement: (
-        *("title", "status", "category", "description", "why", "source"),
-        *("owner", "supporting", "validation", "notes"),
-    ),
-}
 _LONGEST = limits.TEXT // 4
 """In characters, so within the limit in any script. The document that holds the rest goes in whole."""
 _COMMAND = re.compile(r"(?:[a-z][\w.-]*+|[.~]?/\S++|[A-Z_]+=\S*+)(?: [^`\n]*+)?")
@@ -51,14 +50,14 @@ class FoundItem:
     children: dict[str, "FoundItem"] = field(default_factory=dict)
     depends: list["str | FoundItem"] = field(default_factory=list)
     """For a decision, the one that it supersedes."""
-    status: str = "pending"
+    status: UnitStatus = "pending"
     reason: str = ""
     stated: bool = False
     """Its status comes from a database, or from words that leave no doubt."""
     summarised: bool = False
     report: dict[str, Any] = field(default_factory=dict)
     """Fields of `Completed`."""
-    verdict: str = ""
+    verdict: ReadVerdict = ""
     unwritten: bool = False
     """Only the database has it, so the document that should list it gains it."""
     uid: str = ""
@@ -94,15 +93,16 @@ class FoundItem:
 
 def fields_of(kind: type[Item], values: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a reader's values that an item of this kind can hold."""
-    kept: dict[str, Any] = {}
+    declared, kept = {each.name: each for each in kind.declared}, {}
     for name, value in values.items():
-        if name in PATHS:
-            value = [path for path in value if not re.match(r"/|\.\.(?:/|$)", posixpath.normpath(path))]
-        if name == "verify" and value and not _COMMAND.fullmatch(value):
-            name = "detail:Verification"  # a task's `verify` gets run, and this is a sentence
-        if (name in FIELDS[kind] or name.startswith("detail:")) and (
-            value.strip() if isinstance(value, str) else value
-        ):
+        if known := declared.get(name):
+            if known.shape == "paths":
+                value = [path for path in value if not re.match(r"/|\.\.(?:/|$)", posixpath.normpath(path))]
+            elif known.shape == "command" and value and not _COMMAND.fullmatch(value):
+                name = f"detail:{known.heading}"  # a command gets run, and this is a sentence
+        elif name != "title" and not name.startswith("detail:"):
+            continue
+        if value.strip() if isinstance(value, str) else value:
             kept[name[:200]] = value[:_LONGEST] if isinstance(value, str) else [each[:_LONGEST] for each in value]
     return kept
 
@@ -124,9 +124,9 @@ class FoundDocument:
 
 
 class FoundKnowledge(NamedTuple):
-    """A rule, pattern or lesson that only a database has."""
+    """A rule, pattern or lesson that is not in this project's KNOWLEDGE.md."""
 
-    kind: str
+    kind: KnowledgeKind
     label: str
     text: str
     details: dict[str, str]
@@ -147,6 +147,10 @@ class FoundProject:
 
     def remark(self, place: FileLine, message: str) -> None:
         self.remarks.append(FoundRemark(*place, message))
+
+    def remark_on(self, item: FoundItem, what: str) -> None:
+        """A remark that begins with the item's address, at the place where it was found."""
+        self.remark(item.place, f"{item.address} {what}")
 
     def units(self) -> Iterator[FoundItem]:
         for milestone in self.milestones.values():
@@ -196,6 +200,5 @@ def same(one: str, other: str) -> bool:
 
 def natural(text: str) -> list[tuple[int, str]]:
     """A sort key that compares numbers part by part, so that 2.10 follows 2.9."""
-    return [
-        (int(part), "") if part.isdecimal() else (-1, part) for part in re.findall(r"\d{1,9}|[^\W\d]+", text.lower())
-    ]
+    parts = re.findall(r"\d{1,9}|[^\W\d]+", text.lower())
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in parts]

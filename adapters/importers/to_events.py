@@ -1,4 +1,4 @@
-"""A settled haul as events. They are the ordinary ones, without the guards: what happened is not up for refusal."""
+"""A migrated project as events. They are the ordinary ones, without the guards: what happened cannot be refused."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -30,7 +30,7 @@ def items(context: Context, project: FoundProject) -> Deciding[None]:
         values |= found.fields
         if found.kind in ADDED:
             yield ADDED[found.kind](**filled(values | {"parent": parent, "depends_on": waits})).of(found.uid)
-            for event in _life(found, context.now, found is under_way):
+            for event in _status_events(found, context.now, found is under_way):
                 yield event.of(found.uid, kind)
         elif found.kind is Decision:
             unit = _named(state, values.get("when"), values.get("scope"))
@@ -44,7 +44,7 @@ def _named(state: State, *texts: str | None) -> str:
     return next((unit.uid for unit in units if unit), "")
 
 
-def _life(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
+def _status_events(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event]:
     why = filled({"reason": unit.reason[:2000]})
     if unit.status == "complete":
         at = unit.report.get("at", "")

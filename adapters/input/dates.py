@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import NamedTuple
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -35,7 +35,7 @@ def span(text: str, now: datetime) -> Span | None:
         found = _relative(words, now) or _absolute(words, now.astimezone().date())
         return found and Span(found.start.astimezone(UTC), found.end.astimezone(UTC))
     except (ValueError, OverflowError) as error:
-        raise Refusal(f"{text} is not a date or time: {error}. Write it like 2026-03-14 or 2026-03-14 09:30.") from None
+        raise Invalid(f"{text} is not a date or time: {error}. Write it like 2026-03-14 or 2026-03-14 09:30.") from None
 
 
 def _relative(words: str, now: datetime) -> Span | None:
@@ -84,7 +84,7 @@ def _day(words: str, today: date) -> date | None:
         one, other, year = map(int, match.groups())
         if one != other and 0 < one <= 12 and 0 < other <= 12:
             readings = f"{date(year, one, other)} or {date(year, other, one)}"
-            raise Refusal(f"{words} could be {readings}. Write the one that you mean.")
+            raise Invalid(f"{words} could be {readings}. Write the one that you mean.")
         return date(year, min(one, other), max(one, other))
     return _day_with_month_name(words, today)
 

@@ -10,12 +10,13 @@ from typing import Any
 import yaml
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, TooLarge
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, too_many_json_values
 
 DEPTH = 32
 _SHOWN = 200
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAGS = ("str", "int", "float", "bool", "seq", "map")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -37,21 +38,19 @@ class YamlSource:
                 pass  # it may be YAML's flow style, and YAML's message has the line
         try:
             events = yaml.parse(self.text, _LOADER)
-            documents = [
-                self._node(next(events), events, 0) for each in events if type(each) is yaml.DocumentStartEvent
-            ]
+            starts = (event for event in events if type(event) is yaml.DocumentStartEvent)
+            documents = [document for _ in starts if (document := self._node(next(events), events, 0)) is not None]
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             raise self._syntax_refusal(mark.line if mark else 0, error.problem) from None
         except yaml.YAMLError as error:
             line = self.text.encode().count(b"\n", 0, getattr(error, "position", 0))
             raise self._refusal(line, "it holds a control character. Remove that") from None
-        documents = [document for document in documents if document is not None]
         if len(documents) > 1:
-            raise Refusal(f"{self.name} holds {len(documents)} YAML documents. Join them into one.")
+            raise Invalid(f"{self.name} holds {len(documents)} YAML documents. Join them into one.")
         return documents[0] if documents else None
 
-    def refusal_at(self, place: Sequence[int | str], problem: str) -> Refusal:
+    def refusal_at(self, place: Sequence[int | str], problem: str) -> Invalid:
         """A refusal that gives the line of the value at this path of keys and indexes."""
         line = 0
         with suppress(yaml.YAMLError):  # JSON that is not YAML: the nearest line is better than none
@@ -60,7 +59,7 @@ class YamlSource:
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in place).lstrip(".")
         return self._refusal(line, f"{path} {problem}".strip())
 
-    def _syntax_refusal(self, line: int, problem: object) -> Refusal:
+    def _syntax_refusal(self, line: int, problem: object) -> Invalid:
         """YAML's own words do not name the two characters that cannot be seen."""
         first = max(0, line - 1)
         near = re.match(rf"(?:.*+\n){{{first}}}+(.*+\n?.*+)", self.text)  # splitting would make a string of every line
@@ -71,16 +70,16 @@ class YamlSource:
                 return self._refusal(number, "it holds a no-break space. Use an ordinary one")
         return self._refusal(line, f"{problem}. Check its indentation, and quote text that holds a colon")
 
-    def _too_many_values(self) -> Refusal:
-        return Refusal(f"{self.name} {TOO_MANY_VALUES}. Split it.")
+    def _too_many_values(self) -> TooLarge:
+        return TooLarge(f"{self.name} {TOO_MANY_VALUES}. Split it.")
 
     def _count(self, values: int) -> None:
         self._values += values
         if self._values > limits.PLAN_VALUES + 1:  # the document itself is not a value in it
             raise self._too_many_values()
 
-    def _refusal(self, line: int, problem: str) -> Refusal:
-        return Refusal(f"{self.name}, line {line + self.first_line}: {problem}.")
+    def _refusal(self, line: int, problem: str) -> Invalid:
+        return Invalid(f"{self.name}, line {line + self.first_line}: {problem}.")
 
     def _node(self, event: Any, events: Iterator[Any], depth: int) -> Any:
         line, size_before, values_before = event.start_mark.line, self._size, self._values
@@ -97,14 +96,7 @@ class YamlSource:
                 raise self._refusal(line, "its aliases expand past the limit. Write the values out")
             self._count(values)
             return value
-        if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in (
-            "str",
-            "int",
-            "float",
-            "bool",
-            "seq",
-            "map",
-        ):
+        if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in _TAGS:
             raise self._refusal(line, f"the tag {event.tag[:_SHOWN]} is not supported. Quote text that starts with !")
         self._size += 1
         self._count(1)
@@ -126,11 +118,10 @@ class YamlSource:
         while not isinstance(event := next(events), yaml.MappingEndEvent):
             self._values -= 1  # a key counts with its value, as in JSON
             key = self._node(event, events, depth)
-            if not isinstance(key, str) or key in mapping:
-                problem = (
-                    f"{key[:_SHOWN]} is given twice. Keep one" if isinstance(key, str) else "a key must be plain text"
-                )
-                raise self._refusal(event.start_mark.line, problem)
+            if not isinstance(key, str):
+                raise self._refusal(event.start_mark.line, "a key must be plain text")
+            if key in mapping:
+                raise self._refusal(event.start_mark.line, f"{key[:_SHOWN]} is given twice. Keep one")
             mapping[key] = self._node(next(events), events, depth)
         inherited = mapping.pop("<<", None)
         if inherited is None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -39,7 +39,7 @@ class Block(YamlSource):
     def root(self) -> yaml.Node | None:
         """The YAML as it stands in the text, with the place of everything in it."""
         try:
-            return cast(yaml.Node | None, yaml.compose(self.text.replace("\t", " "), yaml.SafeLoader))
+            return yaml.compose(self.text.replace("\t", " "), yaml.SafeLoader)
         except yaml.YAMLError:
             return None
 

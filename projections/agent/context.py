@@ -180,7 +180,8 @@ def _words(*texts: str) -> set[str]:
 
 def _subject(unit: Unit) -> set[str]:
     if isinstance(unit, Task):
-        return _words(unit.title, unit.description, unit.verify, *unit.files, *unit.inputs, *unit.outputs)
+        values = (getattr(unit, field.name) for field in unit.declared if not field.tag)
+        return _words(unit.title, *(value if isinstance(value, str) else " ".join(value) for value in values))
     return _words(unit.title, unit.goal if isinstance(unit, Slice) else getattr(unit, "vision", ""))
 
 

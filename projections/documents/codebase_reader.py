@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container
 from hashlib import sha256
-from itertools import groupby
 from typing import NamedTuple
 
 from gsd_journal.projections.markdown.headings import outline
@@ -36,9 +35,8 @@ class CodebaseNotes(NamedTuple):
 
     def beside(self, other: "CodebaseNotes") -> "CodebaseNotes":
         """Both, where neither author saw the other's. No text is lost."""
-        return CodebaseNotes(
-            _both(self.descriptions, other.descriptions, "\n  "), _both(self.passages, other.passages, "\n\n")
-        )
+        descriptions = _both(self.descriptions, other.descriptions, "\n  ")
+        return CodebaseNotes(descriptions, _both(self.passages, other.passages, "\n\n"))
 
 
 def _both(ours: dict[str, str], theirs: dict[str, str], gap: str) -> dict[str, str]:
@@ -129,6 +127,5 @@ def _entry(line: str, place: str, tracked: Container[str]) -> tuple[str, str] | 
 
 def _tidy(lines: list[str]) -> str:
     """Without the blank lines at either end, which are what is left around generated lines."""
-    runs = [list(run) for _, run in groupby(lines, key=lambda line: bool(line.strip()))]
-    kept = [run for index, run in enumerate(runs) if run[0].strip() or 0 < index < len(runs) - 1]
-    return "\n".join(line for run in kept for line in run)
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    return "\n".join(lines[filled[0] : filled[-1] + 1]) if filled else ""

@@ -5,22 +5,15 @@ was typed; only one that came from a command is formatted, in the shape of the e
 """
 
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import NOTES, Knowledge, Lesson, Notes, Pattern, Rule
+from gsd_journal.domain.core.items import NOTES, Knowledge, KnowledgeKind, Lesson, Notes, Pattern, Rule
 from gsd_journal.domain.core.labels import number_of, register
 from gsd_journal.domain.core.state import State
-from gsd_journal.projections.documents.knowledge_reader import (
-    BULLET,
-    COLUMNS,
-    HEADINGS,
-    SEPARATOR,
-    KnowledgeTail,
-    column_roles,
-    columns_of,
-    read,
-)
+from gsd_journal.projections.documents import knowledge_reader
+from gsd_journal.projections.documents.knowledge_reader import BULLET, COLUMNS, HEADINGS, SEPARATOR, KnowledgeTail
 from gsd_journal.projections.markdown.markup import inline, normalise, row, table
 
 BLANK = f"""# Project Knowledge
@@ -32,6 +25,7 @@ BLANK = f"""# Project Knowledge
 {table(COLUMNS["rule"], [])}
 """
 STAMP = re.compile(r"^[ \t]*<!-- gsd:rules ([0-9a-f]{12})[^\n]*-->[ \t]*(?:\n|\Z)", re.MULTILINE)
+_BEFORE_ID = r"[\s#|*_`\[(+•-]*|\s*\d+[.)]\s+[*_`\[(]*"
 _MARKER = re.compile(r"<!-- gsd:entry ([a-z0-9]+) -->")
 
 
@@ -40,6 +34,13 @@ class Rendering(NamedTuple):
 
     frame: str
     entries: dict[str, str]
+
+    def starts(self) -> Iterator[tuple[str | None, int]]:
+        """For each line of the frame, the uid that it marks, if any, and its first line in the text."""
+        start = 0
+        for uid in map(marked, self.frame.split("\n")):
+            yield uid, start
+            start += 1 + (self.entries[uid].count("\n") if uid else 0)
 
     def text(self) -> str:
         return "\n".join(self.entries[uid] if (uid := marked(line)) else line for line in self.frame.split("\n"))
@@ -68,7 +69,7 @@ def snapshot(state: State, frame: str | None = None) -> Rendering:
     for line in (stored_frame(state) if frame is None else frame).split("\n"):
         if (uid := marked(line)) is None:
             if lines and SEPARATOR.match(line):
-                columns = columns_of(lines[-1])
+                columns = knowledge_reader.columns_of(lines[-1])
             elif line.startswith("#"):
                 columns = ()
             lines.append(line)
@@ -77,23 +78,21 @@ def snapshot(state: State, frame: str | None = None) -> Rendering:
             columns = () if BULLET.match(entries[uid]) else columns
             lines.append(line)
     for kind in HEADINGS:
-        if homeless := [entry for entry in waiting.values() if entry.kind == kind]:
-            _append(kind, homeless, lines, entries)
+        if unplaced := [entry for entry in waiting.values() if entry.kind == kind]:
+            _append(kind, unplaced, lines, entries)
     return Rendering("\n".join(lines), entries)
 
 
-def _append(kind: str, homeless: list[Knowledge], lines: list[str], entries: dict[str, str]) -> None:
-    tail = read(Rendering("\n".join(lines), entries).text()).tails.get(kind)
+def _append(kind: KnowledgeKind, unplaced: list[Knowledge], lines: list[str], entries: dict[str, str]) -> None:
+    so_far = Rendering("\n".join(lines), entries)
+    tail = knowledge_reader.read(so_far.text()).tails.get(kind)
     added = []
     if tail is None:
         place = len(lines) - (lines[-1] == "")
         added, tail = ["", f"## {HEADINGS[kind]}"], KnowledgeTail(place)
     else:
-        place = height = 0
-        while height < tail.line:
-            height += 1 + (entries[uid].count("\n") if (uid := marked(lines[place])) else 0)
-            place += 1
-    for entry in sorted(homeless, key=lambda entry: entry.raw.startswith("#")):  # a heading owns what follows it
+        place = sum(start < tail.line for _, start in so_far.starts())
+    for entry in sorted(unplaced, key=lambda entry: entry.raw.startswith("#")):  # a heading owns what follows it
         typed = _typed(entry)
         as_row = typed.lstrip().startswith("|") if typed else not tail.bullet
         if as_row and not tail.columns:
@@ -108,9 +107,7 @@ def _append(kind: str, homeless: list[Knowledge], lines: list[str], entries: dic
 
 def _typed(entry: Knowledge) -> str:
     """Its own lines. If the id typed there went to another entry, that alone is corrected."""
-    typed = re.match(
-        rf"([\s#|*_`\[(+•-]*|\s*\d+[.)]\s+[*_`\[(]*)({entry.prefix}-?(\d{{1,6}}))\b", entry.raw, re.IGNORECASE
-    )
+    typed = re.match(rf"({_BEFORE_ID})({entry.prefix}-?(\d{{1,6}}))\b", entry.raw, re.IGNORECASE)
     if not typed or int(typed[3]) == number_of(type(entry), entry.label):
         return entry.raw
     if any(words.lstrip("*_`[(").startswith(typed[2]) for words in (entry.title, *entry.details.values())):
@@ -121,7 +118,7 @@ def _typed(entry: Knowledge) -> str:
 def _formatted(entry: Knowledge, columns: tuple[str, ...]) -> str:
     if not columns:
         return f"- {entry.label}: {inline(entry.title)}"
-    identifier, main = column_roles(columns)
+    identifier, main = knowledge_reader.column_roles(columns)
     details = {name.lower(): value for name, value in entry.details.items()}
     cells = {identifier: entry.label, main: entry.title}
     return row(cells.get(index, details.get(name.lower(), "")) for index, name in enumerate(columns))

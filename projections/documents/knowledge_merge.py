@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding, difference
-from gsd_journal.domain.core.items import NOTES, Item, Knowledge, Notes, Rule
+from gsd_journal.domain.core.items import NOTES, Item, Knowledge, KnowledgeKind, Notes, Rule
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.records import knowledge
@@ -24,7 +24,7 @@ from gsd_journal.projections.documents.knowledge import (
     stored_frame,
     untouched_original,
 )
-from gsd_journal.projections.documents.knowledge_reader import COLUMNS, HEADINGS, KnowledgeEntry, Reading, read
+from gsd_journal.projections.documents.knowledge_reader import COLUMNS, HEADINGS, KnowledgeEntry, ParsedKnowledge, read
 from gsd_journal.projections.markdown.equivalence import Token, says_the_same, tokens
 from gsd_journal.projections.markdown.markup import normalise, table
 
@@ -88,11 +88,7 @@ def take_in(
             repeats[entry.kind, entry.text] += 1
             uid = derived_uid(entry.kind, entry.text, str(repeats[entry.kind, entry.text]), *sorted(stamps))
             if not state.remembered(uid):
-                kind = knowledge.SORTS[entry.kind]
-                yield from knowledge.add(
-                    context, kind, entry.text, entry.details, raw=entry.raw, label=entry.label, uid=uid
-                )
-                _report_surplus(context, uid, entry)
+                yield from _add(context, uid, entry, entry.label)
         elif alike:
             unchanged_since = entry.raw != before[uid].raw == current.entries.get(uid)
             if unchanged_since and entry.kind == "rule" and (base or not stamps) and (item := state.get(uid)):
@@ -105,9 +101,7 @@ def take_in(
                 _report_surplus(context, uid, entry)
         elif new_words:  # reworded here, and deleted meanwhile: the words stay
             uid = derived_uid(entry.kind, entry.text, *sorted(stamps))
-            kind = knowledge.SORTS[entry.kind]
-            yield from knowledge.add(context, kind, entry.text, entry.details, raw=entry.raw, uid=uid)
-            _report_surplus(context, uid, entry)
+            yield from _add(context, uid, entry, label="")
         lines[entry.start : entry.end] = [marker(uid) if uid else None, *[None] * (entry.end - entry.start - 1)]
 
     if base is not None:
@@ -116,7 +110,7 @@ def take_in(
             deleted = entry.kind in kinds and uid not in kept and current.entries.get(uid) == entry.raw
             if deleted and isinstance(item := state.get(uid), Knowledge):
                 if entry.raw.partition("\n")[0] in free_text:
-                    _report_stray(context, item, has_section=item.kind in reading.tails)
+                    _report_misplaced(context, item, has_section=item.kind in reading.tails)
                 yield from knowledge.forget(item)
 
     frame = "\n".join(line for line in lines if line is not None)
@@ -144,11 +138,8 @@ def overruled(state: State, saved: str) -> str:
         "Kept": [f"{rule.label} {rule.title[:60]!r}" for rule in kept],
         "Left out": [repr(each.text[:60]) for each in left_out],
     }
-    return " ".join(
-        f"{what}: {', '.join(names[:_NAMED])}{', …' if names[_NAMED:] else ''}."
-        for what, names in differences.items()
-        if names
-    )
+    named = {what: names[:_NAMED] + ["…"] * (len(names) > _NAMED) for what, names in differences.items() if names}
+    return " ".join(f"{what}: {', '.join(names)}." for what, names in named.items())
 
 
 def _gist(text: str) -> tuple[Token, ...]:
@@ -160,7 +151,7 @@ def _alike(new: KnowledgeEntry, old: KnowledgeEntry) -> bool:
     return says_the_same(new.raw, old.raw) and new.surplus == old.surplus
 
 
-def _only_formatted(saved: Reading, rendering: Rendering, entries: Mapping[str, KnowledgeEntry]) -> bool:
+def _only_formatted(saved: ParsedKnowledge, rendering: Rendering, entries: Mapping[str, KnowledgeEntry]) -> bool:
     """Whether a formatter went over this rendering. A blank line alone can end an entry, so each is compared too."""
     return (
         len(saved.entries) == len(entries)
@@ -176,11 +167,11 @@ def _cut_short(text: str, whole: str) -> bool:
     return inside_a_line and ("\n" in rest.strip() or rest.rstrip().endswith("|"))
 
 
-def _report_stray(context: Context, item: Knowledge, has_section: bool) -> None:
+def _report_misplaced(context: Context, item: Knowledge, has_section: bool) -> None:
     """Its lines are still in the file, but no longer read as an entry. That is more often a slip than a deletion."""
-    heading = f"## {HEADINGS[item.kind]}"
+    heading = f"## {HEADINGS[cast(KnowledgeKind, item.kind)]}"
     if not has_section:
-        raise Refusal(f"It holds {item.label} but no `{heading}` heading. Put the heading back, or delete those lines.")
+        raise Invalid(f"It holds {item.label} but no `{heading}` heading. Put the heading back, or delete those lines.")
     context.notify(
         f"{item.label} is no longer a {item.kind}: its lines are outside `{heading}`, or inside code or a comment. "
         "If that was a slip, move them back."
@@ -197,6 +188,12 @@ def _report_surplus(context: Context, uid: str, entry: KnowledgeEntry) -> None:
             "If that is right, write \\| there, or GitHub will not show the whole row. If you meant another column, "
             "add it to the table's header and the line under that, or take the cell out."
         )
+
+
+def _add(context: Context, uid: str, entry: KnowledgeEntry, label: str) -> Deciding[None]:
+    kind = knowledge.SORTS[entry.kind]
+    yield from knowledge.add(context, kind, entry.text, entry.details, raw=entry.raw, label=label, uid=uid)
+    _report_surplus(context, uid, entry)
 
 
 def _edit(item: Item, values: Mapping[str, object]) -> Deciding[None]:
@@ -218,11 +215,7 @@ def _without_new_lines(frame: str, earlier: list[str]) -> str:
 
 def _entries(rendering: Rendering) -> dict[str, KnowledgeEntry]:
     """A rendering's entries by uid, read in the same way as the saved file's."""
-    starts, height = {}, 0
-    for line in rendering.frame.split("\n"):
-        if uid := marked(line):
-            starts[height] = uid
-        height += 1 + (rendering.entries[uid].count("\n") if uid else 0)
+    starts = {start: uid for uid, start in rendering.starts() if uid}
     return {starts[entry.start]: entry for entry in read(rendering.text()).entries if entry.start in starts}
 
 

@@ -2,18 +2,21 @@
 
 import re
 from textwrap import dedent
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from gsd_journal.domain.core.items import KINDS, KnowledgeKind
+from gsd_journal.domain.core.labels import numbered
 from gsd_journal.projections.markdown.headings import Structure, outline
 from gsd_journal.projections.markdown.markup import plain, raw_cells
 
-HEADINGS = {"rule": "Rules", "pattern": "Patterns", "lesson": "Lessons Learned"}
-COLUMNS = {
+_Section = tuple[KnowledgeKind, int, int]
+"""The kind of its entries, its first line, and the line at which it stops."""
+HEADINGS: dict[KnowledgeKind, str] = {"rule": "Rules", "pattern": "Patterns", "lesson": "Lessons Learned"}
+COLUMNS: dict[KnowledgeKind, tuple[str, ...]] = {
     "rule": ("#", "Scope", "Rule", "Why", "Added"),
     "pattern": ("#", "Pattern", "Where", "Notes"),
     "lesson": ("#", "What Happened", "Root Cause", "Fix", "Scope"),
 }
-PREFIXES = {"rule": "K", "pattern": "P", "lesson": "L"}
 # Any word may qualify "rules". A person's "Design patterns" must stay theirs to edit, so those need the plain name.
 _SECTION = re.compile(
     r"[\W\d_]*(?:project |team |our |[a-z]{1,20} (?=rules(?: and | &|\W*\Z)))?(rule|pattern|lesson)(?:s\b|\W*\Z)", re.I
@@ -32,7 +35,7 @@ _TEXT_COLUMNS = ("rule", "pattern", "what happened", "lesson", "text", "descript
 
 
 class KnowledgeEntry(NamedTuple):
-    kind: str
+    kind: KnowledgeKind
     start: int
     end: int
     raw: str
@@ -51,20 +54,19 @@ class KnowledgeTail(NamedTuple):
     bullet: bool = False
 
 
-class Reading(NamedTuple):
+class ParsedKnowledge(NamedTuple):
     lines: list[str]
     entries: list[KnowledgeEntry]
-    tails: dict[str, KnowledgeTail]
+    tails: dict[KnowledgeKind, KnowledgeTail]
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedKnowledge:
     document = outline(text)
-    reading = Reading(document.lines, [], {})
+    reading = ParsedKnowledge(document.lines, [], {})
     headed = _headed_rules(document)
     taken = {number for entry in headed for number in range(entry.start, entry.end)}
-    document = Structure(
-        document.lines, [each for each in document.headings if each.line not in taken], document.literal | taken
-    )
+    headings = [each for each in document.headings if each.line not in taken]
+    document = Structure(document.lines, headings, document.literal | taken)
     sections = _sections(document)
     if all(kind != "rule" for kind, _, _ in sections):
         sections += _bare_table(document)
@@ -93,7 +95,7 @@ def _headed_rules(document: Structure) -> list[KnowledgeEntry]:
     return found
 
 
-def _bare_table(document: Structure) -> list[tuple[str, int, int]]:
+def _bare_table(document: Structure) -> list[_Section]:
     """A table with a column of rules, under no heading but the file's title, as a section of its own."""
     lines = document.lines
     limit = next((heading.line for heading in document.headings if heading.level > 1), len(lines))
@@ -105,9 +107,9 @@ def _bare_table(document: Structure) -> list[tuple[str, int, int]]:
     return []
 
 
-def _sections(document: Structure) -> list[tuple[str, int, int]]:
+def _sections(document: Structure) -> list[_Section]:
     """Each section's kind and lines. Its subheadings belong to it, whatever they say."""
-    found: list[tuple[str, int, int]] = []
+    found: list[_Section] = []
     level = 0
     for heading in document.headings:
         if level > 1 and heading.level > level:
@@ -116,12 +118,14 @@ def _sections(document: Structure) -> list[tuple[str, int, int]]:
         if level and (match or heading.level <= level):
             found[-1], level = (*found[-1][:2], heading.line), 0
         if match:
-            found.append((match[1].lower(), heading.line + 1, len(document.lines)))
+            found.append((cast(KnowledgeKind, match[1].lower()), heading.line + 1, len(document.lines)))
             level = heading.level
     return found
 
 
-def _read_section(document: Structure, kind: str, start: int, end: int, reading: Reading, last: int) -> None:
+def _read_section(
+    document: Structure, kind: KnowledgeKind, start: int, end: int, reading: ParsedKnowledge, last: int
+) -> None:
     """If the section holds no list or table, the next entry belongs before the line `last`."""
     lines, columns, in_table, tail = document.lines, COLUMNS[kind], False, None
     number = start
@@ -167,10 +171,10 @@ def _bullet_end(document: Structure, start: int, limit: int, indent: int) -> int
     return end
 
 
-def _bullet(kind: str, lines: list[str], start: int, end: int, marker: int) -> KnowledgeEntry | None:
+def _bullet(kind: KnowledgeKind, lines: list[str], start: int, end: int, marker: int) -> KnowledgeEntry | None:
     first, label = lines[start][marker:], ""
-    if (typed := _BULLET_ID.match(first)) and typed[1].upper() == PREFIXES[kind]:
-        first, label = first[typed.end() :], f"{PREFIXES[kind]}{int(typed[2]):03d}"
+    if (typed := _BULLET_ID.match(first)) and typed[1].upper() == KINDS[kind].prefix:
+        first, label = first[typed.end() :], numbered(KINDS[kind], int(typed[2]))
     rest = dedent("\n".join(line.rstrip() for line in lines[start + 1 : end]))
     text = plain(f"{first.rstrip()}\n{rest}")
     return KnowledgeEntry(kind, start, end, "\n".join(lines[start:end]), label, text, {}) if text.strip() else None
@@ -203,20 +207,15 @@ def _rejoined(cells: list[str], width: int) -> list[str]:
     return cells if in_code else ["|".join(group) for group in groups]
 
 
-def _row(kind: str, line: str, number: int, columns: tuple[str, ...]) -> KnowledgeEntry | None:
+def _row(kind: KnowledgeKind, line: str, number: int, columns: tuple[str, ...]) -> KnowledgeEntry | None:
     cells = raw_cells(line)
     if [plain(cell).lower() for cell in cells] == [name.lower() for name in columns]:
         return None
     identifier, main = column_roles(columns)
     if "`" in line:
         cells = _rejoined(cells, len(columns))
-    if (
-        identifier == 0
-        and cells
-        and len(cells) < len(columns)
-        and plain(cells[0])
-        and not _ID.fullmatch(cells[0].strip())
-    ):
+    short = identifier == 0 and 0 < len(cells) < len(columns)
+    if short and plain(cells[0]) and not _ID.fullmatch(cells[0].strip()):
         cells.insert(0, "")  # the id was left out, cell and all
     if extra := max(0, len(cells) - len(columns)):
         while extra and not cells[-1].strip():
@@ -225,7 +224,7 @@ def _row(kind: str, line: str, number: int, columns: tuple[str, ...]) -> Knowled
     values = {index: value for index, cell in enumerate(cells) if (value := plain(cell)).strip() not in ("", "-")}
     label = ""
     if identifier in values and (typed := _ID.fullmatch(values[identifier])):
-        label = f"{PREFIXES[kind]}{int(typed[2]):03d}" if (typed[1] or "").upper() in ("", PREFIXES[kind]) else ""
+        label = numbered(KINDS[kind], int(typed[2])) if (typed[1] or "").upper() in ("", KINDS[kind].prefix) else ""
         del values[identifier]
     if main not in values and main < len(cells) and plain(cells[main]) == "-":
         values[main] = "-"

@@ -3,8 +3,7 @@
 from gsd_journal.domain.core.items import Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.projections.documents.roadmap import checkbox, dependencies, other_sections, standing, title_line
-from gsd_journal.projections.markdown.field_values import spell
-from gsd_journal.projections.markdown.markup import code, inline, labelled, page, prose, section, sections
+from gsd_journal.projections.markdown.markup import code, inline, labelled, page, prose, section, sections, spell
 
 
 def slice_plan(state: State, slice_: Slice) -> str:

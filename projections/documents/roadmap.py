@@ -2,17 +2,8 @@
 
 from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Unit
 from gsd_journal.domain.core.state import State, relative_address, units
-from gsd_journal.projections.markdown.field_values import spell_block
-from gsd_journal.projections.markdown.markup import (
-    bullets,
-    code,
-    frontmatter,
-    inline,
-    labelled,
-    page,
-    section,
-    sections,
-)
+from gsd_journal.projections.markdown import markup
+from gsd_journal.projections.markdown.markup import bullets, code, inline, labelled, page, section, spell_block
 
 _STANDING = {"parked": "Parked", "skipped": "Discarded", "complete": "Complete"}
 
@@ -51,7 +42,7 @@ def roadmap(state: State, milestone: Milestone) -> str:
         section("Success Criteria", bullets(map(inline, milestone.criteria))),
         section("Slices", "\n\n".join(slice_entry(state, slice_) for slice_ in state.each(Slice, milestone.uid))),
         *other_sections(milestone, "vision", "criteria"),
-        *sections(details | boundaries),
+        *markup.sections(details | boundaries),
     )
 
 
@@ -67,7 +58,7 @@ def slice_entry(state: State, slice_: Slice) -> str:
 
 def context(state: State, milestone: Milestone, saved: str | None) -> str:
     """CONTEXT is where GSD looks for a milestone's dependencies, so they head whatever was saved."""
-    head = frontmatter({"depends_on": dependencies(state, milestone)})
+    head = markup.frontmatter({"depends_on": dependencies(state, milestone)})
     if saved is not None:
         return f"{head}\n\n{saved}" if head and not saved.startswith("---") else saved
     hint = f"To add the background that planners need, run `gsd doc save context {milestone.label} --file FILE`."

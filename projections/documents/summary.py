@@ -6,30 +6,20 @@ from itertools import takewhile
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, children, lineage
 from gsd_journal.projections.documents.roadmap import title_line
-from gsd_journal.projections.markdown.markup import (
-    bullets,
-    code,
-    frontmatter,
-    inline,
-    labelled,
-    page,
-    prose,
-    section,
-    sections,
-    table,
-    trimmed,
-)
+from gsd_journal.projections.markdown import markup
+from gsd_journal.projections.markdown.markup import bullets, inline, labelled, page, prose, section
 
-_BLOCK = re.compile(r"(?:#{1,6}|[-*+]|\d+[.)])\s|```|~~~|[|>]")
+_EVIDENCE_COLUMNS = ("#", "Command", "Exit Code", "Verdict", "Duration")
+_BLOCK = r"(?:#{1,6}|[-*+]|\d+[.)])\s|```|~~~|[|>]"
 
 
 def parted(text: str) -> tuple[str, str]:
     """A summary's headline and the rest. A wrapped sentence stays whole, and so does markdown that opens the text."""
     first, *rest = text.strip().split("\n")
-    if rest and _BLOCK.match(first):
+    if rest and re.match(_BLOCK, first):
         return "", text.strip()
     wrapped = list(takewhile(lambda line: line[:1].islower(), rest))
-    return " ".join(map(str.strip, [first, *wrapped])), trimmed("\n".join(rest[len(wrapped) :]))
+    return " ".join(map(str.strip, [first, *wrapped])), markup.trimmed("\n".join(rest[len(wrapped) :]))
 
 
 def summary(state: State, unit: Unit) -> str:
@@ -43,7 +33,7 @@ def summary(state: State, unit: Unit) -> str:
         for number, run in enumerate(unit.evidence, 1)
     ]
     return page(
-        frontmatter(
+        markup.frontmatter(
             {"id": unit.label}
             | place
             | {"status": "complete", "completed_at": unit.completed, "verification_result": _verification(unit)}
@@ -53,11 +43,9 @@ def summary(state: State, unit: Unit) -> str:
         f"**{inline(headline)}**" if headline else "",
         section("What Happened", prose(story)),
         section("Slices" if isinstance(unit, Milestone) else "Tasks", bullets(map(_outcome, children(state, unit)))),
-        *sections(outcome),
-        section(
-            "Verification Evidence", table(("#", "Command", "Exit Code", "Verdict", "Duration"), runs) if runs else ""
-        ),
-        section("Files Created/Modified", bullets(map(code, unit.key_files))),
+        *markup.sections(outcome),
+        section("Verification Evidence", markup.table(_EVIDENCE_COLUMNS, runs) if runs else ""),
+        section("Files Created/Modified", bullets(map(markup.code, unit.key_files))),
     )
 
 
@@ -77,7 +65,7 @@ def assessment(slice_: Slice) -> str:
     verdict = labelled("Verdict", slice_.verdict.upper())
     review = prose(slice_.reassessment) or "The roadmap was reviewed after this slice."
     return page(
-        frontmatter({"sliceId": slice_.label, "verdict": slice_.verdict.upper()}),
+        markup.frontmatter({"sliceId": slice_.label, "verdict": slice_.verdict.upper()}),
         title_line(slice_, " — Assessment"),
         section("UAT", "\n\n".join(filter(None, (verdict, prose(slice_.verdict_notes))))),
         section("Roadmap Review", review if slice_.reassessed else ""),
@@ -86,7 +74,7 @@ def assessment(slice_: Slice) -> str:
 
 def validation(milestone: Milestone) -> str:
     return page(
-        frontmatter({"verdict": milestone.verdict}),
+        markup.frontmatter({"verdict": milestone.verdict}),
         f"# Milestone Validation: {milestone.label}",
         labelled("Verdict", milestone.verdict),
         prose(milestone.verdict_notes),

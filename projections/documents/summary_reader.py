@@ -1,8 +1,9 @@
 """Reading a SUMMARY, an ASSESSMENT or a VALIDATION. A project has hundreds of these, so only their heads are read."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
+from gsd_journal.domain.core.items import ItemKind, UatVerdict, ValidationVerdict
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise, plain
 
@@ -13,7 +14,8 @@ _UNFINISHED = ("active", "pending", "blocked", "failed", "failure", "incomplete"
 _FAILURE = re.compile(
     r"\ABLOCKER|(?:^|[—:] )\W{0,4}(?i:(?:auto-mode |milestone )?(?:verification|recovery) failed)", re.M
 )
-_VERDICTS = {"slice": ("pass", "fail", "partial"), "milestone": ("pass", "needs-attention", "needs-remediation")}
+ReadVerdict = UatVerdict | ValidationVerdict | Literal[""]
+_VERDICTS = {"slice": get_args(UatVerdict), "milestone": get_args(ValidationVerdict)}
 
 
 class Summary(NamedTuple):
@@ -48,7 +50,7 @@ def summary(text: str) -> Summary:
     )
 
 
-def verdict(text: str, kind: str) -> str:
+def verdict(text: str, kind: ItemKind) -> ReadVerdict:
     """The verdict on a slice or a milestone, or nothing if the document has none that such a unit can get."""
     text = normalise(text)
     front = frontmatter.read(text)
@@ -56,6 +58,6 @@ def verdict(text: str, kind: str) -> str:
     return known_verdict(line[1] if line else front.get("verdict"), kind)
 
 
-def known_verdict(word: str, kind: str) -> str:
+def known_verdict(word: str, kind: ItemKind) -> ReadVerdict:
     word = re.sub(r"[ _]", "-", word.strip().lower()).removesuffix("ed")
-    return word if word in _VERDICTS.get(kind, ()) else ""
+    return next((each for each in _VERDICTS.get(kind, ()) if each == word), "")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-Kind = Literal[
+LineKind = Literal[
     "blank", "text", "heading", "underline", "break", "row", "ruler", "fence", "fenced", "indented", "comment"
 ]
 QUOTE = 0
@@ -28,7 +28,7 @@ PIPE = re.compile(r"(?<!\\)\|")
 
 
 class BlockLine(NamedTuple):
-    kind: Kind
+    kind: LineKind
     lead: str
     """Its indentation and the marks of its containers, as typed."""
     content: str
@@ -72,7 +72,7 @@ class _Scanner:
         self.footnotes: set[int] = set()
         self.empty = False
         """Whether the innermost container is an item that holds nothing yet, which a blank line ends."""
-        self.last: Kind = "blank"
+        self.last: LineKind = "blank"
         self.fence = self.previous = self.text = ""
         self.in_comment = self.defining = self.doubtful = self.continues = self.no_table = False
         self.column = self.margin = self.fence_indent = 0
@@ -97,8 +97,9 @@ class _Scanner:
         surplus, depth = max(0, min(column, len(self.text)) - self.margin), len(self.containers)
         return BlockLine(kind, lead, content, spaced, surplus, depth, tuple(self.opened), self.continues, self.doubtful)
 
-    def _first(self) -> int:
-        spaces = _SPACES.match(self.text, self.column)
+    def _first(self, column: int | None = None) -> int:
+        """Where the spaces at this column, or else at the current one, end."""
+        spaces = _SPACES.match(self.text, self.column if column is None else column)
         assert spaces
         return spaces.end()
 
@@ -121,7 +122,7 @@ class _Scanner:
                 return index
         return len(self.containers)
 
-    def _literal(self) -> Kind:
+    def _literal(self) -> LineKind:
         if self.in_comment:
             self.in_comment = "-->" not in self.text
             return "comment"
@@ -135,7 +136,7 @@ class _Scanner:
                 return "fence"
         return "fenced"
 
-    def _open(self, matched: int) -> Kind:
+    def _open(self, matched: int) -> LineKind:
         """Open the containers that begin on this line, and say what the rest of it is."""
         while True:
             lazy = self.last == "text" and not self.opened
@@ -171,7 +172,7 @@ class _Scanner:
             del self.containers[kept:]
             self.footnotes, self.empty = {index for index in self.footnotes if index < kept}, False
 
-    def _leaf(self, first: int, lazy: bool, above: Kind) -> Kind | None:
+    def _leaf(self, first: int, lazy: bool, above: LineKind) -> LineKind | None:
         text = self.text
         if first == len(text):
             return "blank"
@@ -199,15 +200,14 @@ class _Scanner:
             return note[0].rstrip(), 4, note.end()
         if not (item := _ITEM.match(text, first)):
             return None
-        spaces = _SPACES.match(text, item.end())
-        assert spaces
-        empty = spaces.end() == len(text)
+        words = self._first(item.end())
+        empty = words == len(text)
         if interrupts and (empty or int(item[1] or 1) != 1):
             return None
-        content = item.end() + 1 if empty or len(spaces[0]) > 4 else spaces.end()
+        content = item.end() + 1 if empty or words - item.end() > 4 else words
         return item[0], content - self.column, min(content, len(text))
 
-    def _text(self, first: int, above: Kind) -> Kind:
+    def _text(self, first: int, above: LineKind) -> LineKind:
         rest = self.text[first:]
         if self.doubtful:
             return "row" if above in ("row", "ruler") else "text"

@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
-from gsd_journal.projections.markdown import addresses, frontmatter
+from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.blocks import PIPE, RULER, BlockLine, blocks
+from gsd_journal.projections.markdown.escaping import ADDRESS_START, split_address
 from gsd_journal.projections.markdown.markup import normalise
 from gsd_journal.projections.markdown.prose import AUTOLINK, Spans
 
@@ -18,7 +19,7 @@ Token = tuple[str, str]
 """What it is, and what it says."""
 _INLINE = re.compile(
     rf"(?P<angled>{AUTOLINK}|<www\.[^\s<>]++>)|\\(?P<escaped>[!-/:-@\[-`{{-~])"
-    rf"|(?P<address>{addresses.START}(?:\\[^\s|]|(?!\]\()[^\s<>\\`|])*+)"
+    rf"|(?P<address>{ADDRESS_START}(?:\\[^\s|]|(?!\]\()[^\s<>\\`|])*+)"
     r"|(?P<ticks>`++)|(?P<comment><!--)|(?P<marks>\*++|_++)|&(?P<entity>lt|gt|amp|quot);"
     r"|(?<=\]\()<(?P<target>[^<>\s]*+)>|(?<=\s)'(?P<title>[^'\n]*+)'(?=\))"
 )
@@ -153,7 +154,7 @@ def _pieces(text: str) -> list[Token]:
         elif kind == "marks":
             _emphasis(match, found, opened[said[0]])
         elif kind == "address":
-            address = addresses.parted(said)[0].removesuffix("\\")
+            address = split_address(said)[0].removesuffix("\\")
             position = match.start() + len(address)
             found.append(("text", _ESCAPE.sub(r"\1", address)))
         elif kind == "angled":

@@ -1,19 +1,13 @@
-"""Each field's value from its markdown, and back. A detail's field is named `detail:` and its heading."""
+"""Reading each field's value from its markdown. A detail's field is named `detail:` and its heading."""
 
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from gsd_journal.domain.core.fields import Field
-from gsd_journal.domain.core.items import KINDS
 from gsd_journal.projections.markdown.frontmatter import says_nothing
-from gsd_journal.projections.markdown.markup import bullets, code, inline, plain, prose
+from gsd_journal.projections.markdown.markup import COMMANDS, LISTS, PATHS, plain
 
-FIELDS = {field.name: field for kind in KINDS.values() for field in kind.declared}
-"""Fields that share a name share their shape and their label."""
-PATHS, LISTS, COMMANDS = (
-    tuple(name for name, field in FIELDS.items() if field.shape == shape) for shape in ("paths", "list", "command")
-)
 _DEPENDS_READ = 20_000
 """Of a list of dependencies, in characters: a few of them can stand for a range of a thousand."""
 _CODE = re.compile(r"(?<!`)(`{1,4}+)(.{1,2000}?)(?<!`)\1(?!`)")
@@ -40,22 +34,6 @@ def parse(name: str, raw: str) -> Any:
     if name in COMMANDS:
         return "" if says_nothing(raw) else raw
     return "" if says_nothing(raw) and name != "title" else plain(raw)
-
-
-def spell(name: str, value: Any) -> str:
-    """The value within a line."""
-    if name in PATHS:
-        return ", ".join(map(code, value))
-    if name in COMMANDS:
-        return code(value) if value else ""
-    return inline(value if isinstance(value, str) else ("; " if name in LISTS else ", ").join(value))
-
-
-def spell_block(name: str, value: Any) -> str:
-    """The value as the body of a section."""
-    if isinstance(value, list):
-        return bullets(map(code if name in PATHS else inline, value))
-    return spell(name, value) if name in COMMANDS else prose(value)
 
 
 def by_name(fields: Iterable[Field]) -> dict[str, str]:

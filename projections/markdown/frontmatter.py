@@ -12,22 +12,8 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"([A-Za-z_][\w -]{0,60}):(?:[ \t]|$)")
 _NESTED_KEY = re.compile(r"[\w-]{1,60}:(?:[ \t]|$)")
 _FLOW_ITEM = re.compile(r"""\s*+("(?:\\.|[^"\\])*+"|'[^']*+'|[^,]++)""")
-_NOTHING = {
-    "",
-    "none",
-    "(none)",
-    "not provided",
-    "n/a",
-    "tbd",
-    "—",
-    "–",
-    "-",
-    "null",
-    "~",
-    "[]",
-    "none yet",
-    "unmapped",
-}
+_EMPTY_MARKS = {"", "—", "–", "-", "~", "[]"}
+_NOTHING = _EMPTY_MARKS | {"none", "(none)", "none yet", "not provided", "n/a", "tbd", "null", "unmapped"}
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 

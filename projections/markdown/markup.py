@@ -1,26 +1,24 @@
-"""Users' text into markdown and back: one codec for cells and titles, and small builders for documents."""
+"""The pieces that documents are built from, each field's spelling, and the plain text of a title or a table's cell."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
-from gsd_journal.projections.markdown import addresses
-from gsd_journal.projections.markdown.addresses import CONTROLS
+from gsd_journal.domain.core.items import KINDS
+from gsd_journal.projections.markdown.escaping import CONTROLS, EMPTY, escape, link
+from gsd_journal.projections.markdown.escaping import inline as inline
 
-EMPTY = "—"
-_UNSAFE = re.compile(
-    rf"[\\|`*<\[\]~\n\t{CONTROLS}]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^\s|\s\Z|^{EMPTY}\Z|(?<!\S)#(?=#*\Z)"
+FIELDS = {field.name: field for kind in KINDS.values() for field in kind.declared}
+"""Fields that share a name share their shape and their label."""
+PATHS, LISTS, COMMANDS = (
+    tuple(name for name, field in FIELDS.items() if field.shape == shape) for shape in ("paths", "list", "command")
 )
-_MISREAD = r"\||&#?\w+;|~~|\]\("
-"""What a table, `plain` or the reader of a title would take for markup, even inside an address."""
-_ADDRESS = (
-    rf"(?P<angled><(?ai:https?|ftp)://(?:(?!{_MISREAD})[^\s<>\\`{CONTROLS}])++>)|(?P<bang>!?)(?P<bare>{addresses.BARE})"
-)
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|<br\s*/?>|&#(\d{1,7});|&(lt|gt|amp);")
+# Most commands that load this module need none of these patterns, so each is compiled when it is first used.
+_ESCAPED = r"\\([!-/:-@\[-`{-~])|<br\s*/?>|&#(\d{1,7});|&(lt|gt|amp);"
 _LINK = r"\\.|\[((?:\\.|[^\\\[\]\s])++)\]\((?:\\.|[^\\()\s])*+\)"
 _ENTITIES = {"lt": "<", "gt": ">", "amp": "&"}
-_CELL = re.compile(r"(?:\\.|\\\Z|[^\\|])*+")
-_CONTROL = re.compile(f"[{CONTROLS}]")
+_CELL = r"(?:\\.|\\\Z|[^\\|])*+"
 
 
 def normalise(text: str) -> str:
@@ -28,49 +26,16 @@ def normalise(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def inline(text: str) -> str:
-    """Any text as one line that displays as it was typed. `plain` is the exact inverse."""
-    if "://" not in text and "www." not in text:
-        return _UNSAFE.sub(_escape, text)
-    return re.sub(f"{_ADDRESS}|{_UNSAFE.pattern}", _address_or_escape, text)
-
-
-def _address_or_escape(match: re.Match[str]) -> str:
-    """An address is written as it was given. If an escape would then become part of it, it is spelt as a link."""
-    if not (word := match["bare"]):
-        return match["angled"] or _escape(match)
-    address, rest = addresses.parted(word)
-    start = match.start("bare")
-    before, after = match.string[start - 1 : start], match.string[match.end() : match.end() + 2]
-    ends = after[:1] in ("", "\n") or (after[0] == " " and after != " ")
-    if ends and not _UNSAFE.search(word):
-        return match[0]
-    if ends and addresses.is_linked(word, before) and not (_UNSAFE.search(rest) or re.search(_MISREAD, word)):
-        return match[0]
-    return ("\\!" if match["bang"] else "") + link(address) + _UNSAFE.sub(_escape, rest)
-
-
-def link(address: str) -> str:
-    return f"[{_UNSAFE.sub(_escape, address)}]({addresses.destination(address)})"
-
-
-def _escape(match: re.Match[str]) -> str:
-    char = match[0]
-    if char in "\\|`*[]~_&#":
-        return "\\" + char
-    return {"\n": "<br>", "<": "&lt;"}.get(char) or f"&#{ord(char)};"
-
-
 def plain(markup: str) -> str:
     """The text of a cell or title, whether `inline` or a person wrote it."""
     markup = markup.strip()
     if "](" in markup:
         markup = re.sub(_LINK, _unlink, markup)
-    return "" if markup == EMPTY else _ESCAPED.sub(_unescape, markup)
+    return "" if markup == EMPTY else re.sub(_ESCAPED, _unescape, markup)
 
 
 def _unlink(match: re.Match[str]) -> str:
-    address = _ESCAPED.sub(_unescape, match[1] or "")
+    address = re.sub(_ESCAPED, _unescape, match[1] or "")
     ours = re.match(r"www|\w+://", address) and link(address) == match[0]
     return address.replace("&", "\\&") if ours else match[0]
 
@@ -84,9 +49,18 @@ def _unescape(match: re.Match[str]) -> str:
 
 def code(text: str) -> str:
     """A path or command as a code span."""
-    text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text).replace("\n", "\\n")
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    text = _without_controls(text, lambda match: repr(match[0])[1:-1]).replace("\n", "\\n")
+    if "`" not in text:
+        return f"`{text}`"
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text))))
+    return f"{ticks} {text} {ticks}"
+
+
+def _without_controls(text: str, spell: Callable[[re.Match[str]], str], also: str = "") -> str:
+    """The text with each control character, and each character of `also`, spelt out."""
+    if text.replace("\n", "").isprintable() and not any(char in text for char in also):
+        return text
+    return re.sub(f"[{also}{CONTROLS}]", spell, text)
 
 
 def prose(text: str, margin: str = "") -> str:
@@ -94,7 +68,7 @@ def prose(text: str, margin: str = "") -> str:
 
     `margin` indents it, to stand inside a list item.
     """
-    text = trimmed(_CONTROL.sub(_escape, normalise(text)))
+    text = trimmed(_without_controls(normalise(text), escape))
     if any(mark in text for mark in ("<", "```", "~~~", "\t")):
         from gsd_journal.projections.markdown.prose import shown  # which a read can do without
 
@@ -124,8 +98,8 @@ def table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
 def raw_cells(line: str) -> list[str]:
     """A table row cut at its unescaped pipes, each cell as it was typed."""
     line = line.strip()
-    found, position = [], int(line.startswith("|"))
-    while position < len(line) and (match := _CELL.match(line, position)):
+    cell, found, position = re.compile(_CELL), [], int(line.startswith("|"))
+    while position < len(line) and (match := cell.match(line, position)):
         found.append(match[0])
         position = match.end() + 1
     return found
@@ -137,6 +111,22 @@ def cells(line: str) -> list[str]:
 
 def bullets(values: Iterable[str]) -> str:
     return "\n".join(f"- {value}" for value in values)
+
+
+def spell(name: str, value: Any) -> str:
+    """The value within a line."""
+    if name in PATHS:
+        return ", ".join(map(code, value))
+    if name in COMMANDS:
+        return code(value) if value else ""
+    return inline(value if isinstance(value, str) else ("; " if name in LISTS else ", ").join(value))
+
+
+def spell_block(name: str, value: Any) -> str:
+    """The value as the body of a section."""
+    if isinstance(value, list):
+        return bullets(map(code if name in PATHS else inline, value))
+    return spell(name, value) if name in COMMANDS else prose(value)
 
 
 def labelled(label: str, text: str) -> str:
@@ -167,7 +157,7 @@ def _scalar(value: str) -> str:
     if re.fullmatch(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z][\w./-]*", value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return re.sub(f"[<\ufffe\uffff{CONTROLS}]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    return _without_controls(quoted, lambda match: f"\\u{ord(match[0]):04x}", also="<\ufffe\uffff")
 
 
 def page(*blocks: str) -> str:

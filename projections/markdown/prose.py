@@ -9,9 +9,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from gsd_journal.projections.markdown import addresses
 from gsd_journal.projections.markdown.blocks import PIPE, BlockLine, blocks
-from gsd_journal.projections.markdown.markup import link
+from gsd_journal.projections.markdown.escaping import ADDRESS_START, BARE_ADDRESS, link, split_address
 
 AUTOLINK = (
     r"<(?a:(?!(?i:javascript|vbscript|data):)(?:[A-Za-z][A-Za-z0-9+.-]{1,31}://|mailto:|tel:)[^\x00- <>`|]*+"
@@ -22,7 +21,7 @@ _TAG = re.compile(rf"(?!{AUTOLINK})<{_OPENS}")
 _ESCAPE_OR_TAG = re.compile(rf"(\\<{_OPENS}|{_TAG.pattern})|\\.")
 _TAG_BEGINS_A_LINE = re.compile(rf"(?<=\n){_TAG.pattern}")
 _TOKEN = re.compile(
-    rf"\\[!-/:-@\[-`{{-~]|{AUTOLINK}|(?P<ticks>`++)|(?P<tag><{_OPENS})|(?P<address>{addresses.START}[^ \t\n<]*+)"
+    rf"\\[!-/:-@\[-`{{-~]|{AUTOLINK}|(?P<ticks>`++)|(?P<tag><{_OPENS})|(?P<address>{ADDRESS_START}[^ \t\n<]*+)"
     r"|\]\(<(?P<spaced>[^<>\n\t`\\()|\"']*+)>\)"
     r"|(?P<target>\]\((?:[^\s()`\\\"']|\([^\s()`\\]*+\))*+(?: \"[^\"`\\]*+\")?\))"
     r"|(?P<doubt>\]\(|\]\[[^\[\]`]*+`|\]\[[^\[\]\\]*+\\|<(?=[^\s<>`@]*+`[^\s<>@]*+@))"
@@ -89,7 +88,7 @@ def _paragraph(text: str) -> str:
 
 def _pieces(text: str) -> Iterator[str]:
     """A link can swallow a backtick or a backslash. From there on, no code span is relied upon."""
-    spans, position, stray, passed = Spans(text), 0, False, set[str]()
+    spans, position, unclosed, passed = Spans(text), 0, False, set[str]()
     defines = _DEFINITION.match(text)
     while not defines and (token := _TOKEN.search(text, position)):
         kind, piece, end = token.lastgroup, token[0], token.end()
@@ -101,14 +100,13 @@ def _pieces(text: str) -> Iterator[str]:
             if closed := spans.end(token):
                 # After a backtick that nothing closes, GitHub overlooks the second span of each length.
                 piece, end = text[token.start() : closed], closed
-                passed.update(re.findall("`+", piece) if stray else ())
-            stray = stray or not closed
+                passed.update(re.findall("`+", piece) if unclosed else ())
+            unclosed = unclosed or not closed
         elif kind == "address" and _TAG.match(text, end) and "](" not in piece:
-            address, rest = addresses.parted(piece)
-            if re.fullmatch(addresses.BARE, piece) and "|" not in piece:
-                piece = link(address) + rest
-            else:
+            address, rest = split_address(piece)
+            if "|" in piece or not re.fullmatch(BARE_ADDRESS, piece):
                 break
+            piece = link(address) + rest
         elif kind == "address" and "]" in piece:  # inside the words of a link, it is not an address
             if re.search(r"\]\[|\]\((?![^\s()`\\]*+\))", piece) or _TAG.match(text, end):
                 break

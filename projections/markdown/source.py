@@ -94,7 +94,7 @@ class Source:
         trailer = _TRAILER.search(text, max(0, len(text) - 400))
         self.generated = bool(trailer and "Generated" in trailer[0])
         self.end = len(text[: trailer.start() if trailer else None].rstrip())
-        """Where the last words end, before any comment that a tool has signed the file with."""
+        """Where the last words end, before any comment that a tool has ended the file with."""
         # Pasted text has no-break spaces in its markup too. Values are taken from `text`, and so keep theirs.
         text = text.replace("\xa0", " ")
         hidden = "\n" * text.count("\n", 0, self.front.end)
@@ -137,7 +137,7 @@ class Source:
         return found
 
     def row(self, number: int, columns: Sequence[str], wide: int) -> Entry:
-        """A table row. Stray pipes are taken to be in code spans, or else in the column numbered `wide`."""
+        """A table row. Surplus pipes are taken to be in code spans, or else in the column numbered `wide`."""
         line = self.lines[number]
         offset = self.starts[number] + len(line) - len(line.lstrip()) + line.lstrip().startswith("|")
         cells = raw_cells(line)

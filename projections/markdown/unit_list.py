@@ -7,8 +7,8 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from gsd_journal.projections.markdown import unit_table
-from gsd_journal.projections.markdown.field_values import LISTS, either, spell, spell_block, title_of
-from gsd_journal.projections.markdown.markup import plain, prose, trimmed
+from gsd_journal.projections.markdown.field_values import either, title_of
+from gsd_journal.projections.markdown.markup import LISTS, plain, prose, spell, spell_block, trimmed
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, Spot, Tail, key
 
 FIELD = re.compile(r"[ \t]*+(?:[-*+][ \t]++)?([*_]{0,2})([^\W\d][\w /?-]{0,40}?)(?:\1[:：]|[:：]\1)(?=\s|$)")

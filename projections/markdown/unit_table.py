@@ -2,6 +2,7 @@
 
 import re
 
+from gsd_journal.domain.core.items import Slice, Task
 from gsd_journal.projections.markdown.field_values import either, title_of
 from gsd_journal.projections.markdown.markup import cells
 from gsd_journal.projections.markdown.source import Entry, Source, Table, columns_of, key
@@ -13,10 +14,8 @@ _COLUMNS = {
     **dict.fromkeys(("slice", "task", "milestone", "title", "name"), "title"),
     **dict.fromkeys(("depends", "deps", "depends on", "dependencies"), "depends"),
     **dict.fromkeys(("done", "status"), "done"),
-    "risk": "risk",
-    "after this": "demo",
-    "demo": "demo",
-    "estimate": "estimate",
+    **dict.fromkeys(("after this", "demo"), "demo"),
+    **{field.label.lower(): field.name for field in (*Slice.declared, *Task.declared) if field.tag},
 }
 _ID_AND_TITLE = re.compile(r"[*`]{0,2}([A-Za-z]\d[\w.]*+(?:-[a-z0-9]{6})?)[*`]{0,2}\s*+(?:[:：—–]|--?\s)[*\s]*+(?=\S)")
 _CONTENTS = {
@@ -61,7 +60,7 @@ def _by_contents(source: Source, table: Table, names: list[str], index: int, hol
 def row(source: Source, number: int, columns: tuple[str, ...]) -> Entry:
     entry = source.row(number, columns, len(columns) - 1)
     risk = str(entry.values.get("risk", "low")).lower()
-    if "title" in columns and not risk.startswith(("low", "med", "high")):  # so a stray pipe is in the title
+    if "title" in columns and not risk.startswith(("low", "med", "high")):  # so a surplus pipe is in the title
         entry = source.row(number, columns, columns.index("title"))
     if spot := entry.spots.get("done"):
         cell = source.text[spot.start : spot.end]

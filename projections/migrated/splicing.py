@@ -9,8 +9,9 @@ from typing import NamedTuple
 from gsd_journal.domain.core.items import Document, Requirement, Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.projections.documents import plan, plan_reader, register_reader, requirements, roadmap, roadmap_reader
-from gsd_journal.projections.markdown.field_values import FIELDS, LISTS, spell, spell_block
-from gsd_journal.projections.markdown.markup import EMPTY, bullets, inline, page, prose, section
+from gsd_journal.projections.markdown import markup
+from gsd_journal.projections.markdown.escaping import EMPTY
+from gsd_journal.projections.markdown.markup import COMMANDS, FIELDS, LISTS, inline, spell, spell_block
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Tail
 from gsd_journal.projections.markdown.unit_table import NAMED
 from gsd_journal.projections.migrated.snapshot import HEAD, OVERVIEWS, Facts, mark, marks
@@ -109,7 +110,7 @@ def _changed(now: Facts, before: Facts) -> list[str]:
 def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None:
     spot, value = entry.spots.get(name), now.get(name, "")
     # Prose that the item was not read from is not the item's to replace.
-    foreign = name in ("description", "verify") and mark(entry.values.get(name)) not in ("", before.get(name))
+    foreign = name in ("description", *COMMANDS) and mark(entry.values.get(name)) not in ("", before.get(name))
     if spot is None or foreign:
         return None
     return Edit(spot.start, spot.end, spot.write(value) if spot.write else spell(name, value) or EMPTY)
@@ -144,7 +145,7 @@ def _head(parsed: ParsedDocument, now: Facts, before: Facts) -> Iterator[Edit]:
         elif not value or name == "label" or name.startswith("count:"):
             continue
         elif name.startswith("detail:") or name in (*LISTS, "description"):
-            yield Edit(end, end, f"\n\n{section(_name(name), spell_block(name, value))}")
+            yield Edit(end, end, f"\n\n{markup.section(_name(name), spell_block(name, value))}")
         else:
             line = f"**{_name(name)}:** {spell(name, value)}"
             yield Edit(head.end, head.end, f"\n\n{line}" if head.end else f"{line}\n\n")
@@ -201,7 +202,7 @@ def _headed(hashes: str, now: Facts) -> str:
         if value and name not in ("label", "title", "done", "description")
     )
     heading = f"{hashes} {now['label']}: {inline(now['title'])}{' ✅' if now['done'] else ''}"
-    return page(heading, prose(now.get("description", "")), bullets(fields)).rstrip()
+    return markup.page(heading, markup.prose(now.get("description", "")), markup.bullets(fields)).rstrip()
 
 
 def _addition(parsed: ParsedDocument, tail: Tail, blocks: list[str]) -> Edit:

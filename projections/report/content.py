@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gsd_journal.domain.core.items import Decision, Milestone, Requirement, Unit
+from gsd_journal.domain.core.items import Decision, Milestone, Requirement, Unit, UnitStatus
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import State, address, children, relative_address, shown_status, units
 
@@ -17,7 +17,7 @@ RegisterEntry = TypeVar("RegisterEntry", Decision, Requirement)
 class UnitNode:
     unit: Unit
     address: str
-    status: str
+    status: UnitStatus
     after: list[str]
     """What it depends on, as its siblings would name it."""
     children: list["UnitNode"]

@@ -18,14 +18,14 @@ Needs = Mapping[str, Sequence[str]]
 _MARGIN, _GAP, _LANE, _RUN, _HEAD, _SWEEPS = 2, 14, 2, 44, 7, 4
 
 
-class Shape(NamedTuple):
+class BoxSize(NamedTuple):
     width: int
     height: int
     abreast: int
     """How many boxes fit across the page."""
 
 
-WIDE, NARROW = Shape(164, 76, 5), Shape(156, 76, 2)
+WIDE, NARROW = BoxSize(164, 76, 5), BoxSize(156, 76, 2)
 
 
 class Box(NamedTuple):
@@ -35,7 +35,7 @@ class Box(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    shape: Shape
+    shape: BoxSize
     width: int
     height: int
     boxes: list[Box]
@@ -45,18 +45,18 @@ class Drawing(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Place:
+class _Vertex:
     """A box or, without a name, a lane's passage through one layer."""
 
     name: str
     layer: int
     size: int
     centre: float = 0
-    before: list["_Place"] = field(default_factory=list)
-    after: list["_Place"] = field(default_factory=list)
+    before: list["_Vertex"] = field(default_factory=list)
+    after: list["_Vertex"] = field(default_factory=list)
 
 
-def draw(needs: Needs, shape: Shape) -> Drawing:
+def draw(needs: Needs, shape: BoxSize) -> Drawing:
     """Left to right if that fits the page, or else top to bottom. Boxes with no arrow follow in rows."""
     needs = _direct(needs)
     needed = {name for names in needs.values() for name in names}
@@ -97,7 +97,7 @@ def draw(needs: Needs, shape: Shape) -> Drawing:
     return Drawing(shape, width, height, boxes, "".join(lines), "".join(heads))
 
 
-def _all(layers: list[list[_Place]]) -> list[_Place]:
+def _all(layers: list[list[_Vertex]]) -> list[_Vertex]:
     return [place for layer in layers for place in layer]
 
 
@@ -124,17 +124,17 @@ def _layers(needs: Needs, abreast: int) -> dict[str, int]:
     return layer_of
 
 
-def _places(needs: Needs, layer_of: Mapping[str, int], size: int) -> list[list[_Place]]:
+def _places(needs: Needs, layer_of: Mapping[str, int], size: int) -> list[list[_Vertex]]:
     """The boxes and lanes by layer. Long arrows from one box, or into one, share a lane."""
-    boxes = {name: _Place(name, layer_of[name], size) for name in needs}
+    boxes = {name: _Vertex(name, layer_of[name], size) for name in needs}
     arrows = [(boxes[other], boxes[name]) for name, names in needs.items() for other in names]
     long = [(source, target) for source, target in arrows if target.layer > source.layer + 1]
     leaving, entering = Counter(source for source, _ in long), Counter(target for _, target in long)
-    lanes: dict[tuple[str, str, int], _Place] = {}
+    lanes: dict[tuple[str, str, int], _Vertex] = {}
     for source, target in arrows:
         owner = (source.name, "") if leaving[source] >= entering[target] else ("", target.name)
         between = range(source.layer + 1, target.layer)
-        way = [lanes.setdefault((*owner, layer), _Place("", layer, _LANE)) for layer in between]
+        way = [lanes.setdefault((*owner, layer), _Vertex("", layer, _LANE)) for layer in between]
         for earlier, later in pairwise([source, *way, target]):
             if earlier not in later.before:
                 later.before.append(earlier)
@@ -145,7 +145,7 @@ def _places(needs: Needs, layer_of: Mapping[str, int], size: int) -> list[list[_
     return [layers[number] for number in range(len(layers))]
 
 
-def _arrange(layers: list[list[_Place]]) -> None:
+def _arrange(layers: list[list[_Vertex]]) -> None:
     """Pull each place towards its neighbours, up and down in turn, which uncrosses and straightens the arrows."""
     room = max((sum(place.size + _GAP for place in layer) - _GAP for layer in layers), default=0)
     for layer in layers:
@@ -160,7 +160,7 @@ def _arrange(layers: list[list[_Place]]) -> None:
             _pack(layer, [wish[place] for place in layer], room)
 
 
-def _pack(layer: list[_Place], wishes: list[float], room: float) -> None:
+def _pack(layer: list[_Vertex], wishes: list[float], room: float) -> None:
     """Put each place as near its wish as its neighbours allow: those that would overlap move as one block."""
     offsets, used = [], 0
     for place in layer:

@@ -10,7 +10,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import NamedTuple
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from gsd_journal.domain.core.envelope import Envelope
@@ -39,29 +39,25 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
     items: dict[str, Item] = {item.uid: item for item in (*decisions, *(node.unit for node in nodes.values()))}
     moments = timeline.moments(records, items)
     style = _source("report.css")
-    html = (
-        _environment()
-        .get_template("report.html.j2")
-        .render(
-            name=name,
-            subject=roots[0] if milestone else None,
-            rows=rows,
-            nodes=nodes,
-            progress=progress(state, milestone.uid if milestone else ""),
-            tasks=sum((root.tasks for root in roots if milestone or root.status != "skipped"), Counter()),
-            checks=[check for node in nodes.values() if node.status == "complete" for check in node.unit.evidence],
-            decisions=decisions,
-            requirements=content.entries(state, Requirement, milestone, set(nodes)),
-            moments=moments,
-            chart=timeline.chart(rows, moments),
-            commits=list(commits.commits(state, milestone)),
-            bill=cost.bill(state, milestone, rows),
-            style=Markup(style),
-            style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-            address=lambda item: address(state, item),
-            mention=lambda text, uid: mention(state, text, uid),
-            successor=lambda decision: successor(state, decision),
-        )
+    html = _template().render(
+        name=name,
+        subject=roots[0] if milestone else None,
+        rows=rows,
+        nodes=nodes,
+        progress=progress(state, milestone.uid if milestone else ""),
+        tasks=sum((root.tasks for root in roots if milestone or root.status != "skipped"), Counter()),
+        checks=[check for node in nodes.values() if node.status == "complete" for check in node.unit.evidence],
+        decisions=decisions,
+        requirements=content.entries(state, Requirement, milestone, set(nodes)),
+        moments=moments,
+        chart=timeline.chart(rows, moments),
+        commits=list(commits.commits(state, milestone)),
+        bill=cost.bill(state, milestone, rows),
+        style=Markup(style),
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        address=lambda item: address(state, item),
+        mention=lambda text, uid: mention(state, text, uid),
+        successor=lambda decision: successor(state, decision),
     )
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], html)
 
@@ -95,7 +91,7 @@ def _source(name: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _template() -> Template:
     environment = Environment(
         loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -108,4 +104,4 @@ def _environment() -> Environment:
         duration=_duration,
         dollars=_dollars,
     )
-    return environment
+    return environment.get_template("report.html.j2")

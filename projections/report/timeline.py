@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import Item
+from gsd_journal.domain.core.items import Item, UnitStatus
 from gsd_journal.projections.report.content import UnitNode, walk
 
-TOLD = {
+Tone = UnitStatus | Literal["decision"]
+TOLD: dict[str, tuple[str, Tone]] = {
     "milestone.added": ("planned", "pending"),
     "milestone.started": ("started", "active"),
     "milestone.parked": ("parked", "parked"),
@@ -36,7 +37,7 @@ class TimelineEntry(NamedTuple):
     time: datetime
     item: Item
     verb: str
-    tone: str
+    tone: Tone
     note: str
     actor: str
 
@@ -98,15 +99,8 @@ def chart(rows: Iterable[UnitNode], told: Sequence[TimelineEntry]) -> Chart | No
     def place(moment: TimelineEntry) -> float:
         return round(100 * (moment.time - start) / (end - start), 1)
 
-    bars = [
-        Bar(
-            row,
-            place(own[0]),
-            place(own[-1]),
-            sorted({place(moment) for moment in own if moment.tone == "complete"}),
-            (own[-1].time - own[0].time).total_seconds(),
-        )
-        for row, own in by_row.items()
-        if own
-    ]
-    return Chart(start, end, bars)
+    def bar(row: UnitNode, own: list[TimelineEntry]) -> Bar:
+        marks = sorted({place(moment) for moment in own if moment.tone == "complete"})
+        return Bar(row, place(own[0]), place(own[-1]), marks, (own[-1].time - own[0].time).total_seconds())
+
+    return Chart(start, end, [bar(row, own) for row, own in by_row.items() if own])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.importers import by_document
-from gsd_journal.adapters.importers.gsd.gsd_paths import NAMED, SLICE, Filed, Filer, layout_of, with_suffix
+from gsd_journal.adapters.importers.gsd.gsd_paths import NAMED, SLICE, PathClassifier, UnitFile, layout_of, with_suffix
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, natural
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
@@ -23,29 +23,31 @@ _TOP = ("PROJECT", "CODEBASE", "DECISIONS", "REQUIREMENTS", "ROADMAP", "QUEUE", 
 def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     project = FoundProject()
     documents = {path: FoundDocument(f"{shown_as}/{path}", text, path) for path, text in texts.items()}
-    filer = Filer(documents)
-    filed = filer.everything()
+    classifier = PathClassifier(documents)
+    filed = classifier.everything()
     for path, document in documents.items():
         _top_level(project, path, document)
     project.documents = [document for document in documents.values() if document is not project.knowledge]
     # Listings first: they give the order, and the titles as they were planned.
     for each in filed:
         if each.milestone and not each.slice and not each.task and each.role == "ROADMAP":
-            _file(project, each, "ROADMAP")
+            _assign(project, each, "ROADMAP")
     _overviews(project)
-    if filer.expect(project):
-        filed = filer.everything()
+    if classifier.expect(project):
+        filed = classifier.everything()
     project.layout = layout_of(filed)
     for each in filed:
         if each.milestone and not each.slice and not each.task and each.role != "ROADMAP":
-            _file(project, each, "")
+            _assign(project, each, "")
     planned = {(each.milestone, each.slice) for each in filed if each.task or each.role in ("PLAN", "SUMMARY")}
     for each in filed:
         if each.slice and not each.task:
-            _file(project, each, "PLAN", real=bool(SLICE.match(each.slice)) or (each.milestone, each.slice) in planned)
+            _assign(
+                project, each, "PLAN", real=bool(SLICE.match(each.slice)) or (each.milestone, each.slice) in planned
+            )
     for each in filed:
         if each.task:
-            _file(project, each, "")
+            _assign(project, each, "")
     for document in sorted(
         project.documents, key=lambda document: ("PLAN", "CONTEXT", document.role).index(document.role)
     ):
@@ -60,9 +62,8 @@ def follow_queue(project: FoundProject, path: Path) -> None:
     """Put the milestones of QUEUE-ORDER.json first. Like GSD, this passes over a corrupt file."""
     with suppress(Refusal, ValueError, TypeError, KeyError, RecursionError):
         order = [str(label).lower() for label in json.loads(files.read_text(path, limits.TEXT))["order"]]
-        project.milestones = {
-            label: project.milestones[label] for label in order if label in project.milestones
-        } | project.milestones
+        queued = {label: project.milestones[label] for label in order if label in project.milestones}
+        project.milestones = queued | project.milestones
 
 
 def _top_level(project: FoundProject, path: str, document: FoundDocument) -> None:
@@ -83,7 +84,7 @@ def _top_level(project: FoundProject, path: str, document: FoundDocument) -> Non
         project.assign(document, None, name[9:])
 
 
-def _file(project: FoundProject, filed: Filed, listing: str, real: bool = True) -> None:
+def _assign(project: FoundProject, filed: UnitFile, listing: str, real: bool = True) -> None:
     document, place = filed.document, FileLine(filed.document.source)
     owner = project.unit(None, filed.milestone, place) if filed.milestone else None
     if filed.slice and owner:
@@ -115,17 +116,14 @@ def _listed(project: FoundProject, parent: FoundItem, label: str, place: FileLin
     return unit
 
 
-def _slice_of(project: FoundProject, milestone: FoundItem | None, filed: Filed) -> FoundItem | None:
+def _slice_of(project: FoundProject, milestone: FoundItem | None, filed: UnitFile) -> FoundItem | None:
     """The slice of a file whose path does not say: the one that it names, or the only one that it could be of."""
     text = normalise(filed.document.text[:4000])
     if milestone is None and (named := NAMED.search(text)):
         milestone = project.milestones.get(named[1].lower())
     stated = re.search(r"^\*\*Slice:\*\* *+(S\d[\w.]*+)", text, re.MULTILINE)
-    label = (
-        filed.slice
-        or summary_reader.summary(filed.document.text).parent.rpartition("/")[2]
-        or (stated[1] if stated else "")
-    )
+    label = filed.slice or summary_reader.summary(filed.document.text).parent.rpartition("/")[2]
+    label = label or (stated[1] if stated else "")
     if milestone and SLICE.fullmatch(label):
         return _listed(project, milestone, label, FileLine(filed.document.source))
     above = [milestone] if milestone else list(project.milestones.values())
@@ -140,10 +138,10 @@ def _overviews(project: FoundProject) -> None:
     """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
     if document := project.slots.get((None, "ROADMAP")):
         entries = roadmap_reader.overview(document.text).entries
-        by_document.enter(project, document, None, (entry for entry in entries if not entry.group))
+        by_document.add_entries(project, document, None, (entry for entry in entries if not entry.group))
         for entry in entries:
             if entry.group:
-                by_document.enter(
+                by_document.add_entries(
                     project, document, project.unit(None, entry.group, FileLine(document.source)), [entry]
                 )
         document.read = bool(entries)
@@ -161,6 +159,5 @@ def _sequence(project: FoundProject) -> None:
                 if entry.values.get("done") and not milestone.children:
                     milestone.summarised = True
             else:
-                project.remark(
-                    FileLine(document.source, entry.line + 1), f"{entry.label} has no files, and is kept as text."
-                )
+                place = FileLine(document.source, entry.line + 1)
+                project.remark(place, f"{entry.label} has no files, and is kept as text.")

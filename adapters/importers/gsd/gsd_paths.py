@@ -22,7 +22,7 @@ _IN_PHASE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?|[A-SU-Z]{1,3}\d[A-Za-z0-9.]*+)-(
 NAMED = re.compile(r"^(?:# |id: *+|milestone: *+|\*\*Milestone:\*\* *+)\"?(M\d{1,9}(?:-[a-z0-9]{6})?)\b", re.MULTILINE)
 
 
-class Filed(NamedTuple):
+class UnitFile(NamedTuple):
     document: FoundDocument
     milestone: str
     slice: str
@@ -31,7 +31,7 @@ class Filed(NamedTuple):
     folders: tuple[str, ...] = ()
 
 
-class Filer:
+class PathClassifier:
     def __init__(self, documents: dict[str, FoundDocument]) -> None:
         self.documents = documents
         self.named: dict[str, str] = {}
@@ -46,22 +46,22 @@ class Filer:
         self.repeated = {"/".join(parts[:2]) for parts in split if len(parts) > 2 and parts[-1].startswith(parts[1])}
         """The folders whose whole name begins the name of a file in them."""
         self.by_number = {natural(label)[1][0]: label for top, label in self.named.items() if top.startswith("phases/")}
-        self.odd: dict[str, list[str]] = {}
+        self.unusual_ids: dict[str, list[str]] = {}
         """By milestone, the ids of its slices that a file's name would not be known to hold. The longest is first."""
 
     def expect(self, project: FoundProject) -> bool:
-        """Learn the odd ids that the roadmaps have, and say whether there are any."""
+        """Learn the unusual ids that the roadmaps have, and say whether there are any."""
         for name, milestone in project.milestones.items():
             labels = (each.label for each in milestone.children.values())
-            if odd := [label for label in labels if "-" in label or not SLICE.match(label)]:
-                self.odd[name] = sorted(odd, key=len, reverse=True)
-        return bool(self.odd)
+            if unusual_ids := [label for label in labels if "-" in label or not SLICE.match(label)]:
+                self.unusual_ids[name] = sorted(unusual_ids, key=len, reverse=True)
+        return bool(self.unusual_ids)
 
     def has_suffix(self, top: str, label: str) -> bool:
         """Six letters of description look like a team's suffix, but no file is named or headed with them."""
         return not label.partition("-")[2].isalpha() or top in self.repeated or self.named.get(top, label) == label
 
-    def everything(self) -> list[Filed]:
+    def everything(self) -> list[UnitFile]:
         """In the order of their units. Of two for one purpose, the one that GSD would look up is first."""
         placed = (self.place(document, *path[:-3].split("/")) for path, document in self.documents.items())
         return sorted(
@@ -73,12 +73,14 @@ class Filer:
             ),
         )
 
-    def odd_one(self, milestone: str, name: str) -> str:
-        """The slice with an odd id that a name begins with, if any."""
+    def unusual_slice(self, milestone: str, name: str) -> str:
+        """The slice with an unusual id that a name begins with, if any."""
         name = f"{name.lower().replace('+', '-')}-".removeprefix(f"{milestone.lower()}-")
-        return next((each for each in self.odd.get(milestone.lower(), ()) if name.startswith(f"{each.lower()}-")), "")
+        return next(
+            (each for each in self.unusual_ids.get(milestone.lower(), ()) if name.startswith(f"{each.lower()}-")), ""
+        )
 
-    def place(self, document: FoundDocument, *parts: str) -> Filed | None:
+    def place(self, document: FoundDocument, *parts: str) -> UnitFile | None:
         *folders, name = parts
         top, folder = "/".join(folders[:2]), folders[1] if len(folders) > 1 else ""
         if folders[:1] == ["phases"] and (phase := _PHASE.match(folder)):
@@ -86,7 +88,7 @@ class Filer:
             milestone = self.named.get(top) or self.by_number.get(number) or f"M{number:03d}"
             if (own := _PHASE.match(name)) and int(own[1]) == number:
                 name = name[own.end() :]
-                if (inner := _IN_PHASE.match(name)) and not self.odd_one(milestone, name):
+                if (inner := _IN_PHASE.match(name)) and not self.unusual_slice(milestone, name):
                     label = f"S{inner[1]:0>2}" if inner[1][0].isdigit() else inner[1]
                     name = f"{label}-{name[inner.end() :]}"
                     return _by_name(document, name, milestone, label, (top,)) if len(folders) == 2 else None
@@ -102,15 +104,17 @@ class Filer:
         match folders[2:]:
             case [] | ["tasks"]:
                 name = name.replace("slice+", "", 1)
-                return _by_name(document, name, milestone, self.odd_one(milestone, name), (top,))
+                return _by_name(document, name, milestone, self.unusual_slice(milestone, name), (top,))
             case ["slices", slice_] | ["slices", slice_, "tasks"] if not slice_.startswith("."):
-                label = self.odd_one(milestone, slice_) or (found[1] if (found := SLICE.match(slice_)) else slice_)
+                label = self.unusual_slice(milestone, slice_) or (
+                    found[1] if (found := SLICE.match(slice_)) else slice_
+                )
                 filed = _by_name(document, name, milestone, label, (top, "/".join(folders[:4])))
                 return filed if filed.task or len(folders) == 4 else None
         return None
 
 
-def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> Filed:
+def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> UnitFile:
     whole = name
     for label in (milestone, milestone.partition("-")[0], slice_):
         if label and name.lower().startswith((f"{label.lower()}-", f"{label.lower()}+")):
@@ -124,10 +128,10 @@ def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, fo
     described = _DESCRIBED.fullmatch(rest) if len(rest) < len(whole) and rest not in _ROLES else None
     other = not described or described[1] in _ROLES or (not task and re.search(r"\bT\d", rest))
     role = described[2] if described and not other else rest or "NOTES"
-    return Filed(document, milestone, slice_, task[1] if task else "", role, folders)
+    return UnitFile(document, milestone, slice_, task[1] if task else "", role, folders)
 
 
-def layout_of(filed: list[Filed]) -> Layout:
+def layout_of(filed: list[UnitFile]) -> Layout:
     votes = Counter[Layout](
         "phases" if each.document.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
         for each in filed
@@ -136,7 +140,7 @@ def layout_of(filed: list[Filed]) -> Layout:
     return votes.most_common(1)[0][0] if votes else "nested"
 
 
-def with_suffix(filed: Filed, slice_: FoundItem) -> Filed:
+def with_suffix(filed: UnitFile, slice_: FoundItem) -> UnitFile:
     """T04-fix-SUMMARY is the summary of T04-fix if the plan has such a task, and else that of T04."""
     name = filed.document.path.rpartition("/")[2].lower()
     label = name[name.find(f"{filed.task.lower()}-") :].rpartition("-")[0]

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,22 @@ from gsd_journal.adapters.importers.model import (
     same,
     usable_label,
 )
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import PROJECT_ROLES, Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.domain.core.errors import Invalid
+from gsd_journal.domain.core.event import filled
+from gsd_journal.domain.core.items import (
+    PROJECT_ROLES,
+    Decision,
+    Item,
+    KnowledgeKind,
+    Milestone,
+    Requirement,
+    Slice,
+    Task,
+    UnitStatus,
+)
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
-from gsd_journal.projections.markdown.field_values import PATHS, title_of
+from gsd_journal.projections.markdown.field_values import title_of
 
 Row = defaultdict[str, str]
 """A column that this schema lacks reads as empty."""
@@ -32,13 +44,7 @@ _TABLES = (
     *("milestones", "slices", "tasks", "verification_evidence", "decisions", "requirements", "memories"),
     *("artifacts", "assessments", "project_authority", "workflow_item_lifecycles"),
 )
-_STATUSES = {
-    **dict.fromkeys(("complete", "completed", "done", "closed", "blocker-accepted"), "complete"),
-    **dict.fromkeys(("skipped", "cancelled", "deferred"), "skipped"),
-    **dict.fromkeys(("parked", "paused", "blocked"), "held"),
-}
-_LISTS = {"criteria": "success_criteria", "done_when": "definition_of_done", "outputs": "expected_output"}
-_LISTS |= {"files": "files", "inputs": "inputs"}
+_COMPLETE = ("complete", "completed", "done", "closed", "blocker-accepted")
 _PLANNING = (
     *("key_risks", "proof_strategy", "verification_contract", "verification_integration", "verification_operational"),
     *("verification_uat", "requirement_coverage", "proof_level", "integration_closure", "observability_impact"),
@@ -46,7 +52,8 @@ _PLANNING = (
 )
 _OUTCOME = {"narrative": "What Happened", "verification_result": "Verification"}
 _OUTCOME |= {"deviations": "Deviations", "known_issues": "Known Issues"}
-_LORE = {
+_CATEGORIES: dict[str, KnowledgeKind] = {"rule": "rule", "gotcha": "lesson"}
+_KNOWLEDGE = {
     "rule": ("rule", {"scopeText": "Scope", "why": "Why", "added": "Added"}),
     "pattern": ("pattern", {"where": "Where", "notes": "Notes"}),
     "lesson": ("whatHappened", {"rootCause": "Root Cause", "fix": "Fix", "scopeText": "Scope"}),
@@ -55,8 +62,7 @@ _LORE = {
 
 def read_into(project: FoundProject, path: Path, shown_as: str) -> None:
     """Add what the database has to what the files gave. On a status, it wins."""
-    tables = _load(path)
-    reader = _Reader(project, tables, FileLine(shown_as))
+    reader = _Reader(project, _load(path), FileLine(shown_as))
     reader.units()
     reader.registers()
     reader.documents()
@@ -72,12 +78,11 @@ def _load(path: Path) -> dict[str, list[Row]]:
                 connection.text_factory = lambda data: data.decode(errors="replace")
                 if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                     raise sqlite3.DatabaseError(" ".join(verdict.split()))
-                present = {
-                    name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-                }
+                tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                present = {name for (name,) in tables}
                 return {name: _rows(connection, name) if name in present else [] for name in _TABLES}
         except sqlite3.DatabaseError as error:
-            raise Refusal(
+            raise Invalid(
                 f"{path} is damaged ({error}), so nothing was written. Put a sound copy in its place, "
                 "or move it away to migrate from the markdown alone."
             ) from None
@@ -118,6 +123,19 @@ def _number(text: str) -> int:
     return int(text) if re.fullmatch(r"-?\d{1,15}", text) else 0
 
 
+def _filled(values: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in values.items() if not frontmatter.says_nothing(text)}
+
+
+def _by_field(kind: type[Item], row: Row) -> Row:
+    """The row with each declared field under its own name. GSD Pi's columns are named as its tools' parameters are."""
+    return row | {field.name: row[field.parameter] for field in kind.declared}
+
+
+def _decision_label(typed: str) -> str:
+    return register_reader.decision_label(typed) or typed
+
+
 def _agree(row: Row, fields: dict[str, Any]) -> bool:
     """Whether a row and an entry with one id are one record."""
     title, description = fields.get("title", ""), fields.get("description", "")
@@ -138,6 +156,10 @@ class _Reader:
                 for row in tables["workflow_item_lifecycles"]
             }
 
+    def _only_here(self, what: str, kept_as: str = "") -> None:
+        kept = f", and is kept as .gsd/{kept_as}" if kept_as else ""
+        self.project.remark(self.place, f"{what} is only in the database{kept}.")
+
     def find(self, row: Row) -> FoundItem | None:
         found = None
         for label in filter(None, (row["milestone_id"], row["slice_id"], row["task_id"])):
@@ -155,24 +177,21 @@ class _Reader:
                     unit = self.project.unit(parent, label, self.place)
                     if new:
                         unit.unwritten = True
-                        self.project.remark(self.place, f"{unit.address} is only in the database.")
+                        self._only_here(unit.address)
                 assert unit
                 self.rows[unit] = row
                 status = row["status"] if self.lifecycles is None else self.lifecycles.get((*labels, "", "")[:3], "")
-                self._settle(unit, status.strip().lower())
+                self._take_status(unit, status.strip().lower())
                 self._describe(unit, row)
         for row in self.tables["verification_evidence"]:
             if (task := self.find(row)) and row["command"]:
                 run = {name: _number(row[name]) for name in ("exit_code", "duration_ms")}
-                task.report.setdefault("evidence", []).append(
-                    run | {"command": row["command"], "verdict": row["verdict"]}
-                )
+                texts = {name: row[name] for name in ("command", "verdict")}
+                task.report.setdefault("evidence", []).append(run | texts)
         for row in sorted(self.tables["assessments"], key=lambda row: row["created_at"]):
-            if row["scope"] == "milestone-validation" and (
-                unit := self.project.milestones.get(row["milestone_id"].lower())
-            ):
-                if verdict := summary_reader.known_verdict(row["status"], "milestone"):
-                    unit.verdict = verdict
+            unit = self.project.milestones.get(row["milestone_id"].lower())
+            if unit and row["scope"] == "milestone-validation":
+                unit.verdict = summary_reader.known_verdict(row["status"], "milestone") or unit.verdict
                 self._keep(unit, "VALIDATION", row["full_content"])
         self._order()
 
@@ -189,22 +208,25 @@ class _Reader:
             if all(child in self.rows and _number(self.rows[child]["sequence"]) for child in unit.children.values()):
                 unit.children = ordered(unit.children)
 
-    def _settle(self, unit: FoundItem, word: str) -> None:
-        status = _STATUSES.get(word, "pending")
-        if status == "held" or (word == "deferred" and unit.kind is Milestone):
+    def _take_status(self, unit: FoundItem, word: str) -> None:
+        status: UnitStatus = "complete" if word in _COMPLETE else "pending"
+        if word in ("parked", "paused", "blocked") or (word == "deferred" and unit.kind is Milestone):
             status = "parked" if unit.kind is Milestone else "blocked" if unit.kind is Task else "pending"
+        elif word in ("skipped", "cancelled", "deferred"):
+            status = "skipped"
         in_files = "complete" if unit.summarised and unit.kind is not Slice else unit.status
         if status != in_files and not unit.unwritten and (in_files != "pending" or unit.kind is not Milestone):
-            self.project.remark(
-                unit.place, f"{unit.address} is {word or status} in the database, which wins over the files."
-            )
+            self.project.remark_on(unit, f"is {word or status} in the database, which wins over the files.")
         unit.status, unit.stated = status, True
         unit.reason = unit.reason or ("deferred" if word == "deferred" else "")
 
     def _describe(self, unit: FoundItem, row: Row) -> None:
-        values: dict[str, Any] = {name: text for name, text in row.items() if not frontmatter.says_nothing(text)}
-        values |= {name: _list(row[column]) for name, column in _LISTS.items()}
-        values |= {name: [re.sub(r"^`([^`]+)`.*", r"\1", each) for each in values[name]] for name in PATHS}
+        values: dict[str, Any] = _filled(_by_field(unit.kind, row))
+        for field in unit.kind.declared:
+            if field.many:
+                values[field.name] = _list(row[field.parameter])
+            if field.shape == "paths":
+                values[field.name] = [re.sub(r"^`([^`]+)`.*", r"\1", each) for each in values[field.name]]
         values |= {"title": title_of(row["title"], unit.label), "depends": _list(row["depends_on"] or row["depends"])}
         prose = {name.replace("_", " ").title(): row[name] for name in _PLANNING}
         prose["Boundary Map"] = row["boundary_map_markdown"]
@@ -216,15 +238,11 @@ class _Reader:
         unit.learn(values)
         report = {
             "summary": row["one_liner"],
-            "outcome": {
-                heading: row[name] for name, heading in _OUTCOME.items() if not frontmatter.says_nothing(row[name])
-            },
+            "outcome": _filled({heading: row[name] for name, heading in _OUTCOME.items()}),
             "key_files": _list(row["key_files"]),
             "key_decisions": _list(row["key_decisions"]),
         }
-        unit.report = {name: value for name, value in report.items() if value} | {
-            n: v for n, v in unit.report.items() if v
-        }
+        unit.report = filled(report) | filled(unit.report)
         unit.report["at"] = unit.report.get("at") or frontmatter.moment(row["completed_at"])
 
     def registers(self) -> None:
@@ -235,34 +253,28 @@ class _Reader:
                 decisions.setdefault(label, fields)
             elif not memory["superseded_by"]:
                 self._remember(memory, fields)
-        found = self._merge(
-            Decision,
-            self.project.decisions,
-            {
-                register_reader.decision_label(label) or label: row
-                | {"title": register_reader.amendment(row["decision"])[0], "when": row["when_context"]}
-                for label, row in decisions.items()
-            },
-        )
+        rows = {}
         for label, row in decisions.items():
-            newer, older = (
-                found.get(register_reader.decision_label(each) or each) for each in (row["superseded_by"], label)
-            )
+            title = register_reader.amendment(row["decision"])[0]
+            rows[_decision_label(label)] = _by_field(Decision, row) | {"title": title}
+        found = self._merge(Decision, self.project.decisions, rows)
+        for label, row in decisions.items():
+            newer, older = found.get(_decision_label(row["superseded_by"])), found.get(_decision_label(label))
             if newer and older and newer is not older:
                 newer.depends = newer.depends or [older]
             if older and (amended := register_reader.amendment(row["decision"])[1]):
                 older.depends = older.depends or [amended]
         rows = {}
         for row in self.tables["requirements"]:
-            named = {"category": row["class"], "owner": row["primary_owner"], "supporting": row["supporting_slices"]}
-            named["status"] = register_reader.requirement_status(row["status"]) or "active"
-            rows[row["id"]] = row | named | {"title": row["description"].strip().partition("\n")[0]}
+            status = register_reader.requirement_status(row["status"]) or "active"
+            title = row["description"].strip().partition("\n")[0]
+            rows[row["id"]] = _by_field(Requirement, row) | {"status": status, "title": title}
         for label, record in self._merge(Requirement, self.project.requirements, rows).items():
             if record.fields["status"] != rows[label]["status"]:
                 self.project.remark(record.place, f"{label} is {rows[label]['status']} in the database, which wins.")
                 record.fields["status"] = rows[label]["status"]
 
-    def _merge(self, kind: type[Item], records: list[FoundItem], rows: dict[str, Any]) -> dict[str, FoundItem]:
+    def _merge(self, kind: type[Item], records: list[FoundItem], rows: dict[str, Row]) -> dict[str, FoundItem]:
         by_label: dict[str, list[FoundItem]] = defaultdict(list)
         for record in records:
             by_label[record.label.lower()].append(record)
@@ -271,20 +283,18 @@ class _Reader:
             agreeing = (each for each in by_label[usable_label(label).lower()] if _agree(row, each.fields))
             record = next(agreeing, None) or FoundItem(kind, usable_label(label), self.place, unwritten=True)
             merged[label] = record
-            record.learn({name: text for name, text in row.items() if not frontmatter.says_nothing(text)})
+            record.learn(_filled(row))
             if record.unwritten:
                 records.append(record)
-                self.project.remark(self.place, f"{record.label} is only in the database.")
+                self._only_here(record.label)
         return merged
 
     def _remember(self, memory: Row, fields: Row) -> None:
-        kind = {"rule": "rule", "gotcha": "lesson"}.get(memory["category"], "pattern")
-        main, others = _LORE[kind]
+        kind = _CATEGORIES.get(memory["category"], "pattern")
+        main, others = _KNOWLEDGE[kind]
         if (text := fields[main] or memory["content"]).strip():
             label = fields["sourceKnowledgeId"] if re.fullmatch(r"[KPL]\d{1,6}", fields["sourceKnowledgeId"]) else ""
-            details = {
-                column: fields[name] for name, column in others.items() if not frontmatter.says_nothing(fields[name])
-            }
+            details = _filled({column: fields[name] for name, column in others.items()})
             self.project.knowledge_entries.append(FoundKnowledge(kind, label, text, details))
 
     def documents(self) -> None:
@@ -293,10 +303,8 @@ class _Reader:
             self._keep(unit, "SUMMARY", row["full_summary_md"])
             self._keep(unit, "UAT", row["full_uat_md"])
             self._keep(unit, "PLAN", row["full_plan_md"])
-        on_disk = {document.path for document in (*self.project.documents, self.project.knowledge) if document} | {
-            "STATE.md",
-            "PREFERENCES.md",
-        }
+        on_disk = {each.path for each in (*self.project.documents, self.project.knowledge) if each}
+        on_disk |= {"STATE.md", "PREFERENCES.md"}
         for row in self.tables["artifacts"]:
             owner, role = self.find(row), row["artifact_type"].upper()
             listing = role in ("ROADMAP", "PLAN") and not (owner and owner.kind is Task)
@@ -309,9 +317,7 @@ class _Reader:
                 if path not in on_disk:
                     on_disk.add(path)
                     self.project.documents.append(FoundDocument(self.place.path, row["full_content"], path, read=True))
-                    self.project.remark(
-                        self.place, f"{row['path']} is only in the database, and is kept as .gsd/{path}."
-                    )
+                    self._only_here(row["path"], kept_as=path)
         for row in self.tables["assessments"]:
             if (owner := self.find(row)) and owner.kind is Slice:
                 self._keep(owner, "ASSESSMENT", row["full_content"])
@@ -324,6 +330,4 @@ class _Reader:
             self.project.assign(document, owner, role)
             if owner and role == "ASSESSMENT":
                 owner.verdict = owner.verdict or summary_reader.verdict(text, owner.kind.kind)
-            self.project.remark(
-                self.place, f"The {role} of {owner.address if owner else 'the project'} is only in the database."
-            )
+            self._only_here(f"The {role} of {owner.address if owner else 'the project'}")

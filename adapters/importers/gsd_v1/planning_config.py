@@ -54,7 +54,7 @@ def read(path: Path) -> Config:
         data = json.loads(text)
     except (ValueError, RecursionError):
         data = None
-    if not isinstance(data, dict):  # a stray comma must not publish the plans
+    if not isinstance(data, dict):  # a comma too many must not publish the plans
         private = re.search(r"commit_docs\W+false", text)
         return Config({COMMIT_DOCS: False} if private else {}, [], "This is not a JSON object, so it is not applied.")
     config = Config({}, [])

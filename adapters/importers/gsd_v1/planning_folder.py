@@ -2,18 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from itertools import pairwise
 
 from gsd_journal.adapters.importers import by_document
+from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, VERSION, number_of, plan_name
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among, sort_files, values_of
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import (
-    NUMBER,
-    VERSION,
-    Phase,
-    PhaseGroup,
-    Roadmap,
-    number_of,
-)
-from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, alike, natural, words
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import Phase, PhaseGroup, Roadmap
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, natural, words
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Decision
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
@@ -60,12 +56,12 @@ def _tree(
     for folder in sorted(inside, key=lambda folder: (folder.startswith("phases/"), natural(folder))):
         _place_folder(roadmap, folder, inside[folder], FileLine(f"{shown_as}/{folder}"))
     earlier = len(project.requirements)
-    _key_decisions(project, top.get("PROJECT.MD"))
+    if "PROJECT.MD" in top:
+        _key_decisions(project, top["PROJECT.MD"])
     for path, document in documents.items():
         _project_file(project, path, document)
-    _Builder(project, roadmap, inside).build(
-        taken + len(project.milestones) + 1, workstream, project.requirements[earlier:]
-    )
+    first = taken + len(project.milestones) + 1
+    _Builder(project, roadmap, inside).build(first, workstream, project.requirements[earlier:])
 
 
 def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
@@ -80,8 +76,7 @@ def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
     for group in old.groups.values():
         own.title = own.title or (group.title if group.version == own.version else "")
         for number, phase in group.phases.items():
-            homes = [home for home in roadmap.homes[number] if alike(home.phases[number].title, phase.title)]
-            if homes:
+            if homes := roadmap.having(phase):
                 (own if own in homes else homes[0]).phases[number].absorb(phase)
             elif (not listed or own.spans(number)) and group.version in ("", own.version) and number not in removed:
                 roadmap.add(own, phase)
@@ -94,8 +89,7 @@ def _place_folder(roadmap: Roadmap, folder: str, documents: dict[str, FoundDocum
     if not named or not above or not (above == ["phases"] or (version and above[0] in ("milestones", "archive"))):
         return
     phase = Phase(number_of(named[1]), (named[2] or "").replace("-", " ").capitalize(), place)
-    homes = roadmap.homes[phase.number]
-    same = [home for home in homes if alike(home.phases[phase.number].title, phase.title)]
+    homes, same = roadmap.homes[phase.number], roadmap.having(phase)
     free = [home for home in homes if not home.phases[phase.number].folders]
     if version:
         own = roadmap.groups.get(version[0].lower())
@@ -133,11 +127,15 @@ def _give_role(project: FoundProject, document: FoundDocument, owner: FoundItem 
     return given
 
 
-def _key_decisions(project: FoundProject, document: FoundDocument | None) -> None:
-    for entry in register_reader.decisions(document.text).entries if document else ():
-        if document and not entry.bullet:
-            project.decisions.append(decision := FoundItem(Decision, "", FileLine(document.source, entry.line + 1)))
-            decision.learn(entry.values)
+def _add_decision(project: FoundProject, place: FileLine, values: Mapping[str, object]) -> None:
+    project.decisions.append(decision := FoundItem(Decision, "", place))
+    decision.learn(values)
+
+
+def _key_decisions(project: FoundProject, document: FoundDocument) -> None:
+    for entry in register_reader.decisions(document.text).entries:
+        if not entry.bullet:
+            _add_decision(project, FileLine(document.source, entry.line + 1), entry.values)
             document.read = True
 
 
@@ -153,11 +151,9 @@ def _decision_file(project: FoundProject, document: FoundDocument) -> None:
     said = stated | bodies
     choice = said.get("decision") or said.get("choice", "")
     rationale = said.get("rationale") or said.get("why") or said.get("context") or whole
-    project.decisions.append(decision := FoundItem(Decision, "", FileLine(document.source)))
     when = source.front.get("date") or said.get("date", "")
-    decision.learn(
-        {"title": source.front.get("title") or title, "choice": choice, "rationale": rationale, "when": when}
-    )
+    values = {"title": source.front.get("title") or title, "choice": choice, "rationale": rationale, "when": when}
+    _add_decision(project, FileLine(document.source), values)
     document.read = True
 
 
@@ -207,9 +203,8 @@ class _Builder:
             self.plans[phase][name] = task
             self._task(task, f"{number}-{name}", plans[name], named.get(name, (False, "")))
         if unwritten := [name for name in phase.plans if key_among(name, plans) not in plans]:
-            self.project.remark(
-                phase.place, f"{', '.join(unwritten)}: only in the roadmap, so kept in {slice_.address}'s text."
-            )
+            names = ", ".join(unwritten)
+            self.project.remark(phase.place, f"{names}: only in the roadmap, so kept in {slice_.address}'s text.")
         tasks = slice_.children.values()
         ticked = all(phase.plans[name][0] for name in unwritten)
         worked_off = (tasks or unwritten) and ticked and all(task.summarised or task.closed for task in tasks)
@@ -218,7 +213,7 @@ class _Builder:
             slice_.status = "complete"
             slice_.report = {"at": phase.completed or max((task.report.get("at", "") for task in tasks), default="")}
             if not (phase.done or group.shipped):
-                self.project.remark(phase.place, f"{slice_.address} is not ticked, but all its work is done: complete.")
+                self.project.remark_on(slice_, "is not ticked, but all its work is done: complete.")
         elif phase.deferred:
             slice_.status, slice_.reason = "skipped", "deferred"
 
@@ -244,7 +239,7 @@ class _Builder:
         if "PLAN" in documents:
             task.learn(values_of(documents["PLAN"].text))
         else:
-            self.project.remark(task.place, f"{task.address} has no plan, and is imported from its summary.")
+            self.project.remark_on(task, "has no plan, and is imported from its summary.")
         if "SUMMARY" in documents and by_document.says_something(documents["SUMMARY"]):
             found = summary_reader.summary(documents["SUMMARY"].text)
             task.summarised, task.report = True, found.report
@@ -252,43 +247,34 @@ class _Builder:
             for text in found.report["key_decisions"]:
                 if tuple(words(text)) not in self.decided:
                     self.decided.add(tuple(words(text)))
-                    self.project.decisions.append(
-                        decision := FoundItem(Decision, "", FileLine(documents["SUMMARY"].source))
-                    )
-                    decision.learn({"title": text, "when": task.address})
+                    place = FileLine(documents["SUMMARY"].source)
+                    _add_decision(self.project, place, {"title": text, "when": task.address})
         task.learn({"title": f"Plan {name}"})
 
     def _link(self, group: PhaseGroup, phase: Phase, order: dict[PhaseGroup, int]) -> None:
         slice_ = self.slices[phase]
         prose = re.sub(r"\([^()]*+\)", "", phase.depends)
-        for number in _numbers(prose) if not prose.lower().startswith(("nothing", "none")) else ():
-            homes = sorted(
-                self.roadmap.homes[number],
-                key=lambda home: (order[home] > order[group], abs(order[home] - order[group])),
-            )
-            slice_.depends += [self.slices[home.phases[number]] for home in homes[:1]]
+        independent = prose.lower().startswith(("nothing", "none"))
+        for number in () if independent else _numbers(prose):
+            distances = {home: order[home] - order[group] for home in self.roadmap.homes[number]}
+            nearest = sorted(distances, key=lambda home: (distances[home] > 0, abs(distances[home])))
+            slice_.depends += [self.slices[home.phases[number]] for home in nearest[:1]]
         named = (other for other in group.phases.values() if other.title and words(other.title) == words(prose))
         slice_.depends = slice_.depends or [self.slices[other] for other in named]
-        if (
-            not slice_.depends
-            and not frontmatter.says_nothing(prose)
-            and not prose.lower().startswith(("nothing", "none"))
-        ):
+        if not (slice_.depends or independent or frontmatter.says_nothing(prose)):
             slice_.details["Depends on"] = phase.depends
-            self.project.remark(
-                phase.place, f"{slice_.address} depends on {phase.depends[:80]!r}, which is kept as text."
-            )
+            self.project.remark_on(slice_, f"depends on {phase.depends[:80]!r}, which is kept as text.")
         waves: dict[int, list[FoundItem]] = defaultdict(list)
         for task in slice_.children.values():
             task.depends = [self._plan_named(group, phase, str(name)) for name in task.depends]
             if re.fullmatch(r"[0-9]{1,6}", wave := task.details.get("Wave", "")):
                 waves[int(wave)].append(task)
-        for earlier, later in zip(sorted(waves), sorted(waves)[1:], strict=False):
+        for earlier, later in pairwise(sorted(waves)):
             for task in waves[later]:  # waves run in order, even where a plan does not say what it waits for
                 task.depends = task.depends or list(waves[earlier])
 
     def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
-        name = re.sub(r"(?i)(?:-PLAN)?(?:\.md)?$", "", name, count=1)
+        name = plan_name(name)
         if "-" in name and (number := number_of(name.partition("-")[0])) != phase.number:
             homes = [group] if number in group.phases else self.roadmap.homes[number]
             phase = homes[-1].phases[number] if homes else phase

@@ -6,7 +6,7 @@ from collections.abc import Container
 from textwrap import dedent
 from typing import NamedTuple
 
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import NUMBER, number_of
+from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, number_of
 from gsd_journal.adapters.importers.model import FoundDocument
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
@@ -18,15 +18,15 @@ _PHASE_FILE = re.compile(rf"(?:{NUMBER}-)?([A-Za-z][\w-]*)")
 _SLUG = re.compile(r"(?<=\d)-(?!FIX)[^\W\d].*")
 
 
-class Sorted(NamedTuple):
+class PhaseFiles(NamedTuple):
     plans: dict[str, dict[str, FoundDocument]]
     """By `plan_key`, each plan's PLAN and SUMMARY."""
     own: list[tuple[str, FoundDocument]]
     """The phase's other files, with their roles."""
 
 
-def sort_files(number: str, documents: dict[str, FoundDocument]) -> Sorted:
-    found = Sorted(defaultdict(dict), [])
+def sort_files(number: str, documents: dict[str, FoundDocument]) -> PhaseFiles:
+    found = PhaseFiles(defaultdict(dict), [])
     for name in sorted(documents, key=len):  # so the original comes before a copy such as "06-02-SUMMARY 2"
         plan, companion = _PLAN_FILE.fullmatch(name), _PHASE_FILE.fullmatch(name)
         role = (companion[1] if companion else "").upper()

@@ -4,19 +4,19 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, VERSION, number_of, plan_name
 from gsd_journal.adapters.importers.model import FileLine, alike, natural
 from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import plain
 from gsd_journal.projections.markdown.source import Source, columns_of, key
 from gsd_journal.projections.markdown.unit_list import FIELD
 
-NUMBER = r"(?:[A-Z]{1,6}-)?\d{1,6}[A-Za-z]?(?:\.\d{1,6}){0,3}"
-VERSION = re.compile(r"(?<![\w.])v\d{1,6}(?:\.\d{1,6}){0,3}(?!\w)", re.IGNORECASE)
 _PHASE = re.compile(
     r"\s{0,4}(?:#{2,5}|[-*+]|\d{1,3}\.)\s++(~~)?"
     r"(?:\[([ xX~-]?)\]|([✅✓])|[^\w\s*~]{1,2})?\s*+(~~)?(\*\*)?(~~)?"
     rf"(?i:Phase)\s++({NUMBER})(?:\s*+[\[(]INSERTED[\])])?(\*\*)?\s*+(?:[:：—–]|--?\s|\.\s)(\*\*)?\s*+"
 )
+_PHASE_CELL = re.compile(rf"[*\s]*+(?:Phase\s++)?({NUMBER})(?:[.:]?\s++(?![-–]\s*+\d)[—–-]?(.*)|\.?\**$)")
 _GROUP = re.compile(
     rf"[\W_]*+(?:(?:Current|Active|Next)\W++)?(?:Milestone\W++)?(?:({VERSION.pattern})|Milestone\s++(\d{{1,4}})\b)",
     re.IGNORECASE,
@@ -82,11 +82,6 @@ class PhaseGroup:
         return bool(self.span and natural(self.span[0].partition(".")[0]) <= whole <= natural(self.span[1]))
 
 
-def number_of(typed: str) -> str:
-    """A phase's number without its padding and its project's prefix."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"^[A-Za-z]+-", "", typed)).upper()
-
-
 class Roadmap:
     def __init__(self, text: str, path: str) -> None:
         self.path, self.source = path, Source(text)
@@ -101,13 +96,11 @@ class Roadmap:
             self.add(self.home_of(phase, stated.get(phase.number)), phase)
         removed = {number for _, number in self.removed}
         for version, phase in rows:
-            homes = [group for group in self.homes[phase.number] if group.version == version] or self.homes[
-                phase.number
-            ]
-            if homes or phase.number not in removed:
-                self.add(
-                    homes[-1] if homes else self.home_of(phase, version if version in self.groups else None), phase
-                )
+            homes = self.homes[phase.number]
+            if homes := [group for group in homes if group.version == version] or homes:
+                self.add(homes[-1], phase)
+            elif phase.number not in removed:
+                self.add(self.home_of(phase, version if version in self.groups else None), phase)
 
     def group(self, version: str, place: FileLine) -> PhaseGroup:
         return self.groups.get(version) or self.groups.setdefault(version, PhaseGroup(version, place))
@@ -120,11 +113,14 @@ class Roadmap:
             self.homes[phase.number].append(group)
         return group.phases[phase.number]
 
+    def having(self, phase: Phase) -> list[PhaseGroup]:
+        """The groups that have a phase with its number and a title like its own."""
+        return [group for group in self.homes[phase.number] if alike(group.phases[phase.number].title, phase.title)]
+
     def home_of(self, phase: Phase, version: str | None = None) -> PhaseGroup:
         """The group of a phase that stands under none."""
         homes = self.homes[phase.number]
-        same = [group for group in homes if alike(group.phases[phase.number].title, phase.title)]
-        if found := same or [group for group in homes if not group.shipped]:
+        if found := self.having(phase) or [group for group in homes if not group.shipped]:
             return found[-1]
         again = any(group.spans(phase.number) and not group.shipped for group in self.groups.values())
         if homes and not (phase.listed or again):
@@ -172,7 +168,7 @@ class Roadmap:
         """Whether this is only the details of another milestone's phase, left under this one's heading."""
         if phase.listed or phase.number in group.phases or group.spans(phase.number):
             return False
-        return any(alike(home.phases[phase.number].title, phase.title) for home in self.homes[phase.number])
+        return bool(self.having(phase))
 
     def _named(self, text: str, place: FileLine) -> PhaseGroup | None:
         """The milestone that a line begins with, and what the line says of it."""
@@ -218,14 +214,12 @@ class Roadmap:
         if not (section or mention[2] is not None or mention[3] or mention[5]):
             return None
         bold = mention[5] and not (mention[8] or mention[9]) and "**" in rest
-        end = _TITLE_END.search(
-            rest[: rest.index("**") + 2].replace(" — ", " + ").replace(" - ", " + ") if bold else rest
-        )
+        searched = rest[: rest.index("**") + 2].replace(" — ", " + ").replace(" - ", " + ") if bold else rest
+        end = _TITLE_END.search(searched)
         title, after = (rest[: end.start()], rest[end.start() :]) if end else (rest, "")
         phase = Phase(number_of(mention[7]), plain(title), place, listed=not section)
-        phase.done = (
-            mention[2] in ("x", "X") or bool(mention[3]) or bool(section and re.search(r"(?i)[✅✓]|\bcomplete", after))
-        )
+        ticked = mention[2] in ("x", "X") or mention[3]
+        phase.done = bool(ticked or (section and re.search(r"(?i)[✅✓]|\bcomplete", after)))
         phase.completed = moment(after) if phase.done else ""
         if section:
             self._details(phase, line + 1, section[1])
@@ -251,7 +245,7 @@ class Roadmap:
             elif named and name == "plans" and _ALL_PLANS.search(line):
                 phase.done = True
             if plan := _PLAN.match(line):
-                phase.plans[re.sub(r"(?i)(?:-PLAN)?(?:\.md)?$", "", plan[2], count=1)] = plan[1] != " ", plain(plan[3])
+                phase.plans[plan_name(plan[2])] = plan[1] != " ", plain(plan[3])
             kept.append(line)
         phase.text = "\n".join(kept).strip().removesuffix("---").strip()
 
@@ -261,17 +255,12 @@ class Roadmap:
             columns = columns_of(table, {name: name for name in ("phase", "milestone", "status", "completed", "name")})
             for number in table.rows if "phase" in columns and "status" in columns else ():
                 cells = self.source.row(number, columns, columns.index("phase")).values
-                named = re.match(
-                    rf"[*\s]*+(?:Phase\s++)?({NUMBER})(?:[.:]?\s++(?![-–]\s*+\d)[—–-]?(.*)|\.?\**$)",
-                    cells.get("phase", ""),
-                )
+                named = _PHASE_CELL.match(cells.get("phase", ""))
                 status = cells.get("status", "").lower()
                 if named and not re.search("removed|cancelled", status):
                     title = cells.get("name") or (named[2] or "").strip(" *")
-                    phase = Phase(
-                        number_of(named[1]), title, FileLine(self.path, number + 1), deferred="deferred" in status
-                    )
-                    phase.done = bool(_DONE.search(status))
+                    phase = Phase(number_of(named[1]), title, FileLine(self.path, number + 1))
+                    phase.done, phase.deferred = bool(_DONE.search(status)), "deferred" in status
                     phase.completed = moment(cells.get("completed", ""))
                     version = VERSION.search(cells.get("milestone", ""))
                     found.append((version[0].lower() if version else "", phase))

@@ -11,7 +11,7 @@ from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 from gsd_journal.projections.log_lines import by_heading, contrast
 
-_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 _BECAME = {"complete": "completed", "active": "started"}
 _PATCH_LINES = 20
 
@@ -34,7 +34,7 @@ def command(app: App, start: str, end: str | None) -> None:
 def _lines(changes: list[ItemChange]) -> Iterator[str]:
     for change in changes:
         title = "" if change["title"] == change["id"] else f" {one_line(change['title'], 90)}"
-        head = f"{paint(*_SIGNS[change['change']])} {paint(one_line(change['id']), 'bold')}{title}"
+        head = f"{paint(*_MARKS[change['change']])} {paint(one_line(change['id']), 'bold')}{title}"
         yield f"{head}  {paint(_verb(change), 'dim')}"
         yield from _fields(change)
         for line in change["patch"][:_PATCH_LINES]:

@@ -5,6 +5,10 @@ from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.terminal import paint
 
 
+class FaultsFound(Refusal):
+    code = "check-failed"
+
+
 @subcommand("doctor", "gsd doctor")
 def command(app: App) -> None:
     """Check the journal, views, files, git, workers and preferences, and exit 1 on a fault.
@@ -17,9 +21,7 @@ def command(app: App) -> None:
         f"{paint('fault', 'red') if each.fault else paint('note ', 'yellow')}  {each.message}\n       cure: {each.cure}"
         for each in findings
     ]
-    app.emit(
-        {"ok": not faults, "findings": [each._asdict() for each in findings]},
-        lines if faults else [*lines, "No faults."],
-    )
+    result = {"ok": not faults, "findings": [each._asdict() for each in findings]}
+    app.emit(result, lines if faults else [*lines, "No faults."])
     if faults:
-        raise Refusal(f"{faults} fault{'s' * (faults > 1)} found.")
+        raise FaultsFound(f"{faults} fault{'s' * (faults > 1)} found.")

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from shutil import which
 
 import click
 
@@ -38,8 +39,6 @@ def install(app: App, client: str) -> None:
 
 def _this_program() -> str:
     """Its bare name if that finds it, so that the settings also work for those who share them."""
-    from shutil import which
-
     program = os.path.abspath(sys.argv[0])
     for name in (os.path.basename(program), "gsdj"):
         if (found := which(name)) and os.path.samefile(Path(found).resolve().parent, Path(program).resolve().parent):

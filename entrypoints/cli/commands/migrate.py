@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
+from gsd_journal.engine.migration.api import MigrationResult
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
-
-if TYPE_CHECKING:
-    from gsd_journal.engine.migration.api import MigrationResult
 
 _LISTED = 12
 
@@ -27,7 +25,7 @@ def command(app: App, path: str | None, source: Literal["gsd", "planning"] | Non
     To go back to GSD Pi, delete .gsd/gsd.db* and .gsd/journal/events/, and move its database back from .gsd-backups/.
     """
 
-    def approve(plan: "MigrationResult") -> None:
+    def approve(plan: MigrationResult) -> None:
         if not app.as_json:
             terminal.show(*_preview(plan))
         app.confirm("Migrate?", yes)
@@ -39,20 +37,18 @@ def command(app: App, path: str | None, source: Literal["gsd", "planning"] | Non
         kept = [f"What was replaced is in {result['backup']}/"] if result["backup"] else []
         lines = [*kept, f"Migrated {result['source']}. Next: gsd status"]
     else:
-        lines = [
-            f"There is nothing to add: {result['source']} is in the journal. For a later edit, run: gsd import FILE"
-        ]
+        source_path = result["source"]
+        lines = [f"There is nothing to add: {source_path} is in the journal. For a later edit, run: gsd import FILE"]
     app.emit(result | {"dry_run": dry_run}, lines)
 
 
-def _preview(plan: "MigrationResult") -> Iterator[str]:
+def _preview(plan: MigrationResult) -> Iterator[str]:
     counts = plan["counts"]
     yield terminal.paint(f"From {plan['source']}, into the {plan['layout']} layout", "bold")
     for name, count in counts.items():
         if name != "tasks_done" and (count or name in ("milestones", "slices", "tasks")):
-            yield f"{count:>7,} {name if count != 1 else name[:-1]}" + (
-                f", {counts['tasks_done']:,} done" if name == "tasks" else ""
-            )
+            done = f", {counts['tasks_done']:,} done" if name == "tasks" else ""
+            yield f"{count:>7,} {name if count != 1 else name[:-1]}{done}"
     if plan["remarks"]:
         yield from ("", terminal.paint("Judgement calls", "bold"))
     for remark in plan["remarks"]:

@@ -1,7 +1,10 @@
 """`gsd report`."""
 
+import webbrowser
+
 import click
 
+from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 
 
@@ -15,10 +18,5 @@ def command(app: App, milestone: str | None, show: bool) -> None:
     """
     path = app.project.reports.write(milestone)
     app.emit({"path": str(path)}, f"Wrote {path}")
-    if show:
-        import webbrowser
-
-        if not webbrowser.open(path.as_uri()):
-            from gsd_journal.entrypoints.cli import terminal
-
-            terminal.warn("No browser was found. Open the file in one yourself.")
+    if show and not webbrowser.open(path.as_uri()):
+        terminal.warn("No browser was found. Open the file in one yourself.")

@@ -1,16 +1,13 @@
 """`gsd undo`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
+from gsd_journal.engine.history.undo import UndoResult
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.events import event_text
 from gsd_journal.entrypoints.cli.terminal import paint
-
-if TYPE_CHECKING:
-    from gsd_journal.engine.history.undo import UndoResult
 
 _SHOWN = 10
 
@@ -26,7 +23,7 @@ def command(app: App, command_id: str | None) -> None:
     app.emit(undo, _lines(undo))
 
 
-def _lines(undo: "UndoResult") -> Iterator[str]:
+def _lines(undo: UndoResult) -> Iterator[str]:
     events = undo["events"]
     yield undo["text"].partition(":")[0].capitalize() + ":"
     yield from (f"  {event_text(entry | {'undone': False})}" for entry in events[:_SHOWN])

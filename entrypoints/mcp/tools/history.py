@@ -9,7 +9,7 @@ from gsd_journal.engine import AlreadyDone
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, SnakeArguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool
-from gsd_journal.entrypoints.mcp.tools.reads import said
+from gsd_journal.entrypoints.mcp.tools.reads import concise
 
 _LONGEST_TEXT = 400
 _MEMORIES_WEIGHED = 500
@@ -114,7 +114,7 @@ def memory_query(call: Call, given: MemoryQuery) -> Answer:
         return []
     hits = project.history.search(any_word, kind=[*KNOWLEDGE, "decision"], limit=_MEMORIES_WEIGHED)
     memories = (project.show(hit["id"]) for hit in hits)
-    return [said(memory) for memory in islice(filter(given.admits, memories), min(given.k, _MEMORIES_WEIGHED))]
+    return [concise(memory) for memory in islice(filter(given.admits, memories), min(given.k, _MEMORIES_WEIGHED))]
 
 
 class UndoCall(Arguments):

@@ -11,14 +11,14 @@ from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 
 
-def said(item: Json) -> Json:
+def concise(item: Json) -> Json:
     """An item without its blank fields, and with the units in it in outline: whole, they overflow a client's limit."""
     nested = {name: [_outline(each) for each in item[name]] for name in ("slices", "tasks") if name in item}
     return {name: value for name, value in (item | nested).items() if value}
 
 
 def _outline(unit: Json) -> Json:
-    return said({name: unit[name] for name in ("id", "title", "status", "depends_on", "tasks") if name in unit})
+    return concise({name: unit[name] for name in ("id", "title", "status", "depends_on", "tasks") if name in unit})
 
 
 def _only(item: Json, *names: str) -> Json:
@@ -64,7 +64,7 @@ class Show(Arguments):
 @tool("gsd_show", "gsd_decision_get", "gsd_requirement_get", effect="reads", commands=["show"])
 def show(call: Call, given: Show) -> Answer:
     """A unit, decision, requirement or memory, whole; the units in it in outline."""
-    return said(call.project.show(given.id))
+    return concise(call.project.show(given.id))
 
 
 @tool("gsd_milestone_status", effect="reads")
@@ -149,7 +149,7 @@ class ListDecisions(Arguments):
 def decisions(call: Call, given: ListDecisions) -> Answer:
     """The latest decisions that stand."""
     found = [
-        said(each)
+        concise(each)
         for each in call.project.decisions.list()
         if (given.include_superseded or not each["superseded_by"])
         and given.scope.lower() in ("", each["scope"].lower())
@@ -167,7 +167,7 @@ class ListRequirements(Arguments):
 @tool("gsd_requirement_list", effect="reads", commands=["requirement list"])
 def requirements(call: Call, given: ListRequirements) -> Answer:
     """The requirements."""
-    return [said(each) for each in call.project.requirements.list(status=given.status or None)]
+    return [concise(each) for each in call.project.requirements.list(status=given.status or None)]
 
 
 @tool("gsd_doctor", effect="reads", commands=["doctor"])

@@ -11,7 +11,7 @@ from gsd_journal.engine.plan.milestones import MilestoneFields
 from gsd_journal.engine.plan.slices import SliceFields
 from gsd_journal.engine.plan.tasks import TaskFields
 from gsd_journal.engine.records.registers import DecisionFields, RequirementFields
-from gsd_journal.projections.markdown.field_values import FIELDS
+from gsd_journal.projections.markdown.markup import FIELDS
 from mcp_support import Caller
 
 KEYWORDS = {
