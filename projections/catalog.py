@@ -3,20 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import (
-    NOTES,
-    Decision,
-    Document,
-    Item,
-    Knowledge,
-    Milestone,
-    Notes,
-    Requirement,
-    Settings,
-    Slice,
-    Task,
-    Unit,
-)
+from gsd_journal.domain.core import items
+from gsd_journal.domain.core.items import Decision, Document, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, lineage, settings
 from gsd_journal.domain.records.migration_origin import origin
 from gsd_journal.projections.document_paths import path_of
@@ -69,11 +57,11 @@ def affected(state: State, item: Item) -> Iterator[Slot]:
             yield from _REGISTERS
     elif isinstance(item, Document):
         yield Slot(item.parent, item.label)
-    elif isinstance(item, Knowledge | Notes):
+    elif isinstance(item, items.Knowledge | items.Notes):
         yield KNOWLEDGE
     elif isinstance(item, Decision | Requirement):
         yield _REGISTERS[isinstance(item, Requirement)]
-    elif isinstance(item, Settings):
+    elif isinstance(item, items.Settings):
         yield from (*_REGISTERS, _PROJECT, KNOWLEDGE)
 
 
@@ -96,8 +84,8 @@ def render(state: State, slot: Slot) -> Page | None:
     if slot == KNOWLEDGE:
         from gsd_journal.projections.documents import knowledge  # loads the markdown parser
 
-        notes = state.get(NOTES)
-        return Page((isinstance(notes, Notes) and notes.path) or "KNOWLEDGE.md", knowledge.render(state))
+        notes = state.get(items.NOTES)
+        return Page((isinstance(notes, items.Notes) and notes.path) or "KNOWLEDGE.md", knowledge.render(state))
     owner = state.remembered(slot.owner) if slot.owner else None
     if slot.owner and not (owner and isinstance(lineage(state, owner)[0], Milestone)):
         return None  # the event that adds it, or a unit above it, has not arrived
@@ -130,17 +118,15 @@ def _begun(state: State, unit: Unit, role: str) -> bool:
 
 def _dormant(state: State, owner: Item | None, slot: Slot) -> bool:
     """A document that a migrated project came without is not written until there is something new to say in it."""
-    came = origin(state)
-    if came is None or not came.brought(owner or settings(state)):
+    migration = origin(state)
+    if migration is None or not migration.brought(owner or settings(state)):
         return slot in _OVERVIEWS
     match owner, slot.role:
         case None, "DECISIONS" | "REQUIREMENTS":
             return not state.last_rank(Decision if slot.role == "DECISIONS" else Requirement)
         case Unit() as unit, "SUMMARY":
-            as_imported = (
-                unit.status == "complete" and unit.completed < unit.created and "reopened" not in unit.verbs_seen
-            )
-            return as_imported and not (unit.summary or unit.outcome)
+            came_complete = unit.status == "complete" and unit.completed < unit.created
+            return came_complete and not ("reopened" in unit.verbs_seen or unit.summary or unit.outcome)
         case Milestone() as unit, "CONTEXT":
             return "relinked" not in unit.verbs_seen
         case Milestone() as unit, "ROADMAP":
@@ -164,14 +150,8 @@ def _generate(state: State, owner: Item | None, role: str) -> str | None:
             return roadmap.roadmap(state, milestone)
         case Milestone() as milestone, "CONTEXT":
             return roadmap.context(state, milestone, None)
-        case Milestone() as milestone, "VALIDATION" if milestone.verdict:
-            return summary.validation(milestone)
         case Slice() as slice_, "PLAN":
             return plan.slice_plan(state, slice_)
-        case Slice() as slice_, "ASSESSMENT" if slice_.verdict or slice_.reassessed:
-            return summary.assessment(slice_)
         case Task() as task, "PLAN":
             return plan.task_plan(state, task)
-        case Unit() as unit, "SUMMARY" if unit.status == "complete":
-            return summary.summary(state, unit)
-    return None
+    return summary.render(state, owner, role) if isinstance(owner, Unit) else None

@@ -2,7 +2,7 @@
 
 import re
 
-from gsd_journal.domain.core.items import RESEARCH_ROLES, Document, Item, Milestone, Task
+from gsd_journal.domain.core.items import RESEARCH_ROLES, Document, Item, Layout, Milestone, Task
 from gsd_journal.domain.core.labels import number_of
 from gsd_journal.domain.core.state import State, lineage, settings
 from gsd_journal.domain.records.migration_origin import origin
@@ -30,7 +30,7 @@ def loose_role(path: str) -> str:
     return f"FILE-{sha256(path.encode()).hexdigest()[:12]}"
 
 
-def usual_folder(layout: str, label: str) -> str:
+def usual_folder(layout: Layout, label: str) -> str:
     """A milestone's folder, unless it came with another."""
     if layout != "phases":
         return f"milestones/{label}"

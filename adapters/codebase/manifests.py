@@ -25,6 +25,9 @@ class Manifest(NamedTuple):
         return next((tool for name, tool in by_file.items() if name in self.nearby), otherwise)
 
 
+_Reader = Callable[[Manifest], TopicValues]
+
+
 def _at(data: Any, *keys: str) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
@@ -114,11 +117,6 @@ def _cargo(manifest: Manifest) -> TopicValues:
     yield "development dependencies", [*_at(data, "dev-dependencies"), *_at(data, "build-dependencies")]
 
 
-def _go(manifest: Manifest) -> TopicValues:
-    yield "commands", ["go build ./...", "go test ./..."]
-    yield "dependencies", manifest.find(r"^(?:require)?[ \t]+([\w./~-]+)[ \t]+v\d\S*+(?!.*(?:// indirect|=>))")
-
-
 def _maven(manifest: Manifest) -> TopicValues:
     root, tool = ElementTree.fromstring(manifest.text), manifest.tool({"mvnw": "./mvnw"}, "mvn")
     yield "entry points", (each.text or "" for each in root.iterfind(".//{*}mainClass"))
@@ -142,11 +140,6 @@ def _gemfile(manifest: Manifest) -> TopicValues:
     yield "dependencies", gems
 
 
-def _gemspec(manifest: Manifest) -> TopicValues:
-    yield "dependencies", manifest.find(r"""add_(?:runtime_)?dependency[ (]+["']([\w.-]+)""")
-    yield "development dependencies", manifest.find(r"""add_development_dependency[ (]+["']([\w.-]+)""")
-
-
 def _rakefile(manifest: Manifest) -> TopicValues:
     yield "commands", ["rake", *(f"rake {task}" for task in manifest.find(r"""^task[ (]+[:"']?(?!default)(\w+)"""))]
 
@@ -167,27 +160,23 @@ def _cmake(manifest: Manifest) -> TopicValues:
     yield "dependencies", manifest.find(r"(?i)find_package\(\s*([\w.-]+)")
 
 
-def _dotnet(manifest: Manifest) -> TopicValues:
-    yield "commands", ["dotnet build", "dotnet test"]
-    yield "dependencies", manifest.find(r'<PackageReference\s+Include="([\w.-]+)"')
+def _searched(*commands: str, entry_points: str = "", dependencies: str = "", development: str = "") -> _Reader:
+    """A reader for a tool whose commands are always the same, and whose names a pattern each can find."""
+
+    def reader(manifest: Manifest) -> TopicValues:
+        yield "commands", commands
+        yield "entry points", entry_points and manifest.find(entry_points)
+        yield "dependencies", dependencies and manifest.find(dependencies)
+        yield "development dependencies", development and manifest.find(development)
+
+    return reader
 
 
-def _swift(manifest: Manifest) -> TopicValues:
-    yield "entry points", manifest.find(r'\.executableTarget\(\s*name:\s*"([\w.-]+)"')
-    yield "commands", ["swift build", "swift test"]
-    yield "dependencies", manifest.find(r'url:\s*"[^"\n]*/([\w-]+)(?:\.git)?"')
-
-
-def _mix(manifest: Manifest) -> TopicValues:
-    yield "commands", ["mix compile", "mix test"]
-    yield "dependencies", manifest.find(r'\{:(\w+), +(?:"|git|path)')
-
-
-def _docker(manifest: Manifest) -> TopicValues:
-    yield "commands", ["docker build ."]
-
-
-_READERS: dict[str, Callable[[Manifest], TopicValues]] = {
+_GO_MODULE = r"^(?:require)?[ \t]+([\w./~-]+)[ \t]+v\d\S*+(?!.*(?:// indirect|=>))"
+_GEM = r"""dependency[ (]+["']([\w.-]+)"""
+_SWIFT_PROGRAM = r'\.executableTarget\(\s*name:\s*"([\w.-]+)"'
+_SWIFT_PACKAGE = r'url:\s*"[^"\n]*/([\w-]+)(?:\.git)?"'
+_READERS: dict[str, _Reader] = {
     r"(?:GNU)?makefile": _make,
     r"\.?justfile": _just,
     r"pyproject\.toml": _pyproject,
@@ -198,28 +187,27 @@ _READERS: dict[str, Callable[[Manifest], TopicValues]] = {
     r"package\.json": _package_json,
     r"composer\.json": _composer,
     r"cargo\.toml": _cargo,
-    r"go\.mod": _go,
+    r"go\.mod": _searched("go build ./...", "go test ./...", dependencies=_GO_MODULE),
     r"pom\.xml": _maven,
     r"build\.gradle(?:\.kts)?": _gradle,
     r"gemfile": _gemfile,
-    r".+\.gemspec": _gemspec,
+    r".+\.gemspec": _searched(dependencies=f"add_(?:runtime_)?{_GEM}", development=f"add_development_{_GEM}"),
     r"rakefile": _rakefile,
     r"cmakelists\.txt": _cmake,
-    r".+\.[cf]sproj": _dotnet,
-    r"package\.swift": _swift,
-    r"mix\.exs": _mix,
-    r"dockerfile": _docker,
+    r".+\.[cf]sproj": _searched("dotnet build", "dotnet test", dependencies=r'<PackageReference\s+Include="([\w.-]+)"'),
+    r"package\.swift": _searched("swift build", "swift test", entry_points=_SWIFT_PROGRAM, dependencies=_SWIFT_PACKAGE),
+    r"mix\.exs": _searched("mix compile", "mix test", dependencies=r'\{:(\w+), +(?:"|git|path)'),
+    r"dockerfile": _searched("docker build ."),
 }
-NAMES = re.compile("|".join(f"({pattern})" for pattern in _READERS), re.IGNORECASE)
+NAMES = re.compile("|".join(_READERS), re.IGNORECASE)
 BROKEN = (ValueError, TypeError, AttributeError, RecursionError, configparser.Error, ElementTree.ParseError)
 """What `read` raises for a manifest that does not parse, or that has the wrong shape."""
 
 
 def read(manifest: Manifest) -> dict[Topic, list[str]]:
     """What a manifest says, whose name is one of `NAMES`."""
-    match = NAMES.fullmatch(manifest.name)
-    assert match and match.lastindex
+    reader = next(each for name, each in _READERS.items() if re.fullmatch(name, manifest.name, re.IGNORECASE))
     found: dict[Topic, list[str]] = {}
-    for topic, names in list(_READERS.values())[match.lastindex - 1](manifest):
+    for topic, names in reader(manifest):
         found.setdefault(topic, []).extend(filter(None, map(str.strip, names)))
     return {topic: names for topic, names in found.items() if names}

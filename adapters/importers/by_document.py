@@ -2,17 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
-from gsd_journal.adapters.importers.model import (
-    FileLine,
-    FoundDocument,
-    FoundItem,
-    FoundProject,
-    same,
-    usable_label,
-    words,
-)
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import same, usable_label, words
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, UnitStatus
 from gsd_journal.projections.catalog import STUB
 from gsd_journal.projections.documents import plan_reader, register_reader, roadmap_reader, summary_reader
@@ -42,9 +34,7 @@ def read_listing(project: FoundProject, document: FoundDocument) -> None:
     add_entries(project, document, owner, parsed.entries)
 
 
-def add_entries(
-    project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: Iterable[Entry]
-) -> None:
+def add_entries(project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: list[Entry]) -> None:
     seen: set[FoundItem] = set()
     for entry in entries:
         place = FileLine(document.source, entry.line + 1)
@@ -101,32 +91,26 @@ def read_companion(document: FoundDocument) -> None:
 def read_decisions(project: FoundProject, document: FoundDocument) -> None:
     parsed = register_reader.decisions(document.text)
     # Where a section and a row share an id the row keeps it, as it does in GSD's database.
-    in_order = sorted(parsed.entries, key=lambda entry: bool(entry.bullet))
-    for entry in in_order:
+    parsed.entries.sort(key=lambda entry: bool(entry.bullet))
+    for entry in parsed.entries:
         entry.values.setdefault("choice", entry.values.get("text", ""))
         entry.values["depends"] = [entry.values["amends"]] if "amends" in entry.values else []
-    _register(project, document, parsed, Decision, project.decisions, in_order)
+    _register(project, document, parsed, Decision)
 
 
 def read_requirements(project: FoundProject, document: FoundDocument) -> None:
     parsed = register_reader.requirements(document.text)
-    traced = {echo.label: echo.values for echo in parsed.echoes}
+    traced = {mention.label: mention.values for mention in parsed.mentions}
     for entry in parsed.entries:
         if entry.values.get("text") and not entry.values.get("description"):
             entry.values["description"] = entry.values["text"]
         if not entry.values.get("owner"):
             entry.values["owner"] = traced.get(entry.label, {}).get("owner", "")
-    _register(project, document, parsed, Requirement, project.requirements, parsed.entries)
+    _register(project, document, parsed, Requirement)
 
 
-def _register(
-    project: FoundProject,
-    document: FoundDocument,
-    parsed: ParsedDocument,
-    kind: type[Item],
-    records: list[FoundItem],
-    entries: list[Entry],
-) -> None:
+def _register(project: FoundProject, document: FoundDocument, parsed: ParsedDocument, kind: type[Item]) -> None:
+    records, entries = project.decisions if kind is Decision else project.requirements, parsed.entries
     known: dict[str, list[FoundItem]] = defaultdict(list)
     for each in records:
         known[each.label].append(each)
@@ -156,6 +140,5 @@ def _repeats(entry: Entry, title: str, record: FoundItem, first: Entry | None) -
         return same(record.title, title)
     # A section and a row may word one record differently, but two of a kind that differ are two records.
     names = ("choice", "description") if bool(first.bullet) == bool(entry.bullet) else ()
-    return words(record.title) == words(title) and all(
-        same(first.values.get(name, ""), entry.values.get(name, "")) for name in names
-    )
+    agreeing = (same(first.values.get(name, ""), entry.values.get(name, "")) for name in names)
+    return words(record.title) == words(title) and all(agreeing)

@@ -12,7 +12,7 @@ from gsd_journal.domain.core.state import address, children, find
 from gsd_journal.domain.plan import completion, editing
 from gsd_journal.domain.records import registers
 from gsd_journal.projections.documents import summary_reader
-from gsd_journal.projections.documents.summary import parted
+from gsd_journal.projections.documents.summary import split_headline
 from gsd_journal.projections.markdown.equivalence import says_the_same
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 from gsd_journal.projections.migrated.snapshot import HEAD
@@ -106,7 +106,7 @@ class Editor:
             was, now = (summary_reader.summary(text).report for text in (old, new))
             changed = {name: value for name, value in now.items() if _differs(was[name], value, name == "key_files")}
             if "summary" in changed:  # only the headline is read, so the rest of the summary stays
-                changed["summary"] = f"{changed['summary']}\n\n{parted(unit.summary)[1]}".strip()
+                changed["summary"] = f"{changed['summary']}\n\n{split_headline(unit.summary)[1]}".strip()
             if changed and unit.status == "complete":
                 report = {name: getattr(unit, name) for name in completion.Completed.fields() if name != "at"}
                 yield completion.Completed.parse(filled(report) | {"at": unit.completed} | changed).on(unit)

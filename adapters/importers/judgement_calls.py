@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from gsd_journal.adapters.importers.model import FoundItem, FoundProject, same
+from gsd_journal.adapters.importers.model import FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import same
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import number_of, numbered
 from gsd_journal.domain.core.state import State
@@ -109,10 +110,7 @@ def _dependency(project: FoundProject, unit: FoundItem, name: str) -> FoundItem 
     for _ in parts:
         top = above.parent
         above = top or above
-    found = top
-    for part in parts:
-        if (found := project.under(found).get(part)) is None:
-            break
+    found = project.find(parts, top)
     if found is None and unit.kind is Task and len(parts) == 1 and unit.parent and unit.parent.parent:
         slices = unit.parent.parent.children.values()
         elsewhere = [each.children[parts[0]] for each in slices if parts[0] in each.children]

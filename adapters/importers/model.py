@@ -2,21 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from gsd_journal.adapters.importers.names import usable_label
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.items import (
-    CLOSED,
-    Item,
-    KnowledgeKind,
-    Layout,
-    Milestone,
-    Slice,
-    Task,
-    UnitStatus,
-)
+from gsd_journal.domain.core.items import CLOSED, Item, KnowledgeKind, Layout, Milestone, Slice, Task, UnitStatus
 from gsd_journal.projections.documents.summary_reader import ReadVerdict
 
 _LONGEST = limits.TEXT // 4
@@ -159,6 +151,13 @@ class FoundProject:
     def under(self, parent: FoundItem | None) -> dict[str, FoundItem]:
         return parent.children if parent else self.milestones
 
+    def find(self, labels: Iterable[str], within: FoundItem | None = None) -> FoundItem | None:
+        """The unit that these labels lead down to."""
+        for label in labels:
+            if (within := self.under(within).get(label.lower())) is None:
+                break
+        return within
+
     def unit(self, parent: FoundItem | None, label: str, place: FileLine) -> FoundItem:
         """The unit with this label, which is added if it is new."""
         label = usable_label(label)
@@ -177,28 +176,3 @@ class FoundProject:
             return False
         document.owner, document.role = owner, role
         return True
-
-
-def usable_label(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._-]+|\.{2,}", "-", text).lstrip("._-")[:56] or "X"
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text[:2000].lower())
-
-
-def alike(one: str, other: str, share: float = 0.5) -> bool:
-    """Whether two texts could be one, reworded or cut short: over this share of the shorter's words are in both."""
-    first, second = set(words(one)), set(words(other))
-    return len(first & second) > share * min(len(first), len(second)) or not (first and second)
-
-
-def same(one: str, other: str) -> bool:
-    """As `alike`, where a mistake would lose a record."""
-    return alike(one, other, 0.8)
-
-
-def natural(text: str) -> list[tuple[int, str]]:
-    """A sort key that compares numbers part by part, so that 2.10 follows 2.9."""
-    parts = re.findall(r"\d{1,9}|[^\W\d]+", text.lower())
-    return [(int(part), "") if part.isdecimal() else (-1, part) for part in parts]

@@ -69,12 +69,8 @@ def documents(context: Context, project: FoundProject) -> Deciding[None]:
         parent, role = slot_of(document)
         existing = state.named(Document, role, parent)
         if existing is None or existing.text != document.text:
-            values: dict[str, Any] = {
-                "parent": parent,
-                "path": document.path,
-                "basis": _basis(state, document, unwritten),
-            }
-            values["replaces"] = existing and derived_uid(existing.text)
+            basis, replaces = _basis(state, document, unwritten), existing and derived_uid(existing.text)
+            values = {"parent": parent, "path": document.path, "basis": basis, "replaces": replaces}
             saved = DocumentSaved(role=role, text=document.text, **filled(values))
             yield saved.of(existing.uid if existing else derived_uid("document", role, parent))
 

@@ -32,10 +32,8 @@ class YamlSource:
         if self.text.lstrip().startswith(("{", "[")):
             if too_many_json_values(self.text):
                 raise self._too_many_values()
-            try:
+            with suppress(ValueError, RecursionError):  # it may be YAML's flow style, and YAML's message has the line
                 return json.loads(self.text, parse_int=str, parse_float=str, parse_constant=str)
-            except (ValueError, RecursionError):
-                pass  # it may be YAML's flow style, and YAML's message has the line
         try:
             events = yaml.parse(self.text, _LOADER)
             starts = (event for event in events if type(event) is yaml.DocumentStartEvent)

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +21,29 @@ _JOURNAL = re.compile(r"^journal[ \t]*:.*\n(?:[ \t]+.*\n)*", re.MULTILINE | re.I
 
 
 def set_journal_url(path: Path, url: str | None, scratch: Path) -> None:
-    text, line_end = _text_of(path)
-    form = form_of(path, text)
-    entry = f"journal:\n  url: {json.dumps(url)}\n" if url else ""
-    if isinstance(form, Block):
-        text = _with_block(text, form, _JOURNAL.sub("", form.text) + entry)
-    else:
-        text = _JOURNAL.sub("", text.removesuffix("\n") + "\n") + entry
-    files.replace(path, text.replace("\n", line_end).encode(errors="replace"), scratch)
+    def with_url(text: str) -> str:
+        entry = f"journal:\n  url: {json.dumps(url)}\n" if url else ""
+        if isinstance(form := form_of(path, text), Block):
+            return _with_block(text, form, _JOURNAL.sub("", form.text) + entry)
+        return _JOURNAL.sub("", text.removesuffix("\n") + "\n") + entry
+
+    files.replace(path, _changed(path, with_url), scratch)
 
 
 def with_settings(path: Path, settings: Mapping[SettingKey, Any]) -> bytes:
-    """The file as it would be with these values. It is read back, since YAML has more shapes than can be foreseen."""
-    text, line_end = _text_of(path)
+    """The file as it would be with these values."""
+    return _changed(path, partial(_set_all, path, settings))
+
+
+def _changed(path: Path, change: Callable[[str], str]) -> bytes:
+    """The file after a change to its text, which sees `\\n` for whatever line ends the file has and keeps."""
+    old = files.read_text(path, limits.DOCUMENT) if path.exists() else "---\n---\n"
+    new = change(old.replace("\r\n", "\n"))
+    return (new.replace("\n", "\r\n") if "\r\n" in old else new).encode(errors="replace")
+
+
+def _set_all(path: Path, settings: Mapping[SettingKey, Any], text: str) -> str:
+    """The result is read back, since YAML has more shapes than can be foreseen."""
     wanted = read(path, text).values | dict(settings)
     with suppress(Refusal):
         for key, value in settings.items():
@@ -42,15 +53,9 @@ def with_settings(path: Path, settings: Mapping[SettingKey, Any]) -> bytes:
             else:
                 text = _set_under_heading(form, key, typed)
         if read(path, text).values == wanted:
-            return text.replace("\n", line_end).encode(errors="replace")
+            return text
     lines = "".join(f"\n  {'.'.join(key)}: {json.dumps(value)}" for key, value in settings.items())
     raise Invalid(f"{path} is written in a way that gsd cannot add to. Set these in it, and run this again:{lines}")
-
-
-def _text_of(path: Path) -> tuple[str, str]:
-    """The text with `\\n` for its line ends, and the line end that it is to be saved with."""
-    text = files.read_text(path, limits.DOCUMENT) if path.exists() else "---\n---\n"
-    return text.replace("\r\n", "\n"), "\r\n" if "\r\n" in text else "\n"
 
 
 def _with_block(text: str, block: Block, content: str) -> str:

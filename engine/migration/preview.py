@@ -13,7 +13,8 @@ from gsd_journal.adapters.importers import load_folder
 from gsd_journal.adapters.importers.gsd import gsd_files, pi_database
 from gsd_journal.adapters.importers.gsd_v1 import planning_folder
 from gsd_journal.adapters.importers.judgement_calls import settle
-from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundKnowledge, FoundProject, words
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundKnowledge, FoundProject
+from gsd_journal.adapters.importers.names import words
 from gsd_journal.adapters.preferences.keys import SettingKey
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, PROJECT, Document, Milestone

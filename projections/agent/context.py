@@ -7,24 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, get_args
 
+from gsd_journal.domain.core import items
 from gsd_journal.domain.core.fields import Shape
-from gsd_journal.domain.core.items import (
-    NOTES,
-    RESEARCH_ROLES,
-    Decision,
-    Document,
-    Item,
-    Knowledge,
-    Lesson,
-    Milestone,
-    Notes,
-    Pattern,
-    Requirement,
-    Rule,
-    Slice,
-    Task,
-    Unit,
-)
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import LEVELS, State, address, children, document, lineage, units
 from gsd_journal.projections.markdown.markup import indented
@@ -51,14 +36,14 @@ class Part(NamedTuple):
 def parts(state: State, unit: Unit | None) -> Iterator[Part]:
     """Everything that bears on a unit, or with none on the whole project, most needed first."""
     line = units(state, (above.uid for above in reversed(lineage(state, unit)))) if unit else []
-    yield Part(PLAN, "the plan", _plan(state, unit) if unit else _overview(state), divisible=True)
-    yield from (Part(RULES, rule.label, _entry(rule)) for rule in register(state, Rule))
+    yield Part(PLAN, "the plan", _plan(state, unit), divisible=True)
+    yield from (Part(RULES, rule.label, _entry(rule)) for rule in register(state, items.Rule))
     for above in line[1:]:
         yield Part("Part of", f"the plan of {address(state, above)}", _plan(state, above), divisible=True)
     discussion = "CONTEXT" if unit and document(state, "CONTEXT", unit.uid) else "CONTEXT-DRAFT"
     yield from _documents(state, "Discussion", line[:1], (discussion, "REPLAN", "UAT"))
     for done in _earlier(state, line):
-        headline = f"{_heading(state, done)}\n{_first_line(done.summary)}"
+        headline = f"{_heading(state, done)}\n" + done.summary.strip().partition("\n")[0][:300]
         yield Part("Earlier work", f"the summary of {address(state, done)}", _summary(state, done), brief=headline)
     yield from _decisions(state, line)
     related, unrelated = _knowledge(state, line)
@@ -72,20 +57,16 @@ def parts(state: State, unit: Unit | None) -> Iterator[Part]:
         yield Part(CODEBASE, "CODEBASE.md", codebase.text.strip(), divisible=True)
     yield from unrelated
     if not isinstance(unit, Task):
-        yield from _documents(state, "Project background", [None], ("PROJECT", *RESEARCH_ROLES))
+        yield from _documents(state, "Project background", [None], ("PROJECT", *items.RESEARCH_ROLES))
 
 
 def _heading(state: State, unit: Unit) -> str:
     return f"### {unit.kind.title()} {address(state, unit)}: {unit.title}"
 
 
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0][:300]
-
-
-def _fields(values: Mapping[str, str | Iterable[str]]) -> list[str]:
+def _fields(*groups: Mapping[str, str | Iterable[str]]) -> list[str]:
     lines = []
-    for name, value in values.items():
+    for name, value in (pair for values in groups for pair in values.items()):
         if isinstance(value, str):
             gap = "\n" if "\n" in value.strip() or value.startswith("- ") else " "
             lines += [f"{name}:{gap}{value.strip()}"] if value.strip() else []
@@ -94,7 +75,9 @@ def _fields(values: Mapping[str, str | Iterable[str]]) -> list[str]:
     return lines
 
 
-def _plan(state: State, unit: Unit) -> str:
+def _plan(state: State, unit: Unit | None) -> str:
+    if unit is None:
+        return "\n".join(_fields({"Milestones": _listing(state, None) or "none yet"}))
     in_order = sorted(unit.declared, key=lambda field: get_args(Shape).index(field.shape))
     own = {field.in_context: getattr(unit, field.name) for field in in_order if field.in_context}
     standing = {
@@ -104,19 +87,13 @@ def _plan(state: State, unit: Unit) -> str:
         "Depends on": ", ".join(address(state, other) for other in units(state, unit.depends_on)),
     }
     below = {"Tasks" if isinstance(unit, Slice) else "Slices": _listing(state, unit)}
-    return "\n".join(
-        [_heading(state, unit), *(row for each in (standing, own, unit.details, below) for row in _fields(each))]
-    )
+    return "\n".join([_heading(state, unit), *_fields(standing, own, unit.details, below)])
 
 
 def _listing(state: State, unit: Unit | None) -> list[str]:
     depth = LEVELS.index(type(unit)) + 1 if unit else 0
     lines = state.lines(LEVELS[depth], unit.uid if unit else "") if depth < len(LEVELS) else []
     return [f"{line.label} ({line.status}): {line.title}" for line in lines]
-
-
-def _overview(state: State) -> str:
-    return "\n".join(_fields({"Milestones": _listing(state, None) or "none yet"}))
 
 
 def _earlier(state: State, line: list[Unit]) -> Iterator[Unit]:
@@ -127,8 +104,7 @@ def _earlier(state: State, line: list[Unit]) -> Iterator[Unit]:
         found += units(state, unit.depends_on)
         if not isinstance(unit, Milestone):
             found += reversed(list(state.each(type(unit), unit.parent, status=("complete",))))
-    for unit in {unit.uid: unit for unit in found if unit.status == "complete"}.values():
-        yield unit
+    yield from {unit.uid: unit for unit in found if unit.status == "complete"}.values()
     for slice_ in (unit for unit in dict.fromkeys(found) if isinstance(unit, Slice) and unit not in line):
         if slice_.parent != line[0].uid and not (slice_.summary or slice_.outcome):  # only its tasks tell its story
             tasks = reversed(list(children(state, slice_, status=("complete",))))
@@ -138,7 +114,7 @@ def _earlier(state: State, line: list[Unit]) -> Iterator[Unit]:
 def _summary(state: State, unit: Unit) -> str:
     lists = {"Key files": unit.key_files, "Key decisions": unit.key_decisions}
     review = {"Roadmap review": unit.reassessment} if isinstance(unit, Slice) else {}
-    rows = [_heading(state, unit), unit.summary.strip(), *_fields(unit.outcome), *_fields(lists), *_fields(review)]
+    rows = [_heading(state, unit), unit.summary.strip(), *_fields(unit.outcome, lists, review)]
     notes = document(state, "SUMMARY-NOTES", unit.uid)
     return "\n".join(filter(None, [*rows, notes.text.strip() if notes else ""]))
 
@@ -148,7 +124,7 @@ def _bullet(item: Item, notes: Mapping[str, str]) -> str:
     return f"- {item.label}: {rest.lstrip()}"
 
 
-def _entry(entry: Knowledge) -> str:
+def _entry(entry: items.Knowledge) -> str:
     return _bullet(entry, {name: text for name, text in entry.details.items() if name.lower() != "added"})
 
 
@@ -193,8 +169,8 @@ def _bearing(subjects: list[set[str]], *texts: str) -> int:
 
 def _free_text(state: State, line: list[Unit]) -> str:
     """What people wrote in KNOWLEDGE.md outside its entries, with the passages that bear most on the work first."""
-    notes, subjects = state.get(NOTES), [_subject(unit) for unit in reversed(line)]
-    text = _EMPTY_TABLE.sub("", _COMMENT_LINE.sub("", notes.text)) if isinstance(notes, Notes) else ""
+    notes, subjects = state.get(items.NOTES), [_subject(unit) for unit in reversed(line)]
+    text = _EMPTY_TABLE.sub("", _COMMENT_LINE.sub("", notes.text)) if isinstance(notes, items.Notes) else ""
     passages = [each.strip() for each in re.split(r"\n(?=#{2,6} )", text) if re.search(r"(?m)^(?!#).*\w", each)]
     return "\n\n".join(sorted(passages, key=lambda passage: -_bearing(subjects, passage)))
 
@@ -203,7 +179,7 @@ def _knowledge(state: State, line: list[Unit]) -> tuple[list[Part], list[Part]]:
     """Patterns and lessons that share words with the work, best first; and the others, newest first."""
     subjects = [_subject(unit) for unit in reversed(line)]
     scored = []
-    for entry in reversed([*register(state, Pattern), *register(state, Lesson)]):
+    for entry in reversed([*register(state, items.Pattern), *register(state, items.Lesson)]):
         score = _bearing(subjects, entry.title, *entry.details.values())
         scored.append((score if line else 1, Part("Patterns and lessons", entry.label, _entry(entry))))
     scored.sort(key=lambda pair: -pair[0])
@@ -213,7 +189,6 @@ def _knowledge(state: State, line: list[Unit]) -> tuple[list[Part], list[Part]]:
 def _documents(state: State, section: str, owners: Iterable[Unit | None], roles: Iterable[str]) -> Iterator[Part]:
     for owner in owners:
         for role in roles:
-            saved: Document | None = document(state, role, owner.uid if owner else "")
-            if saved:
+            if saved := document(state, role, owner.uid if owner else ""):
                 name = f"{role} of {address(state, owner)}" if owner else f"{role}.md"
                 yield Part(section, name, f"### {name}\n{saved.text.strip()}", divisible=True)

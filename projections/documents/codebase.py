@@ -43,12 +43,9 @@ def render(survey: Survey, notes: CodebaseNotes) -> str:
     described = sum(path in descriptions for path in survey.files)
     stamp = mark(json.dumps(notes, sort_keys=True))
     meta = {"fingerprint": mark("\0".join(survey.files)), "fileCount": len(survey.files), "notes": stamp}
-    blocks = [
-        TOP,
-        f"Files: {len(survey.files)} | Described: {described}/{len(survey.files)}\n"
-        f"<!-- gsd:codebase-meta {json.dumps(meta, separators=(',', ':'))} -->",
-        passages.get(TOP, ""),
-    ]
+    counts = f"Files: {len(survey.files)} | Described: {described}/{len(survey.files)}"
+    comment = f"<!-- gsd:codebase-meta {json.dumps(meta, separators=(',', ':'))} -->"
+    blocks = [TOP, f"{counts}\n{comment}", passages.get(TOP, "")]
     for heading, lines in _facts(survey).items():
         typed = passages.get(heading, "")
         # A line that somebody has added words to stands in for the generated one.

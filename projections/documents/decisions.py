@@ -1,31 +1,28 @@
 """DECISIONS.md."""
 
-from collections.abc import Iterator
-
 from gsd_journal.domain.core.items import Decision
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import State, lineage, mention
 from gsd_journal.projections.markdown.markup import page, table
 
 COLUMNS = ("#", "When", "Scope", "Decision", "Choice", "Rationale", "Revisable?", "Made By")
+FIELDS = ("label", "when", "scope", "title", "choice", "rationale", "revisable", "made_by")
+"""What each column holds."""
 
 
 def render(state: State) -> str:
-    rows = [list(cells(state, decision)) for decision in register(state, Decision)]
-    return page(
-        "# Decisions Register", table(COLUMNS, rows) if rows else "None yet. To record one, run `gsd decision add`."
-    )
+    rows = [cells(state, decision).values() for decision in register(state, Decision)]
+    body = table(COLUMNS, rows) if rows else "None yet. To record one, run `gsd decision add`."
+    return page("# Decisions Register", body)
 
 
-def cells(state: State, decision: Decision) -> Iterator[str]:
+def cells(state: State, decision: Decision) -> dict[str, str]:
     unit = state.get(decision.unit) if decision.unit else None
     older = state.get(decision.supersedes) if decision.supersedes else None
     constraint = f"Constraint: {decision.constraint}" if decision.constraint else ""
-    yield decision.label
-    yield mention(state, decision.when, decision.unit) or (lineage(state, unit)[0].label if unit else "")
-    yield mention(state, decision.scope, decision.unit)
-    yield decision.title + (f" (amends {older.label})" if older else "")
-    yield decision.choice
-    yield "\n".join(filter(None, (decision.rationale, constraint)))
-    yield decision.revisable
-    yield decision.made_by
+    return {name: getattr(decision, name) for name in FIELDS} | {
+        "when": mention(state, decision.when, decision.unit) or (lineage(state, unit)[0].label if unit else ""),
+        "scope": mention(state, decision.scope, decision.unit),
+        "title": decision.title + (f" (amends {older.label})" if older else ""),
+        "rationale": "\n".join(filter(None, (decision.rationale, constraint))),
+    }

@@ -133,8 +133,8 @@ def stamp(state: State, rendering: Rendering) -> str:
 def untouched_original(state: State, rendering: Rendering) -> str | None:
     """A migrated file's own bytes, for as long as they still say the same."""
     notes = state.get(NOTES)
-    same = isinstance(notes, Notes) and notes.original and STAMP.sub("", normalise(notes.original)) == rendering.text()
-    return notes.original if same and isinstance(notes, Notes) else None
+    original = notes.original if isinstance(notes, Notes) else ""
+    return original if original and STAMP.sub("", normalise(original)) == rendering.text() else None
 
 
 def render(state: State) -> str:

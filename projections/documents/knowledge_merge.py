@@ -13,17 +13,8 @@ from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.records import knowledge
 from gsd_journal.domain.records.documents import derived_uid
-from gsd_journal.projections.documents.knowledge import (
-    BLANK,
-    STAMP,
-    Rendering,
-    marked,
-    marker,
-    render,
-    snapshot,
-    stored_frame,
-    untouched_original,
-)
+from gsd_journal.projections.documents import knowledge as knowledge_file
+from gsd_journal.projections.documents.knowledge import BLANK, STAMP, Rendering, marked, marker, snapshot
 from gsd_journal.projections.documents.knowledge_reader import COLUMNS, HEADINGS, KnowledgeEntry, ParsedKnowledge, read
 from gsd_journal.projections.markdown.equivalence import Token, says_the_same, tokens
 from gsd_journal.projections.markdown.markup import normalise, table
@@ -54,7 +45,7 @@ def take_in(
     held = state.get(NOTES)
     if not text.strip() or (isinstance(held, Notes) and text == normalise(held.original)):
         return True
-    if not notes and _cut_short(text, render(state)):
+    if not notes and _cut_short(text, knowledge_file.render(state)):
         return True
     stamps = STAMP.findall(text)
     conflicted = bool(re.search(r"^<{7} ", text, re.MULTILINE))
@@ -63,7 +54,7 @@ def take_in(
     base = None
     if len(stamps) == 1 and not conflicted:
         base = history.rendering(stamps[0])
-    elif not stamps and untouched_original(state, current):
+    elif not stamps and knowledge_file.untouched_original(state, current):
         base = current
     before = _entries(base or current)
     if not notes and not conflicted and _only_formatted(reading, base or current, before):
@@ -119,7 +110,7 @@ def take_in(
     elif stamps or conflicted:  # git's doing: the journal has merged all but the lines that it has never seen
         frame = merge(_without_new_lines(frame, [current.frame, *history.frames()]), current.frame, frame)
     if notes or snapshot(state, frame).text().rstrip() != snapshot(state).text().rstrip():
-        yield knowledge.NotesWritten(text=frame, was=stored_frame(state), **notes).of(NOTES)
+        yield knowledge.NotesWritten(text=frame, was=knowledge_file.stored_frame(state), **notes).of(NOTES)
     return whole
 
 

@@ -74,7 +74,7 @@ def read(text: str) -> ParsedKnowledge:
     for kind, start, end in sections:
         # What is added after a headed rule would be read as part of its passage.
         last = next((number for number in range(start, end) if number in starts), end)
-        _read_section(document, kind, start, end, reading, last)
+        _read_section(document, (kind, start, end), reading, last)
     reading.entries.extend(headed)
     reading.entries.sort(key=lambda entry: entry.start)
     return reading
@@ -123,10 +123,9 @@ def _sections(document: Structure) -> list[_Section]:
     return found
 
 
-def _read_section(
-    document: Structure, kind: KnowledgeKind, start: int, end: int, reading: ParsedKnowledge, last: int
-) -> None:
+def _read_section(document: Structure, section: _Section, reading: ParsedKnowledge, last: int) -> None:
     """If the section holds no list or table, the next entry belongs before the line `last`."""
+    kind, start, end = section
     lines, columns, in_table, tail = document.lines, COLUMNS[kind], False, None
     number = start
     while number < end:

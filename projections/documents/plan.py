@@ -11,7 +11,7 @@ def slice_plan(state: State, slice_: Slice) -> str:
         title_line(slice_),
         labelled("Goal", slice_.goal),
         labelled("Demo", slice_.demo),
-        f"**Status:** {standing(slice_, 'Skipped')}" if slice_.status == "skipped" else "",
+        f"**Status:** {standing(slice_)}" if slice_.status == "skipped" else "",
         *other_sections(slice_, "goal", "demo"),
         *sections(slice_.details),
         section("Tasks", "\n".join(task_entry(state, task) for task in state.each(Task, slice_.uid))),
@@ -28,10 +28,9 @@ def task_entry(state: State, task: Task) -> str:
             lines.append(f"  - {field.label}: {spell(field.name, value)}")
     if task.waits and (waits := dependencies(state, task)):
         lines.append(f"  - Depends on: {', '.join(waits)}")
-    if task.details:
-        lines += [f"  - {inline(name)}: {inline(text)}" for name, text in task.details.items()]
+    lines += [f"  - {inline(name)}: {inline(text)}" for name, text in task.details.items()]
     if task.status in ("blocked", "skipped"):
-        lines.append(f"  - {standing(task, task.status.title())}")
+        lines.append(f"  - {standing(task)}")
     return "\n".join(lines)
 
 

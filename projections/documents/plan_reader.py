@@ -33,11 +33,8 @@ def task_plan(text: str) -> ParsedDocument:
     source = Source(text)
     entry = head(source, _TASK_FIELDS | {"description": "description"}, len(source.lines))
     if "description" not in entry.values:
-        stops = (
-            number
-            for number in range(entry.line + 1, len(source.lines))
-            if source.lines[number].startswith(("## ", "**Depends on:**")) and number not in source.literal
-        )
+        below = (number for number in range(entry.line + 1, len(source.lines)) if number not in source.literal)
+        stops = (number for number in below if source.lines[number].startswith(("## ", "**Depends on:**")))
         end = max(entry.end, source.end_of(source.last_filled(entry.line, next(stops, len(source.lines)))))
         description = trimmed(source.text[entry.end : end])
         entry.put("description", description, entry.end, end, lambda new: f"\n\n{prose(new)}")

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Literal
 
+from gsd_journal.domain.core.items import RequirementStatus
 from gsd_journal.projections.documents import decisions as decision_table
 from gsd_journal.projections.documents.requirements import FIELDS, SECTIONS
 from gsd_journal.projections.markdown.markup import plain, raw_cells, table
@@ -10,17 +12,14 @@ from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Sourc
 from gsd_journal.projections.markdown.unit_list import FIELD
 
 TRACE = "traceability"
+_USUAL = decision_table.FIELDS
 _DECISION = {
-    **dict.fromkeys(("#", "id", "no", "no.", "nr"), "label"),
-    **dict.fromkeys(("decision", "title", "question"), "title"),
-    **dict.fromkeys(("when", "date"), "when"),
-    **dict.fromkeys(("rationale", "why", "reason"), "rationale"),
-    "scope": "scope",
-    "choice": "choice",
-    "revisable": "revisable",
-    "made by": "made_by",
+    **dict(zip(map(key, decision_table.COLUMNS), _USUAL, strict=True)),
+    **dict.fromkeys(("id", "no", "no.", "nr"), "label"),
+    **dict.fromkeys(("title", "question"), "title"),
+    **dict.fromkeys(("why", "reason"), "rationale"),
+    "date": "when",
 }
-_USUAL = tuple(_DECISION[key(name)] for name in decision_table.COLUMNS)
 _DECISION_SECTION = {name: field for name, field in _DECISION.items() if field not in ("label", "title")}
 _DECISION_SECTION["decision"] = "choice"
 _REQUIREMENT = {label.lower(): name for name, label in FIELDS.items()} | {
@@ -51,7 +50,7 @@ _LEADING_STATUS = re.compile(r"(active|validated|deferred|out.of.scope):\s*+", r
 _AMENDS = re.compile(r"\s?\((?:amends|supersedes)\s(D-?\d{1,9})\)", re.IGNORECASE)
 _VERSION_SECTION = re.compile(r"v(\d{1,4})(?:\.\d+)* requirements")
 _DENIED = re.compile(r"\b(?:not|partial(?:ly)?|partly|to be)(?: yet| fully)?[ -]\w+")
-_STATUS_WORDS = (
+_STATUS_WORDS: tuple[tuple[RequirementStatus, re.Pattern[str]], ...] = (
     ("out-of-scope", re.compile(r"out.of.scope|rejected|dropped|removed|invalidated|won.t")),
     ("deferred", re.compile(r"deferred|future|backlog|later")),
     ("validated", re.compile(r"\b(?:validated|completed?|done|satisfied|shipped)\b")),
@@ -70,7 +69,7 @@ def amendment(title: str) -> tuple[str, str]:
     return _AMENDS.sub("", title), decision_label(found[1]) if found else ""
 
 
-def requirement_status(words: str) -> str:
+def requirement_status(words: str) -> RequirementStatus | Literal[""]:
     """The status that comes first: what follows it is a remark, as in "validated, and the old code removed"."""
     words = _DENIED.sub("active", words[:200].lower())
     said = [(found.start(), status) for status, pattern in _STATUS_WORDS if (found := pattern.search(words))]
@@ -84,9 +83,7 @@ def decisions(text: str) -> ParsedDocument:
     # GSD appends its table to a file of any other shape.
     appended = next((each.line for each in source.headings if key(each.text) == "decisions table"), len(source.lines))
     if not any(entry.line < appended for entry in parsed.entries):
-        free = _sections_with_fields(source) or [
-            entry for entry, _ in _bullets(source, _DECISION_BULLET, _DECISION_SECTION)
-        ]
+        free = _sections_with_fields(source) or _bullets(source, _DECISION_BULLET, _DECISION_SECTION)
         parsed.entries += [entry for entry in free if entry.line < appended]
     parsed.entries.sort(key=lambda entry: entry.line)
     for entry in parsed.entries:
@@ -142,9 +139,9 @@ def requirements(text: str) -> ParsedDocument:
     parsed = ParsedDocument(source, Entry(0, 0, 0), list(_sections(source, _REQUIREMENT_HEADING, _REQUIREMENT)))
     inside = {n for entry in parsed.entries for n in _lines(source, entry)}
     headed = {entry.label for entry in parsed.entries}
-    for entry, bullet in _bullets(source, _REQUIREMENT_BULLET, _REQUIREMENT):
+    for entry in _bullets(source, _REQUIREMENT_BULLET, _REQUIREMENT):
         if entry.line not in inside and entry.label not in headed:
-            _bullet_status(source, entry, bullet)
+            _bullet_status(source, entry)
             parsed.entries.append(entry)
     listed = {entry.label for entry in parsed.entries}
     for found in source.tables():
@@ -155,9 +152,7 @@ def requirements(text: str) -> ParsedDocument:
     parsed.tails[""] = Tail(last)
     for number, line in enumerate(source.lines):  # the coverage summary
         if number not in inside and line.startswith("- ") and (field := FIELD.match(line)):
-            parsed.head.take(
-                f"count:{key(field[2])}", source.text, source.starts[number] + field.end(), source.end_of(number)
-            )
+            source.take_rest(parsed.head, f"count:{key(field[2])}", number, field.end())
     return parsed
 
 
@@ -168,7 +163,7 @@ def _lines(source: Source, entry: Entry) -> range:
 def unread(parsed: ParsedDocument) -> list[int]:
     """The first line of each stretch of text that is no entry, heading, table head or comment."""
     source = parsed.source
-    known = {n for entry in (*parsed.entries, *parsed.echoes) for n in _lines(source, entry)} | source.literal
+    known = {n for entry in (*parsed.entries, *parsed.mentions) for n in _lines(source, entry)} | source.literal
     known |= {heading.line for heading in source.headings} | {found.line for found in source.tables()}
     loose = {n for n, line in enumerate(source.lines) if n not in known and line.strip(" \t|:-")}
     return sorted(n for n in loose if n - 1 not in loose)
@@ -183,9 +178,8 @@ def _requirement_table(parsed: ParsedDocument, found: Table, listed: set[str]) -
         row.values["title"] = row.values.get("title") or row.values.get("description", "")
         # GSD writes a requirement that has none of the four statuses nowhere but in its traceability table.
         only_here = "category" in columns and row.values.get("status") and not requirement_status(row.values["status"])
-        (parsed.entries if row.label not in listed and (row.values["title"] or only_here) else parsed.echoes).append(
-            row
-        )
+        new = row.label not in listed and (row.values["title"] or only_here)
+        (parsed.entries if new else parsed.mentions).append(row)
     if rows and "status" in columns:
         parsed.tails[TRACE] = Tail(source.end_of(found.last), columns)
 
@@ -215,38 +209,39 @@ def _group_by_status(parsed: ParsedDocument) -> None:
         entry.values["status"] = stated or entry.group or "active"
 
 
-def _bullet_status(source: Source, entry: Entry, bullet: re.Match[str]) -> None:
+def _bullet_status(source: Source, entry: Entry) -> None:
     title = entry.spots["title"]
     if stated := _LEADING_STATUS.match(source.text, title.start, title.end):
         entry.put("status", stated[1], *stated.span(1))
         entry.take("title", source.text, stated.end(), title.end)
-    elif bullet[1] is not None:
+    elif (bullet := _BULLET.match(source.lines[entry.line])) and bullet[1] is not None:
         span = (entry.start + bullet.start(1), entry.start + bullet.end(1))
         entry.values.setdefault("status", "validated" if bullet[1] in ("x", "X") else "")
         entry.spots["done"] = Spot(*span, lambda done: "x" if done else " ")
 
 
+def _entry(source: Source, first: int, last: int, opening: re.Match[str], bullet: str) -> Entry:
+    """An entry on these lines, with the id that `opening` found in the first, and the rest of that for its title."""
+    at = source.starts[first]
+    entry = Entry(first, at, source.end_of(last), bullet=bullet)
+    entry.put("label", opening[1], at + opening.start(1), at + opening.end(1))
+    source.take_rest(entry, "title", first, opening.end())
+    return entry
+
+
 def _sections(source: Source, opening: re.Pattern[str], fields: Mapping[str, str]) -> Iterator[Entry]:
-    found = [
-        (heading.line, stop, match)
-        for heading, stop in source.sections()
-        if (match := opening.match(source.lines[heading.line].rstrip()))
-    ]
+    tried = ((each.line, stop, opening.match(source.lines[each.line].rstrip())) for each, stop in source.sections())
+    found = [(line, stop, match) for line, stop, match in tried if match]
     following = [*(line for line, _, _ in found[1:]), len(source.lines)]
     for (line, stop, match), limit in zip(found, following, strict=False):
-        at, last = source.starts[line], source.last_filled(line, min(stop, limit))
-        entry = Entry(line, at, source.end_of(last), bullet="- ")
-        entry.put("label", match[1], at + match.start(1), at + match.end(1))
-        entry.take("title", source.text, at + match.end(), source.end_of(line))
-        loose = []
+        last = source.last_filled(line, min(stop, limit))
+        entry, loose = _entry(source, line, last, match, bullet="- "), []
         for number in range(line + 1, last + 1):
             text = source.lines[number]
             field = FIELD.match(text) if number not in source.literal and not text.startswith("  ") else None
             name = field and fields.get(key(field[2]), f"detail:{field[2]}")
             if field and name:
-                end = number
-                while end < last and source.lines[end + 1].startswith(" ") and source.lines[end + 1].strip():
-                    end += 1
+                end = source.last_of_run(number, lambda below: below.startswith(" ") and below.strip(), last + 1)
                 entry.take(name, source.text, source.starts[number] + field.end(), source.end_of(end))
             elif not (text.startswith(" ") and len(entry.spots) > 2):
                 loose.append(text)
@@ -255,20 +250,14 @@ def _sections(source: Source, opening: re.Pattern[str], fields: Mapping[str, str
         yield entry
 
 
-def _bullets(
-    source: Source, opening: re.Pattern[str], fields: Mapping[str, str]
-) -> Iterator[tuple[Entry, re.Match[str]]]:
+def _bullets(source: Source, opening: re.Pattern[str], fields: Mapping[str, str]) -> Iterator[Entry]:
     for number, line in enumerate(source.lines):
         bullet = _BULLET.match(line) if number not in source.literal else None
         match = bullet and opening.match(line.rstrip(), bullet.end())
         if bullet and match and line[match.end() :].strip():
-            at, last = source.starts[number], number
-            while last + 1 < len(source.lines) and source.lines[last + 1].startswith("  "):
-                last += 1
-            entry = Entry(number, at, source.end_of(last), bullet="  - ")
-            entry.put("label", match[1], at + match.start(1), at + match.end(1))
-            entry.take("title", source.text, at + match.end(), source.end_of(number))
+            last = source.last_of_run(number, lambda below: below.startswith("  "))
+            entry = _entry(source, number, last, match, bullet="  - ")
             for below in range(number + 1, last + 1):
                 if (field := FIELD.match(source.lines[below])) and (name := fields.get(key(field[2]))):
-                    entry.take(name, source.text, source.starts[below] + field.end(), source.end_of(below))
-            yield entry, bullet
+                    source.take_rest(entry, name, below, field.end())
+            yield entry

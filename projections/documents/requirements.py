@@ -1,5 +1,7 @@
 """REQUIREMENTS.md."""
 
+from operator import itemgetter
+
 from gsd_journal.domain.core.items import Requirement
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import State, mention
@@ -8,6 +10,7 @@ from gsd_journal.projections.markdown.markup import bullets, inline, page, secti
 SECTIONS = {"active": "Active", "validated": "Validated", "deferred": "Deferred", "out-of-scope": "Out of Scope"}
 FIELDS = {field.name: field.label for field in Requirement.declared}
 TRACEABILITY = ("ID", "Class", "Status", "Primary owner", "Supporting", "Proof")
+_TRACED = itemgetter("category", "status", "owner", "supporting", "validation")
 
 
 def render(state: State) -> str:
@@ -18,11 +21,8 @@ def render(state: State) -> str:
         section(heading, "\n\n".join(entry(state, each) for each in requirements if each.status == status))
         for status, heading in SECTIONS.items()
     )
-    return page(
-        "# Requirements",
-        *grouped,
-        section("Traceability", table(TRACEABILITY, (trace(state, each) for each in requirements))),
-    )
+    rows = ((each.label, *_TRACED(values(state, each))) for each in requirements)
+    return page("# Requirements", *grouped, section("Traceability", table(TRACEABILITY, rows)))
 
 
 def values(state: State, requirement: Requirement) -> dict[str, str]:
@@ -34,8 +34,3 @@ def entry(state: State, requirement: Requirement) -> str:
     shown = {FIELDS[name]: value for name, value in values(state, requirement).items()} | requirement.details
     facts = bullets(f"{inline(label)}: {inline(value)}" for label, value in shown.items() if value)
     return f"### {requirement.label} — {inline(requirement.title)}\n\n{facts}"
-
-
-def trace(state: State, requirement: Requirement) -> list[str]:
-    fields = values(state, requirement)
-    return [requirement.label, *(fields[name] for name in ("category", "status", "owner", "supporting", "validation"))]

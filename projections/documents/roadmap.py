@@ -1,11 +1,13 @@
 """A milestone's ROADMAP and CONTEXT, and the project's list of milestones."""
 
+from collections.abc import Callable
+
 from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Unit
 from gsd_journal.domain.core.state import State, relative_address, units
 from gsd_journal.projections.markdown import markup
 from gsd_journal.projections.markdown.markup import bullets, code, inline, labelled, page, section, spell_block
 
-_STANDING = {"parked": "Parked", "skipped": "Discarded", "complete": "Complete"}
+_SET_ASIDE = {"parked": " (parked)", "skipped": " (discarded)"}
 
 
 def title_line(unit: Unit, suffix: str = "") -> str:
@@ -20,8 +22,12 @@ def dependencies(state: State, unit: Unit) -> list[str]:
     return [relative_address(state, other, unit) for other in units(state, unit.depends_on)]
 
 
-def standing(unit: Unit, word: str) -> str:
-    return f"{word}: {inline(unit.reason)}" if unit.reason else word
+def standing(unit: Unit, spell: Callable[[str], str] = inline) -> str:
+    """Its status and the reason for it, where a checkbox cannot say that."""
+    if unit.status in ("pending", "active") or (unit.status == "complete" and not isinstance(unit, Milestone)):
+        return ""
+    word = "Discarded" if isinstance(unit, Milestone) and unit.status == "skipped" else unit.status.title()
+    return f"{word}: {spell(unit.reason)}" if unit.reason else word
 
 
 def other_sections(unit: Unit, *placed: str) -> list[str]:
@@ -31,13 +37,12 @@ def other_sections(unit: Unit, *placed: str) -> list[str]:
 
 
 def roadmap(state: State, milestone: Milestone) -> str:
-    word = _STANDING.get(milestone.status)
     details = dict(milestone.details)
     boundaries = {name: details.pop(name) for name in ("Boundary Map",) if name in details}
     return page(
         title_line(milestone),
         labelled("Vision", milestone.vision),
-        f"**Status:** {standing(milestone, word)}" if word else "",
+        f"**Status:** {status}" if (status := standing(milestone)) else "",
         labelled("Depends on", ", ".join(dependencies(state, milestone))),
         section("Success Criteria", bullets(map(inline, milestone.criteria))),
         section("Slices", "\n\n".join(slice_entry(state, slice_) for slice_ in state.each(Slice, milestone.uid))),
@@ -52,7 +57,7 @@ def slice_entry(state: State, slice_: Slice) -> str:
     if slice_.demo:
         lines.append(f"  > After this: {inline(slice_.demo)}")
     if slice_.status == "skipped":
-        lines.append(f"  - {standing(slice_, 'Skipped')}")
+        lines.append(f"  - {standing(slice_)}")
     return "\n".join(lines)
 
 
@@ -68,11 +73,8 @@ def context(state: State, milestone: Milestone, saved: str | None) -> str:
 def project(state: State, saved: str | None) -> str:
     if saved and "## milestone sequence" in saved.lower():
         return saved
-    entries = [
-        f"{checkbox(line.status)} {line.label}: {inline(line.title)}"
-        + (f" ({_STANDING[line.status].lower()})" if line.status in ("parked", "skipped") else "")
-        for line in state.lines(Milestone)
-    ]
+    rows = state.lines(Milestone)
+    entries = [f"{checkbox(m.status)} {m.label}: {inline(m.title)}{_SET_ASIDE.get(m.status, '')}" for m in rows]
     if saved and not entries:
         return saved
     hint = "" if saved else "To describe the project here, run `gsd doc save project --file FILE`."

@@ -18,9 +18,7 @@ _HEAD = {
     **by_name(Milestone.declared),
     "status": "standing",
     "depends on": "depends",
-    **dict.fromkeys(
-        ("slices", *(f"slice {word}" for word in ("overview", "table", "summary", "status", "roadmap"))), ""
-    ),
+    **dict.fromkeys(("slices", "slice overview", "slice table", "slice summary", "slice status", "slice roadmap"), ""),
 }
 _CLOSERS = re.compile(r"## (?!.*\b[SM]\d)")
 
@@ -32,7 +30,7 @@ def roadmap(text: str) -> ParsedDocument:
         parsed.entries = [entry for entry in parsed.entries if entry.bullet != "- "]
         if not parsed.tails[""].columns:
             parsed.tails[""] = parsed.tails[""]._replace(offset=parsed.entries[-1].end)
-    parsed.echoes = [echo for echo in parsed.echoes if not echo.bullet]
+    parsed.mentions = [mention for mention in parsed.mentions if not mention.bullet]
     parsed.head = head(source, _HEAD, parsed.entries[0].line if parsed.entries else len(source.lines))
     if title := source.front.get("title"):
         parsed.head.values["title"] = parsed.head.values.get("title") or title
@@ -57,7 +55,8 @@ def overview(text: str) -> ParsedDocument:
     """A list of milestones. Slices that stand under a milestone's heading have that milestone as their group."""
     source = Source(text)
     parsed = listing(source, _MILESTONES, _CLOSERS)
-    above = sorted((entry for entry in (*parsed.entries, *parsed.echoes) if entry.bullet == "- "), key=lambda e: e.line)
+    headed = (entry for entry in (*parsed.entries, *parsed.mentions) if entry.bullet == "- ")
+    above = sorted(headed, key=lambda entry: entry.line)
     starts = [entry.line for entry in above]
     for entry in listing(source, _SLICES, _CLOSERS).entries if above else ():
         if index := bisect_right(starts, entry.line):

@@ -13,7 +13,7 @@ _EVIDENCE_COLUMNS = ("#", "Command", "Exit Code", "Verdict", "Duration")
 _BLOCK = r"(?:#{1,6}|[-*+]|\d+[.)])\s|```|~~~|[|>]"
 
 
-def parted(text: str) -> tuple[str, str]:
+def split_headline(text: str) -> tuple[str, str]:
     """A summary's headline and the rest. A wrapped sentence stays whole, and so does markdown that opens the text."""
     first, *rest = text.strip().split("\n")
     if rest and re.match(_BLOCK, first):
@@ -22,23 +22,31 @@ def parted(text: str) -> tuple[str, str]:
     return " ".join(map(str.strip, [first, *wrapped])), markup.trimmed("\n".join(rest[len(wrapped) :]))
 
 
+def render(state: State, unit: Unit, role: str) -> str | None:
+    """The unit's document in this role, if it has such an outcome now."""
+    if role == "SUMMARY" and unit.status == "complete":
+        return summary(state, unit)
+    if role == "VALIDATION" and isinstance(unit, Milestone) and unit.verdict:
+        return validation(unit)
+    if role == "ASSESSMENT" and isinstance(unit, Slice) and (unit.verdict or unit.reassessed):
+        return assessment(unit)
+    return None
+
+
 def summary(state: State, unit: Unit) -> str:
     labels = [above.label for above in lineage(state, unit)]
     place = {"parent": labels[-2], "milestone": labels[0]} if len(labels) > 1 else {"title": unit.title}
-    headline, rest = parted(unit.summary)
+    headline, rest = split_headline(unit.summary)
     outcome = dict(unit.outcome)
     story = "\n\n".join(filter(None, (rest, outcome.pop("What Happened", ""))))
     runs = [
         (str(number), run["command"], str(run["exit_code"]), run["verdict"], f"{run['duration_ms']}ms")
         for number, run in enumerate(unit.evidence, 1)
     ]
+    done = {"status": "complete", "completed_at": unit.completed, "verification_result": _verification(unit)}
+    lists = {"key_files": unit.key_files, "key_decisions": unit.key_decisions}
     return page(
-        markup.frontmatter(
-            {"id": unit.label}
-            | place
-            | {"status": "complete", "completed_at": unit.completed, "verification_result": _verification(unit)}
-            | {"key_files": unit.key_files, "key_decisions": unit.key_decisions}
-        ),
+        markup.frontmatter({"id": unit.label} | place | done | lists),
         title_line(unit),
         f"**{inline(headline)}**" if headline else "",
         section("What Happened", prose(story)),
@@ -56,7 +64,7 @@ def _verification(unit: Unit) -> str:
 
 
 def _outcome(unit: Unit) -> str:
-    headline = parted(unit.summary)[0] if unit.status == "complete" else unit.status
+    headline = split_headline(unit.summary)[0] if unit.status == "complete" else unit.status
     return f"**{unit.label}: {inline(unit.title)}**" + (f" — {inline(headline)}" if headline else "")
 
 

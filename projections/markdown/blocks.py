@@ -85,15 +85,13 @@ class _Scanner:
         if matched < len(self.containers):
             self.fence, self.in_comment = "", False
         self.last = kind = self._literal() if self.fence or self.in_comment else self._open(matched)
-        column = self.column
-        if "\t" not in line:
-            lead, content, spaced = line[: self.column], line[self.column :], line
-        else:
+        index = column = self.column
+        if "\t" in line:
             index = column = 0
             while column < self.column and index < len(line):
                 column += 4 - column % 4 if line[index] == "\t" else 1
                 index += 1
-            lead, content, spaced = line[:index], line[index:], self.text[:column] + line[index:]
+        lead, content, spaced = line[:index], line[index:], self.text[:column] + line[index:]
         surplus, depth = max(0, min(column, len(self.text)) - self.margin), len(self.containers)
         return BlockLine(kind, lead, content, spaced, surplus, depth, tuple(self.opened), self.continues, self.doubtful)
 

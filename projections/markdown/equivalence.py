@@ -13,7 +13,7 @@ from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.blocks import PIPE, RULER, BlockLine, blocks
 from gsd_journal.projections.markdown.escaping import ADDRESS_START, split_address
 from gsd_journal.projections.markdown.markup import normalise
-from gsd_journal.projections.markdown.prose import AUTOLINK, Spans
+from gsd_journal.projections.markdown.prose import AUTOLINK, CodeSpans
 
 Token = tuple[str, str]
 """What it is, and what it says."""
@@ -110,15 +110,9 @@ def _paragraph(lines: list[BlockLine]) -> Iterator[Token]:
     rows = {n for n, line in enumerate(lines) if line.content[0] == "|" or (n >= first_row and "|" in line.content)}
     for are_rows, group in groupby(enumerate(lines), lambda each: each[0] in rows):
         if not are_rows:
-            yield from _words(_ticked("\n".join(line.content for _, line in group)))
-            continue
-        for number, line in group:
-            if number != ruled:
-                yield from _row(line.content)
-
-
-def _ticked(text: str) -> str:
-    return f"[x]{text[3:]}" if text.startswith("[X]") else text
+            yield from _words(re.sub(r"\A\[X\]", "[x]", "\n".join(line.content for _, line in group)))
+        else:
+            yield from (token for number, line in group if number != ruled for token in _row(line.content))
 
 
 def _row(row: str) -> Iterator[Token]:
@@ -140,7 +134,7 @@ def _words(text: str) -> Iterator[Token]:
 def _pieces(text: str) -> list[Token]:
     found: list[Token] = []
     opened: dict[str, list[int]] = {"*": [], "_": []}
-    spans, position, last_comment = Spans(text), 0, text.rfind("-->")
+    spans, position, last_comment = CodeSpans(text), 0, text.rfind("-->")
     while match := _INLINE.search(text, position):
         found.append(("text", text[position : match.start()]))
         kind, position = match.lastgroup or "", match.end()

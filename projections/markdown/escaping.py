@@ -36,9 +36,8 @@ def _address_or_escape(match: re.Match[str]) -> str:
     start = match.start("bare")
     before, after = match.string[start - 1 : start], match.string[match.end() : match.end() + 2]
     ends = after[:1] in ("", "\n") or (after[0] == " " and after != " ")
-    if ends and not re.search(_UNSAFE, word):
-        return match[0]
-    if ends and _is_linked(word, before) and not (re.search(_UNSAFE, rest) or re.search(_MISREAD, word)):
+    linked = _is_linked(word, before) and not (re.search(_UNSAFE, rest) or re.search(_MISREAD, word))
+    if ends and (linked or not re.search(_UNSAFE, word)):
         return match[0]
     return ("\\!" if match["bang"] else "") + link(address) + re.sub(_UNSAFE, escape, rest)
 

@@ -17,7 +17,7 @@ _NOTHING = _EMPTY_MARKS | {"none", "(none)", "none yet", "not provided", "n/a", 
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
-class Front(NamedTuple):
+class Frontmatter(NamedTuple):
     values: dict[str, list[str]]
     """By key, in lower case with underscores. A scalar is a list of one, and nested lists are flattened."""
     spans: dict[str, tuple[int, int]]
@@ -30,12 +30,12 @@ class Front(NamedTuple):
         return next((found[0] for key in keys if (found := self.values.get(key))), "")
 
 
-def read(text: str) -> Front:
+def read(text: str) -> Frontmatter:
     opening = _BLOCK.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:
-        return Front({}, {}, 0, 0)
-    front = Front({}, {}, closing.start(), closing.end())
+        return Frontmatter({}, {}, 0, 0)
+    front = Frontmatter({}, {}, closing.start(), closing.end())
     key, offset = "", opening.end()
     for line in text[offset : closing.start()].split("\n")[:-1]:
         start, offset, bare = offset, offset + len(line) + 1, line.strip()
@@ -49,7 +49,7 @@ def read(text: str) -> Front:
             else:
                 nested = _NESTED_KEY.match(bare)
                 front.values[key] += _values(bare[nested.end() :] if nested else bare.removesuffix(","))
-    return front if front.values else Front({}, {}, 0, 0)
+    return front if front.values else Frontmatter({}, {}, 0, 0)
 
 
 def says_nothing(text: str) -> bool:

@@ -70,9 +70,9 @@ def prose(text: str, margin: str = "") -> str:
     """
     text = trimmed(_without_controls(normalise(text), escape))
     if any(mark in text for mark in ("<", "```", "~~~", "\t")):
-        from gsd_journal.projections.markdown.prose import shown  # which a read can do without
+        from gsd_journal.projections.markdown.prose import made_safe  # which a read can do without
 
-        text = shown(text, shifted=bool(margin))
+        text = made_safe(text, shifted=bool(margin))
     return indented(text, margin) if margin else text
 
 

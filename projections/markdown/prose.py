@@ -31,25 +31,19 @@ _LONGEST_TICKS = 80
 """GitHub opens no code span with more."""
 
 
-def shown(text: str, shifted: bool) -> str:
+def made_safe(text: str, shifted: bool) -> str:
     """`shifted` says that the text will be indented, which changes how far each of its tabs reaches."""
     lines, closing = blocks(text.split("\n"))
     code = any(line.kind == "indented" or (line.kind == "fence" and line.depth) for line in lines)
-    tags = bool(_TAG.search(text))
-    contents = [_defused(line) if line.doubtful and tags else line.content for line in lines]
-    if tags:
-        contents = [*_without_html(lines, contents)]
+    contents = [*_without_html(lines)] if _TAG.search(text) else [line.content for line in lines]
     spaced = shifted and (code or any(_TAG.search(content) for content in contents))
     leads = (line.spaced[: len(line.spaced) - len(line.content)] if spaced else line.lead for line in lines)
     written = [lead + content for lead, content in zip(leads, contents, strict=True)]
     return "\n".join([*written, closing] if closing else written)
 
 
-def _defused(line: BlockLine) -> str:
-    return f"&#{ord(line.content[0])};{line.content[1:]}"
-
-
-def _without_html(lines: Sequence[BlockLine], contents: list[str]) -> Iterator[str]:
+def _without_html(lines: Sequence[BlockLine]) -> Iterator[str]:
+    contents = [f"&#{ord(line.content[0])};{line.content[1:]}" if line.doubtful else line.content for line in lines]
     heads = {number - 1 for number, line in enumerate(lines) if line.kind == "ruler"}
     start = 0
     while start < len(lines):
@@ -65,7 +59,7 @@ def _without_html(lines: Sequence[BlockLine], contents: list[str]) -> Iterator[s
         start = end
 
 
-class Spans:
+class CodeSpans:
     """Where the code spans of a paragraph end, found without searching it once for each backtick."""
 
     def __init__(self, text: str) -> None:
@@ -88,7 +82,7 @@ def _paragraph(text: str) -> str:
 
 def _pieces(text: str) -> Iterator[str]:
     """A link can swallow a backtick or a backslash. From there on, no code span is relied upon."""
-    spans, position, unclosed, passed = Spans(text), 0, False, set[str]()
+    spans, position, unclosed, passed = CodeSpans(text), 0, False, set[str]()
     defines = _DEFINITION.match(text)
     while not defines and (token := _TOKEN.search(text, position)):
         kind, piece, end = token.lastgroup, token[0], token.end()

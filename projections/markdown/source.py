@@ -69,7 +69,7 @@ class ParsedDocument:
     head: Entry
     """What the document says of the unit that it belongs to."""
     entries: list[Entry] = field(default_factory=list)
-    echoes: list[Entry] = field(default_factory=list)
+    mentions: list[Entry] = field(default_factory=list)
     """Further mentions of the entries, such as the rows of a traceability table."""
     tails: dict[str, Tail] = field(default_factory=dict)
     """By group; the one under no name takes whatever has no group of its own."""
@@ -109,6 +109,15 @@ class Source:
     def last_filled(self, first: int, stop: int) -> int:
         """The last line before `stop` that is neither blank nor a rule, or else `first`."""
         return next((n for n in range(stop - 1, first, -1) if self.lines[n].strip() not in ("", "---")), first)
+
+    def last_of_run(self, first: int, goes_on: Callable[[str], object], stop: int | None = None) -> int:
+        """The last of the lines after `first`, and before `stop`, that all pass this test, or else `first`."""
+        stop = stop or len(self.lines)
+        return next((n for n in range(first + 1, stop) if not goes_on(self.lines[n])), stop) - 1
+
+    def take_rest(self, entry: Entry, name: str, line: int, column: int) -> None:
+        """Read one of an entry's values from this column to the end of the line."""
+        entry.take(name, self.text, self.starts[line] + column, self.end_of(line))
 
     def sections(self) -> Iterator[tuple[Heading, int]]:
         """Each heading with the line at which its section, subsections included, stops."""

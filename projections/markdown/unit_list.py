@@ -65,7 +65,7 @@ def head(source: Source, fields: Mapping[str, str], stop: int) -> Entry:
         line = source.lines[number]
         found = FIELD.match(line) if line.startswith("**") and number not in source.literal else None
         if found and (name := fields.get(key(found[2]))) and name not in entry.values:
-            entry.take(name, source.text, source.starts[number] + found.end(), source.end_of(number))
+            source.take_rest(entry, name, number, found.end())
     for heading, end in source.sections():
         name = fields.get(key(heading.text), f"detail:{plain(heading.text)}")
         last = source.last_filled(heading.line, end)
@@ -79,12 +79,8 @@ def head(source: Source, fields: Mapping[str, str], stop: int) -> Entry:
 def listing(source: Source, level: Level, closers: re.Pattern[str]) -> ParsedDocument:
     """The units as bullets, else as a table; and as headings. No entry reaches past a line that `closers` matches."""
     parsed = ParsedDocument(source, Entry(0, 0, 0), _bullets(source, level))
-    aside = {
-        number
-        for heading, stop in source.sections()
-        if key(heading.text).startswith("boundary map")
-        for number in range(heading.line, stop)
-    }
+    maps = (range(each.line, stop) for each, stop in source.sections() if key(each.text).startswith("boundary map"))
+    aside = set[int]().union(*maps)
     in_bullets = bool(parsed.entries)
     for table in source.tables():
         if table.line in aside or not (columns := unit_table.columns(source, table, level.ids)):
@@ -92,7 +88,7 @@ def listing(source: Source, level: Level, closers: re.Pattern[str]) -> ParsedDoc
         rows = [unit_table.row(source, number, columns) for number in table.rows]
         rows = [row for row in rows if _is_id(level, row.label, with_risk={"risk", "done"} <= set(columns))]
         if in_bullets or "" in parsed.tails:
-            parsed.echoes += rows
+            parsed.mentions += rows
         elif rows or "risk" in columns:
             parsed.entries, parsed.tails[""] = rows, Tail(source.end_of(table.last), columns)
     listed = {entry.label.lower() for entry in parsed.entries}
@@ -102,7 +98,7 @@ def listing(source: Source, level: Level, closers: re.Pattern[str]) -> ParsedDoc
         if heading.line in aside or not _heading(source, entry, heading.line) or not level.ids.fullmatch(entry.label):
             continue
         if entry.label.lower() in listed:
-            parsed.echoes.append(entry)
+            parsed.mentions.append(entry)
             del entry.spots["done"]
         elif entry.values["title"] and not entry.values["title"].startswith(("→", "->")):
             listed.add(entry.label.lower())
@@ -142,21 +138,15 @@ def _bullets(source: Source, level: Level) -> list[Entry]:
             quoted = False
         elif number - 1 not in source.literal:
             # A fence that a description opens and leaves open ends with its bullet.
-            quoted = not line.startswith(" ") and (
-                len(source.lines) - 1 not in source.literal or _closed(source, number)
-            )
+            quoted = not line.startswith(" ") and _closed(source, number)
         item = None if quoted else _ITEM.match(line)
         if item and (entry := _bullet(source, number, item, level)):
             found.append((len(item[1]), bool(item[6]), entry))
-    if bold := [(indent, entry) for indent, is_bold, entry in found if is_bold]:
-        margin, known = min(indent for indent, _ in bold), {entry.label.lower() for _, entry in bold}
-        return [
-            entry
-            for indent, is_bold, entry in found
-            if (is_bold and indent <= margin + 1) or (indent <= margin + 1 and entry.label.lower() not in known)
-        ]
-    margin = min((indent for indent, _, _ in found), default=0)
-    return [entry for indent, _, entry in found if indent <= margin + 1]
+    bold = [(indent, is_bold, entry) for indent, is_bold, entry in found if is_bold]
+    margin = min((indent for indent, _, _ in bold or found), default=0)
+    known = {entry.label.lower() for _, _, entry in bold}
+    outermost = ((is_bold, entry) for indent, is_bold, entry in found if indent <= margin + 1)
+    return [entry for is_bold, entry in outermost if is_bold or entry.label.lower() not in known]
 
 
 def _closed(source: Source, first: int) -> bool:
@@ -263,7 +253,7 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
         last = source.last_filled(entry.line, next((n for n in range(last, limit) if closers.match(lines[n])), limit))
     entry.end = source.end_of(last)
     for number, name, column in fields:
-        entry.take(name, source.text, source.starts[number] + column, source.end_of(number))
+        source.take_rest(entry, name, number, column)
         if name in LISTS:  # which stand on one line here
             entry.values[name] = [each for each in map(plain, lines[number][column:].split("; ")) if each]
         if name == "standing":

@@ -1,9 +1,10 @@
 """A migrated document as it reads now: as it came, with changes spliced in, or under a newer outcome."""
 
-from gsd_journal.domain.core.items import Document, Milestone, Slice, Unit
+from gsd_journal.domain.core.items import Document, Unit
 from gsd_journal.domain.core.state import State
 from gsd_journal.projections.documents import summary
-from gsd_journal.projections.markdown.markup import inline, normalise
+from gsd_journal.projections.documents.roadmap import title_line
+from gsd_journal.projections.markdown.markup import normalise
 from gsd_journal.projections.migrated.snapshot import OUTCOMES, facts, marks, unpacked
 
 
@@ -17,19 +18,13 @@ def current_text(state: State, held: Document) -> str:
         return _superseded(state, owner, held)
     from gsd_journal.projections.migrated.splicing import splice  # loads the markdown parser
 
-    return splice(state, held, shown, was, lines)
+    return splice(state, held, shown)
 
 
 def _superseded(state: State, unit: Unit, held: Document) -> str:
     """An outcome is not edited: the new one is written above it."""
-    if held.label == "SUMMARY" and unit.status == "complete":
-        new = summary.summary(state, unit)
-    elif isinstance(unit, Milestone) and held.label == "VALIDATION" and unit.verdict:
-        new = summary.validation(unit)
-    elif isinstance(unit, Slice) and held.label == "ASSESSMENT" and (unit.verdict or unit.reassessed):
-        new = summary.assessment(unit)
-    else:
-        new = f"---\nstatus: reopened\n---\n\n# {unit.label}: {inline(unit.title)}\n\nThis {unit.kind} was reopened.\n"
+    reopened = f"---\nstatus: reopened\n---\n\n{title_line(unit)}\n\nThis {unit.kind} was reopened.\n"
+    new = summary.render(state, unit, held.label) or reopened
     earlier = normalise(held.text)
     text = f"{new}\n## Earlier {held.label.title()}\n\n{earlier}" if earlier.strip() else new
     return text.replace("\n", "\r\n") if "\r\n" in held.text else text

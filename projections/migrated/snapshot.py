@@ -13,7 +13,7 @@ from gsd_journal.domain.core.items import CLOSED, Decision, Document, Item, Mile
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import LEVELS, State, children
 from gsd_journal.projections.documents import decisions, requirements
-from gsd_journal.projections.documents.roadmap import dependencies
+from gsd_journal.projections.documents.roadmap import dependencies, standing
 
 Facts = dict[str, Any]
 HEAD = "head"
@@ -35,7 +35,6 @@ _SHOWN = {
     **{(kind, "SUMMARY"): (("finished", "completed", "summary"), ()) for kind in ("milestone", "slice", "task")},
 }
 """For each kind of document, the facts that it shows of its own unit and of each unit under that."""
-_DECISION = ("label", "when", "scope", "title", "choice", "rationale", "revisable", "made_by")
 
 
 def facts(state: State, owner: Item | None, role: str, listed: Iterable[str] = ()) -> dict[str, Facts] | None:
@@ -47,8 +46,7 @@ def facts(state: State, owner: Item | None, role: str, listed: Iterable[str] = (
         below = children(state, owner) if theirs else ()
         return {HEAD: _of_unit(state, owner, own)} | {unit.uid: _of_unit(state, unit, theirs) for unit in below}
     if role == "DECISIONS":
-        rows = {each.uid: decisions.cells(state, each) for each in register(state, Decision)}
-        return {HEAD: {}} | {uid: dict(zip(_DECISION, cells, strict=True)) for uid, cells in rows.items()}
+        return {HEAD: {}} | {each.uid: decisions.cells(state, each) for each in register(state, Decision)}
     if role == "REQUIREMENTS":
         entries = register(state, Requirement)
         return {HEAD: _coverage(entries)} | {each.uid: _of_requirement(state, each) for each in entries}
@@ -93,29 +91,16 @@ def unpacked(held: Document) -> tuple[dict[str, dict[str, str]], dict[str, int]]
 
 
 def _of_unit(state: State, unit: Unit, names: Iterable[str]) -> Facts:
+    derived = {"done": unit.closed, "finished": unit.status == "complete", "standing": standing(unit, spell=str)}
     shown: Facts = {}
     for name in names:
-        match name:
-            case "details":
-                shown |= _details(unit)
-            case "depends":
-                shown[name] = dependencies(state, unit)
-            case "done":
-                shown[name] = unit.closed
-            case "finished":
-                shown[name] = unit.status == "complete"
-            case "standing":
-                shown[name] = _standing(unit)
-            case _:
-                shown[name] = getattr(unit, name)
+        if name == "details":
+            shown |= _details(unit)
+        elif name == "depends":
+            shown[name] = dependencies(state, unit)
+        else:
+            shown[name] = derived[name] if name in derived else getattr(unit, name)
     return shown
-
-
-def _standing(unit: Unit) -> str:
-    if unit.status in ("pending", "active") or (unit.status == "complete" and isinstance(unit, Slice | Task)):
-        return ""
-    word = "Discarded" if isinstance(unit, Milestone) and unit.status == "skipped" else unit.status.title()
-    return f"{word}: {unit.reason}" if unit.reason else word
 
 
 def _details(item: Item) -> Facts:

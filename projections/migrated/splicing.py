@@ -14,7 +14,7 @@ from gsd_journal.projections.markdown.escaping import EMPTY
 from gsd_journal.projections.markdown.markup import COMMANDS, FIELDS, LISTS, inline, spell, spell_block
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Tail
 from gsd_journal.projections.markdown.unit_table import NAMED
-from gsd_journal.projections.migrated.snapshot import HEAD, OVERVIEWS, Facts, mark, marks
+from gsd_journal.projections.migrated.snapshot import HEAD, OVERVIEWS, Facts, mark, marks, unpacked
 
 READERS: dict[tuple[str, str], Callable[[str], ParsedDocument]] = {
     ("milestone", "ROADMAP"): roadmap_reader.roadmap,
@@ -35,14 +35,13 @@ class Edit(NamedTuple):
     text: str
 
 
-def splice(
-    state: State, held: Document, shown: Mapping[str, Facts], was: Mapping[str, Facts], lines: Mapping[str, int]
-) -> str:
+def splice(state: State, held: Document, shown: Mapping[str, Facts]) -> str:
+    was, lines = unpacked(held)
     owner = state.get(held.parent) if held.parent else None
     parsed = READERS[owner.kind if owner else "", held.label](held.text)
     text, at_line = parsed.source.text, {entry.line: entry for entry in parsed.entries}
     placed = {uid: at_line[line] for uid, line in lines.items() if line in at_line}
-    echoes = _echoes(parsed)
+    mentions = _mentions(parsed)
     edits = list(_head(parsed, shown[HEAD], was.get(HEAD, {})))
     edits += [_removal(text, entry) for uid, entry in placed.items() if uid not in shown]
     places = _places(placed, shown, was) if owner else placed
@@ -59,9 +58,9 @@ def splice(
                 added[trace].append(_composed(state, parsed, uid, now, trace))
             continue
         own = list(_fields(entry, now, before))
-        for echo in echoes.get(entry, ()):
-            edits += _fields(echo, now, before, adding=False)
-        block = _applied(text[entry.start : entry.end], (_shifted(edit, -entry.start) for edit in own))
+        for mention in mentions.get(entry, ()):
+            edits += _fields(mention, now, before, adding=False)
+        block = _applied(text, own, entry.start, entry.end)
         restated = mark(now.get("status")) != before.get("status", "") and entry.group != now.get("status")
         if restated and entry.bullet == "- " and entry.group in parsed.tails:
             edits.append(_removal(text, entry))
@@ -72,15 +71,15 @@ def splice(
     return _in_original(held.text, edits)
 
 
-def _echoes(parsed: ParsedDocument) -> dict[Entry, list[Entry]]:
+def _mentions(parsed: ParsedDocument) -> dict[Entry, list[Entry]]:
     """Each entry's further mentions. Entries that share an id have one each, in their order."""
-    entries, echoes = defaultdict(list), defaultdict(list)
+    entries, mentions = defaultdict(list), defaultdict(list)
     for entry in parsed.entries:
         entries[entry.label].append(entry)
-    for echo in parsed.echoes:
-        echoes[echo.label].append(echo)
+    for mention in parsed.mentions:
+        mentions[mention.label].append(mention)
     return {
-        entry: echoes[label][index : index + 1] if len(twins) > 1 else echoes[label]
+        entry: mentions[label][index : index + 1] if len(twins) > 1 else mentions[label]
         for label, twins in entries.items()
         for index, entry in enumerate(twins)
     }
@@ -100,11 +99,7 @@ def _places(placed: Mapping[str, Entry], shown: Mapping[str, Facts], was: Mappin
 
 
 def _changed(now: Facts, before: Facts) -> list[str]:
-    return [
-        name
-        for name in (*now, *(each for each in before if each not in now))
-        if mark(now.get(name)) != before.get(name, "")
-    ]
+    return [name for name in now | before if mark(now.get(name)) != before.get(name, "")]
 
 
 def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None:
@@ -207,27 +202,20 @@ def _headed(hashes: str, now: Facts) -> str:
 
 def _addition(parsed: ParsedDocument, tail: Tail, blocks: list[str]) -> Edit:
     text, entries = parsed.source.text, parsed.entries
-    spaced = blocks[0].startswith("#") or (
-        len(entries) > 1 and text[entries[-1].start - 2 : entries[-1].start] == "\n\n"
-    )
+    spaced = blocks[0].startswith("#") or (len(entries) > 1 and text.endswith("\n\n", 0, entries[-1].start))
     gap = "\n\n" if spaced and not tail.columns else "\n"
     first = "\n\n" if not tail.columns and (tail.heading or not entries) else gap
     heading = f"\n\n{tail.heading}" if tail.heading else ""
     return Edit(tail.offset, tail.offset, heading + first + gap.join(blocks))
 
 
-def _shifted(edit: Edit, by: int) -> Edit:
-    return Edit(edit.start + by, edit.end + by, edit.text)
-
-
-def _applied(text: str, edits: Iterable[Edit]) -> str:
-    pieces, position = [], 0
-    for edit in sorted(
-        edits, key=lambda edit: (edit.start, edit.end, edit.text.startswith("\n"), edit.text.startswith("\n\n## "))
-    ):
+def _applied(text: str, edits: Iterable[Edit], position: int = 0, end: int | None = None) -> str:
+    """The edited text, or the stretch of it that holds the edits."""
+    pieces = []
+    for edit in sorted(edits, key=lambda e: (e.start, e.end, e.text.startswith("\n"), e.text.startswith("\n\n## "))):
         pieces += [text[position : edit.start], edit.text]
         position = max(position, edit.end)
-    return "".join([*pieces, text[position:]])
+    return "".join([*pieces, text[position:end]])
 
 
 def _in_original(original: str, edits: Iterable[Edit]) -> str:

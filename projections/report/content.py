@@ -1,16 +1,32 @@
-"""What a report is about: its units as a tree, and the decisions and requirements that belong to them."""
+"""What a report is about: its units as a tree, and the decisions, requirements and commits that belong to them."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from gsd_journal.domain.core.items import Decision, Milestone, Requirement, Unit, UnitStatus
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Unit, UnitStatus
 from gsd_journal.domain.core.labels import register
-from gsd_journal.domain.core.state import State, address, children, relative_address, shown_status, units
+from gsd_journal.domain.core.state import State, address, children, lineage, relative_address, shown_status, units
+from gsd_journal.domain.git.steps import Step
 
-RegisterEntry = TypeVar("RegisterEntry", Decision, Requirement)
+R = TypeVar("R", Decision, Requirement)
+_PURPOSES = {
+    "task": "Task",
+    "closeout": "Closeout",
+    "planning": "Planning documents",
+    "merge": "Merge",
+    "integrate": "Integration",
+    "hooks": "Changes by hooks",
+}
+
+
+class ReportCommit(NamedTuple):
+    id: str
+    purpose: str
+    unit: Item | None
+    step: Step
 
 
 @dataclass(eq=False)
@@ -39,9 +55,7 @@ def walk(nodes: Iterable[UnitNode]) -> Iterator[UnitNode]:
         yield from walk(node.children)
 
 
-def entries(
-    state: State, kind: type[RegisterEntry], milestone: Milestone | None, within: set[str]
-) -> list[RegisterEntry]:
+def entries(state: State, kind: type[R], milestone: Milestone | None, within: set[str]) -> list[R]:
     """The whole register, or the entries that are tied to a unit of the milestone or name it."""
     found = register(state, kind)
     if milestone is None:
@@ -55,3 +69,10 @@ def _placing(entry: Decision | Requirement) -> str:
     if isinstance(entry, Decision):
         return "" if entry.unit else f"{entry.when} {entry.scope}"
     return entry.supporting if entry.unit else f"{entry.owner} {entry.supporting}"
+
+
+def commits(state: State, milestone: Milestone | None) -> Iterator[ReportCommit]:
+    """Those that gsd made, oldest first. Those of a unit that was later removed are still in git, so they count."""
+    for step in state.each(Step, None, gone=True):
+        if step.commit and (milestone is None or lineage(state, step)[0].uid == milestone.uid):
+            yield ReportCommit(step.commit, _PURPOSES.get(step.action, "Commit"), state.get(step.parent), step)

@@ -4,11 +4,12 @@ Boxes stand in layers, each after all that it depends on. A layer holds only as 
 graph grows downwards and its text keeps its size. An arrow that skips layers passes between their boxes, in a lane.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, chain, groupby, pairwise
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def draw(needs: Needs, shape: BoxSize) -> Drawing:
         return command + " ".join("{},{}".format(*point(*each)) for each in points)
 
     boxes, lines, heads = [], [], []
-    for place in _all(layers):
+    for place in chain(*layers):
         centre, top = place.centre, place.layer * (along + _RUN)
         if place.name:
             boxes.append(Box(place.name, *point(centre - across / 2, top)))
@@ -87,7 +88,7 @@ def draw(needs: Needs, shape: BoxSize) -> Drawing:
             start, end = (earlier.centre, top - _RUN), (centre, top - _HEAD)
             middle = (start[1] + end[1]) / 2
             lines.append(path("M", start) + path("C", (start[0], middle), (end[0], middle), end))
-    corners = [point(place.centre + place.size / 2, place.layer * (along + _RUN) + along) for place in _all(layers)]
+    corners = [point(place.centre + place.size / 2, place.layer * (along + _RUN) + along) for place in chain(*layers)]
     top = max((y + 2 * _GAP for _, y in corners), default=_MARGIN)
     for index, name in enumerate(name for name in needs if name not in linked):
         row, column = divmod(index, shape.abreast)
@@ -95,10 +96,6 @@ def draw(needs: Needs, shape: BoxSize) -> Drawing:
         corners.append((boxes[-1].x + shape.width, boxes[-1].y + shape.height))
     width, height = (max(values) + _MARGIN for values in zip((0, 0), *corners, strict=True))
     return Drawing(shape, width, height, boxes, "".join(lines), "".join(heads))
-
-
-def _all(layers: list[list[_Vertex]]) -> list[_Vertex]:
-    return [place for layer in layers for place in layer]
 
 
 def _direct(needs: Needs) -> Needs:
@@ -139,10 +136,8 @@ def _places(needs: Needs, layer_of: Mapping[str, int], size: int) -> list[list[_
             if earlier not in later.before:
                 later.before.append(earlier)
                 earlier.after.append(later)
-    layers = defaultdict(list)
-    for place in (*boxes.values(), *lanes.values()):
-        layers[place.layer].append(place)
-    return [layers[number] for number in range(len(layers))]
+    in_order = sorted([*boxes.values(), *lanes.values()], key=attrgetter("layer"))
+    return [list(layer) for _, layer in groupby(in_order, attrgetter("layer"))]
 
 
 def _arrange(layers: list[list[_Vertex]]) -> None:
@@ -152,20 +147,16 @@ def _arrange(layers: list[list[_Vertex]]) -> None:
         _pack(layer, [room / 2] * len(layer), room)
     for downwards in [True, False] * _SWEEPS + [True]:
         for layer in layers if downwards else reversed(layers):
-            wish = {
-                place: fmean(other.centre for other in (place.before if downwards else place.after) or [place])
-                for place in layer
-            }
+            neighbours = {place: (place.before if downwards else place.after) or [place] for place in layer}
+            wish = {place: fmean(other.centre for other in neighbours[place]) for place in layer}
             layer.sort(key=wish.__getitem__)
             _pack(layer, [wish[place] for place in layer], room)
 
 
 def _pack(layer: list[_Vertex], wishes: list[float], room: float) -> None:
     """Put each place as near its wish as its neighbours allow: those that would overlap move as one block."""
-    offsets, used = [], 0
-    for place in layer:
-        offsets.append(used + place.size / 2)
-        used += place.size + _GAP
+    *starts, used = accumulate((place.size + _GAP for place in layer), initial=0)
+    offsets = [start + place.size / 2 for start, place in zip(starts, layer, strict=True)]
     blocks: list[list[float]] = []
     for wish, offset in zip(wishes, offsets, strict=True):
         blocks.append([wish - offset])

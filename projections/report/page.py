@@ -17,7 +17,7 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement
 from gsd_journal.domain.core.state import State, address, mention, successor
 from gsd_journal.domain.plan.schedule import progress
-from gsd_journal.projections.report import commits, content, cost, graph, prose, timeline
+from gsd_journal.projections.report import content, cost, graph, prose, timeline
 from gsd_journal.projections.report.content import UnitNode
 
 MOST_DRAWN = 150
@@ -51,7 +51,7 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
         requirements=content.entries(state, Requirement, milestone, set(nodes)),
         moments=moments,
         chart=timeline.chart(rows, moments),
-        commits=list(commits.commits(state, milestone)),
+        commits=list(content.commits(state, milestone)),
         bill=cost.bill(state, milestone, rows),
         style=Markup(style),
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),

@@ -47,10 +47,9 @@ class _Renderer(HTMLRenderer):
     def block_code(self, code: str, info: str | None = None) -> str:
         return f"<pre><code>{escape(code)}</code></pre>\n"
 
+    def table_cell(self, text: str, align: str | None = None, head: bool = False) -> str:
+        """mistune aligns a column by a style attribute, which the page's security policy forbids."""
+        return f"<th>{text}</th>" if head else f"<td>{text}</td>"
+
 
 _MARKDOWN = Markdown(_Renderer(), _Blocks(), _Untouched(), [table])
-# mistune aligns a column by a style attribute, which the page's security policy forbids.
-assert _MARKDOWN.renderer
-_MARKDOWN.renderer.register(
-    "table_cell", lambda _, text, align=None, head=False: f"<th>{text}</th>" if head else f"<td>{text}</td>"
-)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import Item, UnitStatus
+from gsd_journal.domain.core.items import UNITS, Item, UnitStatus
 from gsd_journal.projections.report.content import UnitNode, walk
 
 Tone = UnitStatus | Literal["decision"]
@@ -15,19 +15,14 @@ TOLD: dict[str, tuple[str, Tone]] = {
     "milestone.parked": ("parked", "parked"),
     "milestone.unparked": ("taken up again", "active"),
     "milestone.validated": ("validated", "active"),
-    "milestone.completed": ("completed", "complete"),
-    "milestone.reopened": ("reopened", "parked"),
     "milestone.discarded": ("discarded", "skipped"),
     "slice.tested": ("tested", "active"),
-    "slice.completed": ("completed", "complete"),
-    "slice.skipped": ("skipped", "skipped"),
-    "slice.reopened": ("reopened", "parked"),
     "task.claimed": ("begun", "active"),
-    "task.completed": ("completed", "complete"),
     "task.blocked": ("blocked", "blocked"),
     "task.unblocked": ("unblocked", "active"),
-    "task.skipped": ("skipped", "skipped"),
-    "task.reopened": ("reopened", "parked"),
+    **{f"{kind}.skipped": ("skipped", "skipped") for kind in ("slice", "task")},
+    **{f"{kind}.completed": ("completed", "complete") for kind in UNITS},
+    **{f"{kind}.reopened": ("reopened", "parked") for kind in UNITS},
     "decision.added": ("decided", "decision"),
 }
 """By type of event, what it is called and the status whose colour it takes."""

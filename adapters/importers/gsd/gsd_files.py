@@ -8,7 +8,8 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.importers import by_document
 from gsd_journal.adapters.importers.gsd.gsd_paths import NAMED, SLICE, PathClassifier, UnitFile, layout_of, with_suffix
-from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, natural
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import natural
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Milestone
@@ -42,15 +43,12 @@ def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     planned = {(each.milestone, each.slice) for each in filed if each.task or each.role in ("PLAN", "SUMMARY")}
     for each in filed:
         if each.slice and not each.task:
-            _assign(
-                project, each, "PLAN", real=bool(SLICE.match(each.slice)) or (each.milestone, each.slice) in planned
-            )
+            real = bool(SLICE.match(each.slice)) or (each.milestone, each.slice) in planned
+            _assign(project, each, "PLAN", real)
     for each in filed:
         if each.task:
             _assign(project, each, "")
-    for document in sorted(
-        project.documents, key=lambda document: ("PLAN", "CONTEXT", document.role).index(document.role)
-    ):
+    for document in sorted(project.documents, key=lambda each: ("PLAN", "CONTEXT", each.role).index(each.role)):
         if not document.read:
             by_document.read_companion(document)
     _sequence(project)
@@ -72,9 +70,8 @@ def _top_level(project: FoundProject, path: str, document: FoundDocument) -> Non
         project.knowledge = document
     elif name == "STATE":
         document.path = f"{BEFORE}/{path}"
-        project.remark(
-            FileLine(document.source), f"STATE.md is written anew. The old one is kept as .gsd/{document.path}."
-        )
+        message = f"STATE.md is written anew. The old one is kept as .gsd/{document.path}."
+        project.remark(FileLine(document.source), message)
     elif name in _TOP and project.assign(document, None, name):
         if name == "DECISIONS":
             by_document.read_decisions(project, document)
@@ -138,12 +135,11 @@ def _overviews(project: FoundProject) -> None:
     """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
     if document := project.slots.get((None, "ROADMAP")):
         entries = roadmap_reader.overview(document.text).entries
-        by_document.add_entries(project, document, None, (entry for entry in entries if not entry.group))
+        by_document.add_entries(project, document, None, [entry for entry in entries if not entry.group])
         for entry in entries:
             if entry.group:
-                by_document.add_entries(
-                    project, document, project.unit(None, entry.group, FileLine(document.source)), [entry]
-                )
+                milestone = project.unit(None, entry.group, FileLine(document.source))
+                by_document.add_entries(project, document, milestone, [entry])
         document.read = bool(entries)
 
 

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject, natural
+from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import natural
 from gsd_journal.domain.core.items import Layout
 from gsd_journal.projections.markdown.markup import normalise
 
@@ -29,6 +30,10 @@ class UnitFile(NamedTuple):
     task: str
     role: str
     folders: tuple[str, ...] = ()
+
+    @property
+    def in_phase(self) -> bool:
+        return self.document.path.startswith("phases/")
 
 
 class PathClassifier:
@@ -64,21 +69,14 @@ class PathClassifier:
     def everything(self) -> list[UnitFile]:
         """In the order of their units. Of two for one purpose, the one that GSD would look up is first."""
         placed = (self.place(document, *path[:-3].split("/")) for path, document in self.documents.items())
-        return sorted(
-            filter(None, placed),
-            key=lambda each: (
-                *map(natural, (each.milestone, each.slice, each.task)),
-                not each.document.path.startswith("phases/"),
-                len(each.document.path),
-            ),
-        )
+        preferred = sorted(filter(None, placed), key=lambda each: (not each.in_phase, len(each.document.path)))
+        return sorted(preferred, key=lambda each: [*map(natural, (each.milestone, each.slice, each.task))])
 
     def unusual_slice(self, milestone: str, name: str) -> str:
         """The slice with an unusual id that a name begins with, if any."""
         name = f"{name.lower().replace('+', '-')}-".removeprefix(f"{milestone.lower()}-")
-        return next(
-            (each for each in self.unusual_ids.get(milestone.lower(), ()) if name.startswith(f"{each.lower()}-")), ""
-        )
+        labels = self.unusual_ids.get(milestone.lower(), ())
+        return next((label for label in labels if name.startswith(f"{label.lower()}-")), "")
 
     def place(self, document: FoundDocument, *parts: str) -> UnitFile | None:
         *folders, name = parts
@@ -106,9 +104,8 @@ class PathClassifier:
                 name = name.replace("slice+", "", 1)
                 return _by_name(document, name, milestone, self.unusual_slice(milestone, name), (top,))
             case ["slices", slice_] | ["slices", slice_, "tasks"] if not slice_.startswith("."):
-                label = self.unusual_slice(milestone, slice_) or (
-                    found[1] if (found := SLICE.match(slice_)) else slice_
-                )
+                usual = SLICE.match(slice_)
+                label = self.unusual_slice(milestone, slice_) or (usual[1] if usual else slice_)
                 filed = _by_name(document, name, milestone, label, (top, "/".join(folders[:4])))
                 return filed if filed.task or len(folders) == 4 else None
         return None
@@ -132,11 +129,8 @@ def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, fo
 
 
 def layout_of(filed: list[UnitFile]) -> Layout:
-    votes = Counter[Layout](
-        "phases" if each.document.path.startswith("phases/") else "nested" if len(each.folders) > 1 else "documented"
-        for each in filed
-        if each.slice or each.document.path.startswith("phases/")
-    )
+    telling = (each for each in filed if each.slice or each.in_phase)
+    votes = Counter[Layout]("phases" if f.in_phase else "nested" if f.folders[1:] else "documented" for f in telling)
     return votes.most_common(1)[0][0] if votes else "nested"
 
 

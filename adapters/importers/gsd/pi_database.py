@@ -4,35 +4,17 @@ import json
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.importers.model import (
-    FileLine,
-    FoundDocument,
-    FoundItem,
-    FoundKnowledge,
-    FoundProject,
-    natural,
-    same,
-    usable_label,
-)
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundKnowledge, FoundProject
+from gsd_journal.adapters.importers.names import natural, same, usable_label
+from gsd_journal.domain.core import items
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import filled
-from gsd_journal.domain.core.items import (
-    PROJECT_ROLES,
-    Decision,
-    Item,
-    KnowledgeKind,
-    Milestone,
-    Requirement,
-    Slice,
-    Task,
-    UnitStatus,
-)
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.field_values import title_of
@@ -52,7 +34,7 @@ _PLANNING = (
 )
 _OUTCOME = {"narrative": "What Happened", "verification_result": "Verification"}
 _OUTCOME |= {"deviations": "Deviations", "known_issues": "Known Issues"}
-_CATEGORIES: dict[str, KnowledgeKind] = {"rule": "rule", "gotcha": "lesson"}
+_CATEGORIES: dict[str, items.KnowledgeKind] = {"rule": "rule", "gotcha": "lesson"}
 _KNOWLEDGE = {
     "rule": ("rule", {"scopeText": "Scope", "why": "Why", "added": "Added"}),
     "pattern": ("pattern", {"where": "Where", "notes": "Notes"}),
@@ -80,18 +62,14 @@ def _load(path: Path) -> dict[str, list[Row]]:
                     raise sqlite3.DatabaseError(" ".join(verdict.split()))
                 tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
                 present = {name for (name,) in tables}
-                return {name: _rows(connection, name) if name in present else [] for name in _TABLES}
+                connection.row_factory = sqlite3.Row
+                rows = {name: connection.execute(f"SELECT * FROM {name}") for name in _TABLES if name in present}
+                return {name: [_row(dict(row)) for row in rows.get(name, ())] for name in _TABLES}
         except sqlite3.DatabaseError as error:
             raise Invalid(
                 f"{path} is damaged ({error}), so nothing was written. Put a sound copy in its place, "
                 "or move it away to migrate from the markdown alone."
             ) from None
-
-
-def _rows(connection: sqlite3.Connection, table: str) -> list[Row]:
-    cursor = connection.execute(f"SELECT * FROM {table}")
-    names = [column[0] for column in cursor.description]
-    return [_row(dict(zip(names, values, strict=True))) for values in cursor]
 
 
 def _row(values: Any) -> Row:
@@ -123,7 +101,7 @@ def _number(text: str) -> int:
     return int(text) if re.fullmatch(r"-?\d{1,15}", text) else 0
 
 
-def _filled(values: Mapping[str, str]) -> dict[str, str]:
+def _filled(values: dict[str, str]) -> dict[str, str]:
     return {name: text for name, text in values.items() if not frontmatter.says_nothing(text)}
 
 
@@ -161,11 +139,8 @@ class _Reader:
         self.project.remark(self.place, f"{what} is only in the database{kept}.")
 
     def find(self, row: Row) -> FoundItem | None:
-        found = None
-        for label in filter(None, (row["milestone_id"], row["slice_id"], row["task_id"])):
-            if (found := self.project.under(found).get(usable_label(label).lower())) is None:
-                break
-        return found
+        labels = filter(None, (row["milestone_id"], row["slice_id"], row["task_id"]))
+        return self.project.find(map(usable_label, labels))
 
     def units(self) -> None:
         for table, keys in (("milestones", ()), ("slices", ("milestone_id",)), ("tasks", ("milestone_id", "slice_id"))):
@@ -209,7 +184,7 @@ class _Reader:
                 unit.children = ordered(unit.children)
 
     def _take_status(self, unit: FoundItem, word: str) -> None:
-        status: UnitStatus = "complete" if word in _COMPLETE else "pending"
+        status: items.UnitStatus = "complete" if word in _COMPLETE else "pending"
         if word in ("parked", "paused", "blocked") or (word == "deferred" and unit.kind is Milestone):
             status = "parked" if unit.kind is Milestone else "blocked" if unit.kind is Task else "pending"
         elif word in ("skipped", "cancelled", "deferred"):
@@ -310,7 +285,7 @@ class _Reader:
             listing = role in ("ROADMAP", "PLAN") and not (owner and owner.kind is Task)
             if row["path"] in on_disk or not row["path"].endswith(".md") or not row["full_content"].strip():
                 continue
-            if not listing and (owner or (role in PROJECT_ROLES and not row["milestone_id"])):
+            if not listing and (owner or (role in items.PROJECT_ROLES and not row["milestone_id"])):
                 self._keep(owner, role or "NOTES", row["full_content"])
             elif (owner, role) not in self.project.slots or (row["milestone_id"] and not owner):
                 path = "/".join([_KEPT_IN, *map(usable_label, row["path"][:-3].split("/")[-6:])]) + ".md"

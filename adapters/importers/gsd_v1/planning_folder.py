@@ -2,20 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from itertools import pairwise
 
 from gsd_journal.adapters.importers import by_document
-from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, VERSION, number_of, plan_name
-from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among, sort_files, values_of
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import Phase, PhaseGroup, Roadmap
-from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject, natural, words
+from gsd_journal.adapters.importers.gsd_v1 import planning_plans
+from gsd_journal.adapters.importers.gsd_v1.planning_plans import NUMBER, key_among, number_of
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, PhaseGroup, Roadmap
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import natural, words
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Decision
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import plain
 from gsd_journal.projections.markdown.source import Source, key
 
+_Documents = dict[str, FoundDocument]
 KEPT_IN = "planning"
 """The folder under `.gsd/` for the documents that have no place in its layout."""
 _FOLDER = re.compile(rf"(?:phase-)?({NUMBER})(?:-(.*))?")
@@ -27,7 +28,7 @@ _GENERATED_ROLES = ("PLAN", "ASSESSMENT")
 def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
     """Milestones are numbered after the `taken` that the project has already."""
     project = FoundProject()
-    trees: dict[str, dict[str, FoundDocument]] = defaultdict(dict, {"": {}})
+    trees: dict[str, _Documents] = defaultdict(dict, {"": {}})
     for path, text in texts.items():
         project.documents.append(document := FoundDocument(f"{shown_as}/{path}", text, f"{KEPT_IN}/{path}"))
         inner = _WORKSTREAM.fullmatch(path)
@@ -37,9 +38,7 @@ def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
     return project
 
 
-def _tree(
-    project: FoundProject, documents: dict[str, FoundDocument], shown_as: str, workstream: str, taken: int
-) -> None:
+def _tree(project: FoundProject, documents: _Documents, shown_as: str, workstream: str, taken: int) -> None:
     """A roadmap with its phases and registers: the project's, or those of a workstream."""
     top = {path.upper(): document for path, document in documents.items()}
     main = top.get("ROADMAP.MD") or FoundDocument(shown_as, "")
@@ -49,7 +48,7 @@ def _tree(
     for path, document in documents.items():
         if path.upper().endswith("ROADMAP.MD") and path.startswith(("milestones/", "archive/")):
             _archived(roadmap, document)
-    inside: dict[str, dict[str, FoundDocument]] = defaultdict(dict)
+    inside: dict[str, _Documents] = defaultdict(dict)
     for path, document in documents.items():
         folder, _, name = path.rpartition("/")
         inside[folder][name[:-3]] = document
@@ -82,7 +81,7 @@ def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
                 roadmap.add(own, phase)
 
 
-def _place_folder(roadmap: Roadmap, folder: str, documents: dict[str, FoundDocument], place: FileLine) -> None:
+def _place_folder(roadmap: Roadmap, folder: str, documents: _Documents, place: FileLine) -> None:
     *above, name = folder.split("/")
     named = _FOLDER.fullmatch(name)
     version = VERSION.search("/".join(above))
@@ -127,7 +126,7 @@ def _give_role(project: FoundProject, document: FoundDocument, owner: FoundItem 
     return given
 
 
-def _add_decision(project: FoundProject, place: FileLine, values: Mapping[str, object]) -> None:
+def _add_decision(project: FoundProject, place: FileLine, values: dict[str, str]) -> None:
     project.decisions.append(decision := FoundItem(Decision, "", place))
     decision.learn(values)
 
@@ -141,10 +140,8 @@ def _key_decisions(project: FoundProject, document: FoundDocument) -> None:
 
 def _decision_file(project: FoundProject, document: FoundDocument) -> None:
     source = Source(document.text)
-    bodies = {
-        key(heading.text): "\n".join(source.lines[heading.line + 1 : stop]).strip()
-        for heading, stop in source.sections()
-    }
+    sections = ((key(heading.text), source.lines[heading.line + 1 : stop]) for heading, stop in source.sections())
+    bodies = {name: "\n".join(lines).strip() for name, lines in sections}
     title = next((plain(heading.text) for heading in source.headings), document.path.rpartition("/")[2][:-3])
     whole = bodies.get(key(title)) or source.text[source.front.end :].strip()
     stated = {key(found[1]): found[2] for found in re.finditer(r"(?m)^(?:- )?\*\*(\w+):?\*\*:? *(.+)", source.text)}
@@ -158,7 +155,7 @@ def _decision_file(project: FoundProject, document: FoundDocument) -> None:
 
 
 class _Builder:
-    def __init__(self, project: FoundProject, roadmap: Roadmap, inside: dict[str, dict[str, FoundDocument]]) -> None:
+    def __init__(self, project: FoundProject, roadmap: Roadmap, inside: dict[str, _Documents]) -> None:
         self.project, self.roadmap, self.inside = project, roadmap, inside
         self.slices: dict[Phase, FoundItem] = {}
         self.plans: dict[Phase, dict[str, FoundItem]] = defaultdict(dict)
@@ -217,12 +214,12 @@ class _Builder:
         elif phase.deferred:
             slice_.status, slice_.reason = "skipped", "deferred"
 
-    def _plans(self, slice_: FoundItem, phase: Phase) -> dict[str, dict[str, FoundDocument]]:
+    def _plans(self, slice_: FoundItem, phase: Phase) -> dict[str, _Documents]:
         """Each plan's PLAN and SUMMARY. The phase's other files become the slice's."""
-        plans: dict[str, dict[str, FoundDocument]] = {}
+        plans: dict[str, _Documents] = {}
         first: dict[str, str] = {}
         for folder in phase.folders:
-            slug, found = folder.rpartition("/")[2], sort_files(phase.number, self.inside[folder])
+            slug, found = folder.rpartition("/")[2], planning_plans.sort_files(phase.number, self.inside[folder])
             for name, documents in found.plans.items():
                 name += "" if first.setdefault(name, slug) == slug else f"-{slug}"  # two folders, one number
                 plans[name] = documents | plans.get(name, {})
@@ -231,13 +228,13 @@ class _Builder:
                     _give_role(self.project, document, slice_, role)
         return plans
 
-    def _task(self, task: FoundItem, name: str, documents: dict[str, FoundDocument], said: tuple[bool, str]) -> None:
+    def _task(self, task: FoundItem, name: str, documents: _Documents, said: tuple[bool, str]) -> None:
         task.status = "complete" if said[0] else "pending"
         task.learn({"title": said[1]})
         for role, document in documents.items():
             document.read = _give_role(self.project, document, task, role)
         if "PLAN" in documents:
-            task.learn(values_of(documents["PLAN"].text))
+            task.learn(planning_plans.values_of(documents["PLAN"].text))
         else:
             self.project.remark_on(task, "has no plan, and is imported from its summary.")
         if "SUMMARY" in documents and by_document.says_something(documents["SUMMARY"]):
@@ -274,7 +271,7 @@ class _Builder:
                 task.depends = task.depends or list(waves[earlier])
 
     def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
-        name = plan_name(name)
+        name = planning_plans.plan_name(name)
         if "-" in name and (number := number_of(name.partition("-")[0])) != phase.number:
             homes = [group] if number in group.phases else self.roadmap.homes[number]
             phase = homes[-1].phases[number] if homes else phase

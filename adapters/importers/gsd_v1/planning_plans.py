@@ -6,11 +6,11 @@ from collections.abc import Container
 from textwrap import dedent
 from typing import NamedTuple
 
-from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, number_of
 from gsd_journal.adapters.importers.model import FoundDocument
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
 
+NUMBER = r"(?:[A-Z]{1,6}-)?\d{1,6}[A-Za-z]?(?:\.\d{1,6}){0,3}"
 _PLAN_FILE = re.compile(
     r"(?:(?P<stem>.+)-)?(?P<role>PLAN|SUMMARY)(?P<number>-\d{1,3})?(?: \d)?|(?P<fix>.+-FIX\d*)", re.IGNORECASE
 )
@@ -50,6 +50,16 @@ def _pair(plans: dict[str, dict[str, FoundDocument]], number: str) -> None:
             plans[short] |= plans.pop(name)
     if plans.keys() == {number, "1"} and plans[number].keys().isdisjoint(plans["1"]):
         plans["1"] |= plans.pop(number)
+
+
+def number_of(typed: str) -> str:
+    """A phase's number without its padding and its project's prefix."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"^[A-Za-z]+-", "", typed)).upper()
+
+
+def plan_name(typed: str) -> str:
+    """A plan's name, whether that or its file's was typed."""
+    return re.sub(r"(?i)(?:-PLAN)?(?:\.md)?$", "", typed, count=1)
 
 
 def plan_key(name: str) -> str:

@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gsd_journal.adapters.importers.gsd_v1.planning_names import NUMBER, VERSION, number_of, plan_name
-from gsd_journal.adapters.importers.model import FileLine, alike, natural
+from gsd_journal.adapters.importers.gsd_v1.planning_plans import NUMBER, number_of, plan_name
+from gsd_journal.adapters.importers.model import FileLine
+from gsd_journal.adapters.importers.names import alike, natural
 from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import plain
 from gsd_journal.projections.markdown.source import Source, columns_of, key
 from gsd_journal.projections.markdown.unit_list import FIELD
 
+VERSION = re.compile(r"(?<![\w.])v\d{1,6}(?:\.\d{1,6}){0,3}(?!\w)", re.IGNORECASE)
 _PHASE = re.compile(
     r"\s{0,4}(?:#{2,5}|[-*+]|\d{1,3}\.)\s++(~~)?"
     r"(?:\[([ xX~-]?)\]|([✅✓])|[^\w\s*~]{1,2})?\s*+(~~)?(\*\*)?(~~)?"
@@ -166,9 +168,8 @@ class Roadmap:
 
     def _elsewhere(self, group: PhaseGroup, phase: Phase) -> bool:
         """Whether this is only the details of another milestone's phase, left under this one's heading."""
-        if phase.listed or phase.number in group.phases or group.spans(phase.number):
-            return False
-        return bool(self.having(phase))
+        belongs = phase.listed or phase.number in group.phases or group.spans(phase.number)
+        return not belongs and bool(self.having(phase))
 
     def _named(self, text: str, place: FileLine) -> PhaseGroup | None:
         """The milestone that a line begins with, and what the line says of it."""
@@ -201,9 +202,8 @@ class Roadmap:
 
     def _wrapped(self, number: int, column: int) -> tuple[str, int]:
         """A field's value, and the last line that it goes on in."""
-        lines, last = self.source.lines, number
-        while last + 1 < len(lines) and re.match(r"\s*+[^\W\d]", lines[last + 1]) and not FIELD.match(lines[last + 1]):
-            last += 1
+        lines = self.source.lines
+        last = self.source.last_of_run(number, lambda line: re.match(r"\s*+[^\W\d]", line) and not FIELD.match(line))
         return plain(" ".join([lines[number][column:], *map(str.strip, lines[number + 1 : last + 1])])), last
 
     def _phase(self, mention: re.Match[str], line: int, section: tuple[int, int] | None) -> Phase | None:

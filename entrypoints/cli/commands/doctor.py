@@ -6,7 +6,7 @@ from gsd_journal.entrypoints.cli.terminal import paint
 
 
 class FaultsFound(Refusal):
-    code = "check-failed"
+    code = "faults-found"
 
 
 @subcommand("doctor", "gsd doctor")

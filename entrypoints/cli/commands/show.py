@@ -42,9 +42,8 @@ def _lines(item: dict[str, Any]) -> Iterator[str]:
 
 
 def _title(unit: dict[str, Any]) -> str:
-    return one_line(unit["title"]) + (
-        paint(f"  ← {', '.join(unit['depends_on'])}", "dim") if unit["depends_on"] else ""
-    )
+    waits = ", ".join(unit["depends_on"])
+    return one_line(unit["title"]) + (paint(f"  ← {waits}", "dim") if waits else "")
 
 
 def _text(value: Any) -> str:
@@ -52,9 +51,5 @@ def _text(value: Any) -> str:
         return ", ".join(f"{name} {each}" for name, each in value.items())
     if isinstance(value, list):
         entries = list(map(_text, value))
-        return (
-            "".join(f"\n- {entry}" for entry in entries)
-            if any(" " in entry for entry in entries)
-            else ", ".join(entries)
-        )
+        return "".join(f"\n- {entry}" for entry in entries) if " " in "".join(entries) else ", ".join(entries)
     return "yes" if value is True else str(value)

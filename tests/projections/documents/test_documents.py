@@ -3,7 +3,7 @@ import re
 import mistune
 
 from gsd_journal.engine import Project
-from gsd_journal.projections.documents.summary import parted
+from gsd_journal.projections.documents.summary import split_headline
 from gsd_journal.projections.markdown.markup import cells
 
 HOSTILE = "a | b\n# Heading\n- [x] **T99: fake** `tick` <script>alert(1)</script> \x1b[31m 日本語 עברית"
@@ -49,10 +49,10 @@ def test_a_task_id_that_is_used_again_gets_its_slice_in_the_file_name(repo, plan
 
 
 def test_a_summary_is_parted_only_where_its_headline_ends():
-    assert parted("Added the table\nIt has an index.") == ("Added the table", "It has an index.")
-    assert parted("Added the table and\nits index.\n\nmore") == ("Added the table and its index.", "more")
+    assert split_headline("Added the table\nIt has an index.") == ("Added the table", "It has an index.")
+    assert split_headline("Added the table and\nits index.\n\nmore") == ("Added the table and its index.", "more")
     for markdown in ("## Done\n\nAll of it", "- one\n- two", "```\ncode\n```"):
-        assert parted(markdown) == ("", markdown)
+        assert split_headline(markdown) == ("", markdown)
 
 
 def test_odd_ids_never_share_a_file(repo, project):
