@@ -9,18 +9,15 @@ from pathlib import Path
 from gsd_journal.adapters.disk.project_dirs import locate
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.parallel import coordinator, worker
 
 
 def main(role: str, *arguments: str) -> None:
     workspace = Workspace(locate(Path()), on_notice=lambda text: print(now(), text, flush=True))
     try:
         if role == "coordinate":
-            from gsd_journal.engine.parallel.coordinator import coordinate
-
-            coordinate(workspace)
+            coordinator.coordinate(workspace)
         else:
-            from gsd_journal.engine.parallel import worker
-
             (worker.work if role == "work" else worker.plan)(workspace, *arguments)
     except Refusal as refusal:
         workspace.notify(str(refusal))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Taken, Unavailable
 
 NAMES = ("gsd", "gsd-journal")
 """The second is for settings in which GSD Pi's server, or any other, already has the first."""
@@ -58,32 +58,37 @@ class McpInstallation(NamedTuple):
 def install(checkout: Path, client_name: str, program: str) -> McpInstallation:
     client = CLIENTS.get(client_name.strip().lower())
     if client is None:
-        raise Refusal(f"{client_name!r} is not a known client. Choose from: claude, gemini, codex, cursor.")
+        raise Invalid(f"{client_name!r} is not a known client. Choose from: claude, gemini, codex, cursor.")
     path, toml = checkout / client.path, client.path.endswith(".toml")
     whole = files.read_text(path, limits.DOCUMENT, "utf-8") if path.exists() else ""
     text = whole.removeprefix("\ufeff")
     try:
         servers = _servers(text, client.key, toml)
     except (ValueError, RecursionError) as error:
-        raise Refusal(
+        raise Invalid(
             f"{client.path} was left as it is, since it cannot be read: {error}. Correct it, and try again."
         ) from None
     if ours := next((name for name, entry in servers.items() if _is_ours(entry, program)), None):
         return McpInstallation(client.path, ours, False, client.next_step)
     name = next((name for name in NAMES if name not in servers), None)
     if name is None:
-        raise Refusal(f"{client.path} has other servers called {' and '.join(NAMES)}. Rename one, and try again.")
+        raise Taken(f"{client.path} has other servers called {' and '.join(NAMES)}. Rename one, and try again.")
     entry = {"command": program, "args": ["mcp"], **client.entry}
     newline = "\r\n" if "\r\n" in text else "\n"
     edited = (_with_table if toml else _with_member)(text, client.key, name, entry, newline)
     try:
         _servers(edited, client.key, toml)[name]
     except (ValueError, KeyError):
-        raise Refusal(
+        raise Invalid(
             f"{client.path} was left as it is, since its {client.key} is written in a form that cannot be added to. "
             f"Add a server `{name}` by hand, with the command `{program}` and the argument `mcp`."
         ) from None
-    _write(path, whole.removesuffix(text) + edited)
+    try:
+        files.replace(path, (whole.removesuffix(text) + edited).encode())
+    except OSError as error:
+        raise Unavailable(
+            f"{error.filename} cannot be written: {error.strerror}. Put that right, and try again."
+        ) from None
     return McpInstallation(client.path, name, True, client.next_step)
 
 
@@ -138,10 +143,3 @@ def _with_member(text: str, key: str, name: str, entry: Mapping[str, Any], newli
     elif bare[place] == "}":
         added += newline + step * level
     return text[:place] + added + text[place:]
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        files.replace(path, text.encode())
-    except OSError as error:
-        raise Refusal(f"{error.filename} cannot be written: {error.strerror}. Put that right, and try again.") from None

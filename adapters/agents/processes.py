@@ -21,7 +21,7 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git.queries import scrubbed_environment
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Unavailable
 
 KEPT = 500_000
 """Of each stream, this many bytes are kept from its start and as many from its end."""
@@ -34,7 +34,7 @@ _CHUNK = 1 << 16
 ProcessEnding = Literal["exited", "timed-out", "idle", "stopped", "prompted"]
 
 
-class Unstartable(Refusal):
+class Unstartable(Unavailable):
     """There is no such program, or it may not be run."""
 
 

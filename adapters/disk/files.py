@@ -11,18 +11,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from gsd_journal.adapters.disk import drafts
 from gsd_journal.adapters.git.layout import git_dir_of, top_of
 from gsd_journal.adapters.git.tracking import being_written, tracked
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge, Unavailable
 
 AnyPath = Path | str
-DRAFT = ".gsd-tmp"
-"""What ends the name of a file that is still being written."""
 _MOST_LINKS = 40
 
 
-class ForeignLink(PermissionError, Refusal):
+class ForeignLink(PermissionError, Unavailable):
     """A path leads through a link that came with the repository. `filename` is that link."""
 
     def __str__(self) -> str:
@@ -133,12 +132,12 @@ def read_stream(stream: BinaryIO, name: object, limit: int, encoding: str = "utf
     while len(data) <= limit and (chunk := stream.read(max(len(data), 1 << 16))):
         data += chunk
     if len(data) > limit:
-        raise Refusal(f"{name} is larger than the limit of {limits.spell(limit)}. Shorten it, or split it.")
+        raise TooLarge(f"{name} is larger than the limit of {limits.spell(limit)}. Shorten it, or split it.")
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Refusal(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise Invalid(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def read_text(path: AnyPath, limit: int, encoding: str = "utf-8-sig") -> str:
@@ -149,7 +148,8 @@ def read_text(path: AnyPath, limit: int, encoding: str = "utf-8-sig") -> str:
     except ForeignLink:
         raise
     except OSError as error:
-        raise Refusal(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        kind = NotFound if isinstance(error, FileNotFoundError) else Unavailable
+        raise kind(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def make_folder(path: AnyPath) -> None:
@@ -192,17 +192,10 @@ def replace(path: AnyPath, data: bytes, scratch: AnyPath | None = None, *, mode:
     if scratch is None and mode is None:
         with suppress(FileNotFoundError):
             mode = stat.S_IMODE(os.stat(target).st_mode)
-    draft = f"{scratch or os.path.dirname(target)}/.{os.urandom(6).hex()}{DRAFT}"
     try:
-        write(draft, data, mode=mode)
-        try:
-            os.replace(draft, target)
-        except FileNotFoundError:
-            make_folder(os.path.dirname(target))
-            os.replace(draft, target)
+        with drafts.replacing(target, scratch) as draft:
+            write(draft, data, mode=mode)
     except OSError as error:
-        with suppress(OSError):
-            os.unlink(draft)
         if scratch is None or error.errno not in (errno.EXDEV, errno.ENOENT):
             raise OSError(error.errno, error.strerror, target) from None
         replace(target, data, mode=mode)  # the scratch folder is on another disk, or was cleaned away
@@ -230,9 +223,8 @@ def hard_link(source: AnyPath, target: AnyPath, *, replacing: bool = True) -> No
     if not (replacing and os.path.lexists(target)):
         os.link(_entry(source), _entry(target), follow_symlinks=False)
         return
-    draft = f"{_entry(target)}.{os.urandom(6).hex()}{DRAFT}"
-    os.link(_entry(source), draft, follow_symlinks=False)
-    os.replace(draft, _entry(target))
+    with drafts.replacing(_entry(target)) as draft:
+        os.link(_entry(source), draft, follow_symlinks=False)
     delete(draft)  # a rename does nothing where both names are one file already
 
 

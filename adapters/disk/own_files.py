@@ -1,6 +1,6 @@
 """The files that are one clone's own: its database, locks, caches, agents' output and quarantine.
 
-They stand in `.gsd/`, which is all that a sandboxed agent may write. But there a commit can put a stranger's in their
+They stand in `.gsd/`, which is all that a sandboxed agent may write. But there a commit can put someone else's in their
 place, and `git clean` deletes them. Neither reaches into the git directory, so each has a *second place* there, under
 `gsd/files/`:
 

@@ -10,7 +10,7 @@ from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.own_files import DATABASE, OwnFiles
 from gsd_journal.adapters.git.layout import common_dir, git_dir_of, top_of
 
-_SIGNS_OF_AN_OPERATION = frozenset(("MERGE_HEAD", "MERGE_MSG", "rebase-merge", "rebase-apply", "BISECT_LOG"))
+_OPERATION_FILES = frozenset(("MERGE_HEAD", "MERGE_MSG", "rebase-merge", "rebase-apply", "BISECT_LOG"))
 _MAIN_CHECKOUT = "gsd/main-checkout"
 """In a repository that is bare or apart from its files: a file that names the checkout which holds the projects."""
 
@@ -72,8 +72,8 @@ class ProjectDirs:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
     def busy(self) -> str | None:
-        """The git operation, such as a rebase, that the root is in the middle of. Without a sign, git is not asked."""
-        if not (self.top and self.git_dir) or _SIGNS_OF_AN_OPERATION.isdisjoint(files.names(self.git_dir)):
+        """The operation, such as a rebase, that the root is in the middle of. Git is asked only on a hint."""
+        if not (self.top and self.git_dir) or _OPERATION_FILES.isdisjoint(files.names(self.git_dir)):
             return None
         from gsd_journal.adapters.git.queries import operation_under_way
 

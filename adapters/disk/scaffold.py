@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters.disk import files, formatter_ignores
+from gsd_journal.adapters.disk import drafts, files, formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git.layout import common_dir
 from gsd_journal.adapters.git.tracking import tracked
@@ -113,7 +113,7 @@ def keep_excludes(dirs: ProjectDirs, git: GitPreferences) -> None:
     """Have this clone ignore the runtime files on every branch, also on one from before the project."""
     private = (".gsd",) if git.manage_gitignore and not git.commit_docs else ()
     with suppress(OSError):  # as in an agent's sandbox
-        _keep_excluded(dirs, dirs.root, [f"/{path}" for path in (*RUNTIME_PATHS, *private, f"**/*{files.DRAFT}")])
+        _keep_excluded(dirs, dirs.root, [f"/{path}" for path in (*RUNTIME_PATHS, *private, f"**/*{drafts.SUFFIX}")])
 
 
 def exclude(dirs: ProjectDirs, folder: Path) -> None:

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.adapters.git.queries import scrubbed_environment
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Run, Unavailable
 
 OLDEST = (2, 38)
 """The first git with `merge-tree --write-tree`."""
@@ -27,6 +27,8 @@ _VERSIONS: dict[str, str] = {}
 class GitFailed(Refusal):
     """Git or a hook said no. The same thing may work once a person has dealt with the cause."""
 
+    code = "git-failed"
+
 
 def terminated(entries: Iterable[str]) -> str:
     return "".join(f"{entry}\0" for entry in entries)
@@ -39,7 +41,7 @@ def entries(output: str) -> list[str]:
 def _require_checkout(top: Path) -> None:
     """Or else git would look for another repository: the one around it, or committed files that pass for one."""
     if not git_dir_of(top):
-        raise GitFailed(f"{top} is not a git checkout. See what is wrong with: gsd doctor")
+        raise GitFailed(f"{top} is not a git checkout. See what is wrong with: ", Run("gsd doctor"))
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Git:
         path = os.environ.get("PATH", "")
         version = _VERSIONS.get(path) or git.ask("version")
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST:
-            raise Refusal(f"gsd needs git {OLDEST[0]}.{OLDEST[1]} or newer, and this is {version}. Upgrade git.")
+            raise Unavailable(f"gsd needs git {OLDEST[0]}.{OLDEST[1]} or newer, and this is {version}. Upgrade git.")
         _VERSIONS[path] = version
         hooks = git.find("config", "--type=path", "--get", "core.hooksPath")
         return replace(git, hooks=top / hooks) if hooks else git

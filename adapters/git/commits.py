@@ -8,6 +8,7 @@ from gsd_journal.adapters.git import status
 from gsd_journal.adapters.git.command import Git, GitFailed, entries, terminated
 from gsd_journal.adapters.git.queries import operation_under_way
 from gsd_journal.adapters.git.status import FileChange
+from gsd_journal.domain.core.errors import Run
 
 _UTF_8 = ("-c", "i18n.commitEncoding=UTF-8")
 """Our messages are that in every locale."""
@@ -90,7 +91,7 @@ def require_at_rest(git: Git, changes: Sequence[FileChange] = ()) -> None:
 def require_whole(git: Git) -> None:
     """In a worktree that was never filled, every file would pass for deleted."""
     if (git.folder / "locked").exists() and not (git.folder / "index").exists():
-        raise GitFailed(f"Git was killed while it filled {git.top}. Run: git worktree remove -f -f {git.top}")
+        raise GitFailed(f"Git was killed while it filled {git.top}. Run: ", Run(f"git worktree remove -f -f {git.top}"))
 
 
 def marked(git: Git, mark: str, line: str, ref: str, base: str) -> str | None:

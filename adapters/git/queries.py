@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from gsd_journal.adapters.git.layout import git_dir_of, top_of
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Unavailable
 
 # What `git rev-parse --local-env-vars` lists, less the configuration: each would aim git at another repository.
 # The last four would change what our paths mean.
@@ -36,7 +36,7 @@ _STATE_FILES = {
 _STATE_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
-class GitRefuses(Refusal):
+class GitRefuses(Unavailable):
     """Git will answer no question about this repository."""
 
     def __init__(self, top: Path, complaint: str) -> None:

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from gsd_journal.adapters.disk import drafts
 from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
 
 _BLANK_INDEX = 100
@@ -27,9 +28,8 @@ def tracked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool]
             return None
         with suppress(OSError):  # the git directory may be read-only, as in an agent's sandbox
             note.parent.mkdir(parents=True, exist_ok=True)
-            draft = note.with_suffix(f".{os.urandom(4).hex()}")
-            draft.write_text(json.dumps([[index, *paths], answer]), encoding="ascii")
-            draft.replace(note)
+            with drafts.replacing(note) as draft:
+                Path(draft).write_text(json.dumps([[index, *paths], answer]), encoding="ascii")
     _ANSWERS[top, paths] = index, answer
     return answer
 

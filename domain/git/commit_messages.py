@@ -58,7 +58,7 @@ def _entry(unit: Unit) -> str:
 
 def _type_of(text: str) -> str:
     words = set(re.findall(r"[a-z]+", text.lower()))
-    return next((name for name, signs in _TYPES.items() if words.intersection(signs.split())), "feat")
+    return next((name for name, hints in _TYPES.items() if words.intersection(hints.split())), "feat")
 
 
 def _subject(kind: str, text: str) -> str:

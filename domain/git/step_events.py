@@ -1,12 +1,12 @@
 """What happens to git steps and worktrees. None of it holds git's output or an absolute path."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.event import Event
+from gsd_journal.domain.core.event import Context, Deciding, Event, NewEvent
 from gsd_journal.domain.core.values import Check, Label, Text, Uid, matching
-from gsd_journal.domain.git.steps import Action, Isolation, Step, Worktree
+from gsd_journal.domain.git.steps import Action, BranchIsolation, Isolation, Step, StepVerdict, Worktree
 
 _NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f\ud800-\udfff~^:?*\[\\]|\.\.|@\{|//|^[-/]|(^|/)\.|\.lock(/|$)|[./]$")
 
@@ -70,10 +70,10 @@ class Failed(GitEvent):
 class Settled(GitEvent):
     verb = "settled"
     kinds = ("step",)
-    verdict: Label
+    verdict: Label  # any, since a later release may have more
 
     def evolve(self, item: Step, record: Envelope) -> None:
-        item.status, item.verdict = "complete", self.verdict
+        vars(item).update(status="complete", verdict=self.verdict)
 
 
 class WorktreeCreated(GitEvent):
@@ -84,7 +84,7 @@ class WorktreeCreated(GitEvent):
     name: WorktreeName
     branch: BranchName
     target: BranchName
-    isolation: Literal["branch", "worktree"]
+    isolation: BranchIsolation
     base: CommitId = ""
 
     def evolve(self, item: Worktree, record: Envelope) -> None:
@@ -148,3 +148,14 @@ class WorktreeRemoved(GitEvent):
 
     def evolve(self, item: Worktree, record: Envelope) -> None:
         item.status = "removed"
+
+
+def requesting(context: Context, request: Requested) -> Deciding[str]:
+    """Record a request, less its blank fields, and give the step's uid."""
+    uid = context.new_uid()
+    yield Requested(**{name: value for name, value in request.given().items() if value not in ("", [])}).of(uid)
+    return uid
+
+
+def settled(step: Step, verdict: StepVerdict) -> NewEvent:
+    return Settled(verdict=verdict).on(step)

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Annotated, NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Run, Taken, WrongState
+from gsd_journal.domain.core.errors import Run, Taken
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import PROJECT, Claimable, Task, Unit
 from gsd_journal.domain.core.values import Label, Text, Uid, matching, such_that
@@ -102,7 +102,7 @@ def begin(context: Context, uid: str, work: Work, terms: Terms) -> Deciding[bool
     state, (lease, budget, policy, checkout, worker, unmerged) = context.state, terms
     unit = state.get(work.uid)
     if policy is None and (reason := out_of_turn(state, work)):
-        raise WrongState(reason)
+        raise reason
     due = ready(state, policy, unit if isinstance(unit, Unit) else None) if policy else [work]
     if not isinstance(unit, Claimable) or not any((each.uid, each.kind) == (work.uid, work.kind) for each in due):
         raise Taken(f"{work.id} has moved on meanwhile. To see where it stands, run: ", Run("gsd status"))

@@ -7,19 +7,21 @@ from gsd_journal.domain.core.items import PROJECT, Item
 from gsd_journal.domain.core.state import State
 
 AttemptOutcome = Literal["passed", "failed", "timed-out", "conflicted", "interrupted"]
+AttemptStatus = Literal["running", AttemptOutcome]
 CheckoutKind = Literal["root", "milestone", "task"]
 MOST_COST = 1e9
-FAILURES = ("failed", "timed-out")
+FAILURES: tuple[AttemptOutcome, ...] = ("failed", "timed-out")
 
 
 class Attempt(Item):
-    """`parent` is its unit's uid, or empty for the project's own work. `status` is `running`, and then its outcome."""
+    """`parent` is its unit's uid, or empty for the project's own work."""
 
     kind = "attempt"
+    status: AttemptStatus
     work: str = ""
     """The kind of work, such as `execute-task`."""
     actor: str = ""
-    checkout: str = "root"
+    checkout: CheckoutKind = "root"
     """Whose checkout it ran in: the project's `root`, or the worktree of its `milestone` or of its `task`."""
     worker: bool = False
     """A parallel worker made it, so it counts against `parallel.budget_ceiling`."""

@@ -8,10 +8,10 @@ from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.values import Uid
 from gsd_journal.domain.records.documents import derived_uid
 from gsd_journal.domain.runs.attempts import Attempt
-from gsd_journal.domain.runs.workers import AT_WORK, MOST_RESTARTS, Worker, WorkerEnding, worker_of
+from gsd_journal.domain.runs.workers import AT_WORK, MOST_RESTARTS, Worker, WorkerEnding, WorkerState, worker_of
 
 Signal = Literal["pause", "resume", "stop"]
-_AFTER: dict[Signal, dict[str, str]] = {
+_AFTER: dict[Signal, dict[WorkerState, WorkerState]] = {
     "pause": {"running": "pausing", "queued": "paused"},
     "resume": {"pausing": "running", "paused": "queued", "stopped": "queued", "error": "queued"},
     "stop": {"running": "stopping", "pausing": "stopping", "queued": "stopped", "paused": "stopped"},

@@ -1,8 +1,10 @@
 """Parallel workers, one to a milestone, and which of them should start: a pure function of the state."""
 
-from collections.abc import Collection, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Container, Iterator
+from itertools import islice
+from typing import Literal
 
+from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import OPEN, Item, Milestone, Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.plan.readiness import own_obstacle, unmerged_dependency
@@ -11,14 +13,19 @@ from gsd_journal.domain.plan.waves import written_by
 from gsd_journal.domain.runs.guardrails import LocalFacts, available
 
 WorkerEnding = Literal["finished", "conflict", "paused", "stopped", "error"]
-AT_WORK = ("running", "pausing", "stopping")
+WorkerState = Literal["queued", "running", "pausing", "stopping", WorkerEnding]
+MergeOutcome = Literal["merged", "conflict", "held", "failed", "in-review"]
+AT_WORK: tuple[WorkerState, ...] = ("running", "pausing", "stopping")
+MERGE_SUCCESSES: tuple[MergeOutcome, ...] = ("merged", "in-review")
+"""Any other outcome leaves a person something to put right."""
 MOST_RESTARTS = 10
 
 
 class Worker(Item):
-    """`parent` is its milestone. `status` is `queued`, one of `AT_WORK`, or how it ended."""
+    """`parent` is its milestone."""
 
     kind = "worker"
+    status: WorkerState
     clone: str = ""
     """The stream of the clone that queued it. No other clone starts a process for it."""
     discuss: bool = False
@@ -28,27 +35,28 @@ class Worker(Item):
     """How often in a row it has been started with no `progress` in between."""
 
 
-class SharedFiles(NamedTuple):
-    milestones: tuple[str, str]
-    files: list[str]
+def worker_of(state: State, milestone: str, streams: Container[str] | None = None) -> Worker | None:
+    """A milestone's worker: whichever clone queued it, or only if the one with these streams did."""
+    worker = next(state.each(Worker, milestone), None)
+    return worker if worker and (streams is None or worker.clone in streams) else None
 
 
-def worker_of(state: State, milestone: str) -> Worker | None:
-    return next(state.each(Worker, milestone), None)
+def own_workers(state: State, streams: Container[str], *statuses: WorkerState) -> list[Worker]:
+    return [worker for worker in state.each(Worker, None, status=statuses) if worker.clone in streams]
 
 
-def ineligibility(state: State, policy: Policy, facts: LocalFacts, milestone: Milestone) -> str | None:
+def ineligibility(state: State, policy: Policy, facts: LocalFacts, milestone: Milestone) -> WrongState | None:
     """Why a worker would have nothing to do in this milestone."""
     if milestone.closed:
-        return f"{milestone.label} is {'complete' if milestone.status == 'complete' else 'discarded'}."
+        return WrongState(f"{milestone.label} is {'complete' if milestone.status == 'complete' else 'discarded'}.")
     if policy.deep and groundwork(state):
-        return "The project itself is not planned yet. Run: gsd run PROJECT"
+        return WrongState("The project itself is not planned yet. Run: ", Run("gsd run PROJECT"))
     if reason := own_obstacle(state, milestone) or unmerged_dependency(state, milestone, facts.unmerged):
-        return str(reason)
+        return reason
     if any(work.kind != "discuss-slice" for work in ready(state, policy, milestone)):
         return None
-    waiting = f"{milestone.label} is waiting for a discussion. Run: gsd discuss"
-    return str(next(iter(focus_on(state, milestone).blockers or failures(state, milestone)), waiting))
+    waiting = WrongState(f"{milestone.label} is waiting for a discussion. Run: ", Run("gsd discuss"))
+    return next(iter(focus_on(state, milestone).blockers or failures(state, milestone)), waiting)
 
 
 def to_start(
@@ -58,9 +66,10 @@ def to_start(
 
     A worker that is at work, by the journal, in a milestone that nothing drives has died, and goes first.
     """
-    ours = [worker for worker in state.each(Worker, None, status=("queued", *AT_WORK)) if worker.clone in streams]
+    ours = own_workers(state, streams, "queued", *AT_WORK)
     free = most - sum(worker.parent in driven and worker.status in AT_WORK for worker in ours)
-    idle = [(worker, unit) for worker in ours if worker.parent not in driven and (unit := _milestone(state, worker))]
+    pairs = ((worker, state.get(worker.parent)) for worker in ours if worker.parent not in driven)
+    idle = [(worker, unit) for worker, unit in pairs if isinstance(unit, Milestone)]
     idle.sort(key=lambda pair: (pair[0].status == "queued", pair[1].rank, pair[1].first_order))
 
     def due() -> Iterator[Milestone]:
@@ -72,16 +81,11 @@ def to_start(
             ):
                 yield milestone
 
-    return [milestone for _, milestone in zip(range(free), due(), strict=False)]
+    return list(islice(due(), max(free, 0)))
 
 
-def _milestone(state: State, worker: Worker) -> Milestone | None:
-    found = state.get(worker.parent)
-    return found if isinstance(found, Milestone) else None
-
-
-def overlaps(state: State, milestones: list[Milestone]) -> list[SharedFiles]:
-    """The pairs of milestones whose open tasks name the same files."""
+def overlaps(state: State, milestones: list[Milestone]) -> dict[tuple[str, str], list[str]]:
+    """For each pair of milestones, the files that open tasks of both name."""
     seen: dict[str, list[str]] = {}
     shared: dict[tuple[str, str], list[str]] = {}
     for milestone in milestones:
@@ -90,7 +94,7 @@ def overlaps(state: State, milestones: list[Milestone]) -> list[SharedFiles]:
             for earlier in seen.setdefault(path, []):
                 shared.setdefault((earlier, milestone.label), []).append(path)
             seen[path].append(milestone.label)
-    return [SharedFiles(pair, files) for pair, files in shared.items()]
+    return shared
 
 
 def slices_can_land(state: State, policy: Policy, milestone: str) -> bool:

@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
-from gsd_journal.adapters.disk import scaffold
+from gsd_journal.adapters.disk import locks, scaffold
 from gsd_journal.adapters.git import commits, status, trees
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Refusal, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find
+from gsd_journal.domain.git.step_events import Requested
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell, worktree_locks
+from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import (
@@ -25,7 +26,7 @@ from gsd_journal.engine.git.results import (
     WorktreeRemoval,
     WorktreeVisit,
 )
-from gsd_journal.engine.git.session import session
+from gsd_journal.engine.git.step_runner import session
 from gsd_journal.engine.git.steps import committing, creating, integrating, merging, pushing, removing
 from gsd_journal.engine.plan.tasks import Tasks
 from gsd_journal.engine.plan.units import CompletionFields
@@ -55,12 +56,12 @@ class Worktrees:
                 milestone = site.unit if site else state.named(Milestone, name)
             if not isinstance(milestone, Milestone) or (site and milestone.closed):
                 if not (site or _NAME.fullmatch(name)):
-                    raise Refusal(f"{name[:70]!r} cannot name a worktree. Use up to 64 letters, digits, - and _.")
-                request = creating.request(opened, found, site, f"worktree/{name}", "worktree")
-                step = opened.take(**request, parent=milestone.uid if milestone else "")
+                    raise Invalid(f"{name[:70]!r} cannot name a worktree. Use up to 64 letters, digits, - and _.")
+                uid = milestone.uid if milestone else ""
+                step = opened.take(creating.request(opened, found, site, uid, f"worktree/{name}", "worktree"))
                 return opened.worktrees / step.name / opened.inner
             if not opened.git.commit_at("HEAD"):
-                raise Refusal(creating.NO_COMMIT)
+                raise creating.no_commit()
         return lifecycle.start(self._workspace, milestone.label, "worktree").path
 
     def path(self, name: str) -> Path:
@@ -68,7 +69,9 @@ class Worktrees:
         site = inventory.find(repository, name)
         if path := _path(repository, site):
             return path
-        raise Refusal(f"{site.branch} is not checked out. To give it a worktree, run: gsd worktree add {site.label}")
+        raise WrongState(
+            f"{site.branch} is not checked out. To give it a worktree, run: ", Run(f"gsd worktree add {site.label}")
+        )
 
     def merge(self, name: str | None = None, *, into: str | None = None, keep: bool = False) -> WorktreeMerge:
         """Land a worktree or a milestone's branch, and remove it unless it is to `keep` going.
@@ -90,14 +93,10 @@ class Worktrees:
         with session(self._workspace) as opened:
             site = inventory.find(opened, name)
             if not force and (work := removing.pending_work(opened, site)):
-                raise Refusal(
-                    f"{site.label} was kept: {work}. To land that, run: gsd worktree merge {site.label}\n"
-                    f"To discard it, run: gsd worktree remove {site.label} --force"
-                )
-            removal = removing.discard(opened, site, force=force)
-        if not removal.removed:
-            raise Refusal(f"{removal.name} was kept: {removal.reason}.")
-        return removal
+                land = Run(f"gsd worktree merge {site.label}")
+                discard = "\nTo discard it, run: ", Run(f"gsd worktree remove {site.label} --force")
+                raise WrongState(f"{site.label} was kept: {work}. To land that, run: ", land, *discard)
+            return removing.discard(opened, site, force=force, insist=True)
 
     def push(self, name: str | None = None, *, pull_request: bool = False) -> WorktreePush:
         """Commit the planning files on the branch and push it; with `pull_request`, open one through `gh`."""
@@ -107,13 +106,13 @@ class Worktrees:
     def open(self, name: str | None = None, command: Sequence[str] = ()) -> WorktreeVisit:
         """Run a command, the interactive agent or a shell in a worktree. One that nothing came of is then removed."""
         workspace = self._workspace
-        command = command or workspace.preferences.agent.interactive or [os.environ.get("SHELL") or "/bin/sh"]
+        command = command or workspace.preferences.agent.interactive
         repository = Repository(workspace)
         found = inventory.sites(repository)
         known = inventory.lookup(found, name) if name else None
         name = known.name if known else name or shell.fresh_name([site.name for site in found])
         failure, code = None, 0
-        with worktree_locks.occupying(workspace.dirs, name) as lock:
+        with locks.occupying(workspace.dirs, name) as lock:
             path = self.add(name)
             try:
                 code = shell.attend(command, path, {"GSD_PROJECT_ROOT": str(workspace.dirs.root)}, lock)
@@ -132,12 +131,9 @@ class Worktrees:
     @contextmanager
     def occupying(self, name: str) -> Iterator[int]:
         """Mark a worktree as in use, so that nothing removes it. The mark goes when its descriptor is closed."""
-        site = (
-            inventory.lookup(inventory.sites(Repository(self._workspace)), name)
-            if self._workspace.dirs.git_dir
-            else None
-        )
-        with worktree_locks.occupying(self._workspace.dirs, site.name if site else name) as lock:
+        found = inventory.sites(Repository(self._workspace)) if self._workspace.dirs.git_dir else []
+        site = inventory.lookup(found, name)
+        with locks.occupying(self._workspace.dirs, site.name if site else name) as lock:
             yield lock
 
     def commit_planning(self) -> str | None:
@@ -155,7 +151,7 @@ class Worktrees:
                 planning_files.warn_if_ignored(opened)
                 return None
             commits.require_at_rest(opened.git)
-            return opened.take(action="planning", **committing.place(opened, opened.git)).commit or None
+            return opened.take(Requested(action="planning", **committing.place(opened, opened.git))).commit or None
 
     def complete_task(self, task: str, summary: str = "", **report: Unpack[CompletionFields]) -> TaskCommit:
         """Complete a task and commit its work, as one command. While an agent is at it, this only stages the report."""
@@ -212,14 +208,13 @@ class Worktrees:
                 return None
             # The milestone may have been given a worktree since the task's was made.
             target = integrating.checkout_of(opened, self._milestone(task.partition("/")[0])).branch()
-            return removing.take_step(opened, site, "integrate", target=target).commit or None
+            return removing.take_step(opened, site, Requested(action="integrate", target=target)).commit or None
 
     def remove_for_task(self, task: str) -> None:
         """Put a task's worktree aside, if it has one, so that the task can start afresh."""
         with session(self._workspace) as opened:
-            site = integrating.site_of(opened, task)
-            if site and not (removal := removing.discard(opened, site, force=True)).removed:
-                raise Refusal(f"{removal.name} was kept: {removal.reason}.")
+            if site := integrating.site_of(opened, task):
+                removing.discard(opened, site, force=True, insist=True)
 
     def run_hooks(self, milestone: str, since: str) -> None:
         """Run the pre-commit hook once on all that a milestone has committed since a commit, or raise `CheckFailed`."""
@@ -228,9 +223,8 @@ class Worktrees:
             hook = opened.git.top / opened.git.ask("rev-parse", "--git-path", "hooks/pre-commit")
             if os.access(hook, os.X_OK):
                 opened.drop(opened.unsettled(action="hooks", parent=uid))
-                opened.take(
-                    action="hooks", parent=uid, base=since, branch=integrating.checkout_of(opened, uid).branch()
-                )
+                branch = integrating.checkout_of(opened, uid).branch()
+                opened.take(Requested(action="hooks", parent=uid, base=since, branch=branch))
 
     def _milestone(self, name: str) -> str:
         with self._workspace.reading() as state:
@@ -261,5 +255,5 @@ def _listed(repository: Repository, site: Site) -> WorktreeInfo:
         removed=sum(removed for _, removed in lines),
         target=target,
         milestone=site.unit.label if isinstance(site.unit, Milestone) else None,
-        in_use=worktree_locks.in_use(repository.dirs, site.name),
+        in_use=locks.in_use(repository.dirs, site.name),
     )

@@ -12,51 +12,49 @@ from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
 
 
-def examine(workspace: Workspace) -> list[Finding]:
+def findings(workspace: Workspace) -> list[Finding]:
+    if not workspace.dirs.git_dir:
+        return []
     with workspace.reading() as state:
         waiting = list(pending_steps.waiting_steps(workspace, state))
         found = list(pending_steps.waiting_merges(workspace, state))
-    if waiting and _under_way(workspace):
+    if waiting and locks.holder_note(workspace.dirs, "git.lock") is not None:
         return [Finding("git", "A git step is under way, so git was not checked.", "gsd doctor, later", fault=False)]
     try:
         repository = Repository(workspace)
         sites = inventory.sites(repository)
         found += [finding for site in sites for finding in _orphans(repository, site)]
-        found += _leftovers(repository, sites)
+        found += _files_left(repository, sites)
     except Refusal as refusal:
         found.append(Finding("git", str(refusal), "put git right, then: gsd doctor"))
     return [*waiting, *found]
 
 
-def _under_way(workspace: Workspace) -> bool:
-    return locks.holder_note(workspace.dirs, "git.lock") is not None
-
-
 def _orphans(repository: Repository, site: Site) -> Iterator[Finding]:
-    settle = f"gsd worktree merge {site.label} to land it, or gsd worktree remove {site.label} to let it go"
+    decide = f"gsd worktree merge {site.label} to land it, or gsd worktree remove {site.label} to let it go"
     milestone = site.unit if isinstance(site.unit, Milestone) else None
     if site.folder and not site.top:
-        yield Finding("git", f"The worktree {site.label} is orphaned: {site.folder.top} is missing.", settle)
+        yield Finding("git", f"The worktree {site.label} is orphaned: {site.folder.top} is missing.", decide)
     elif site.orphaned and not site.tip:
         cure = f"git branch {site.branch} COMMIT to bring it back, or gsd worktree clean if it was merged"
         yield Finding("git", f"The branch {site.branch} was deleted without gsd.", cure, fault=False)
     elif site.orphaned:
         ours = not site.record or site.record.status != "open" or inventory.is_ours(repository, site)
-        yield Finding("git", f"The branch {site.branch} is orphaned: no worktree has it.", settle, fault=ours)
+        yield Finding("git", f"The branch {site.branch} is orphaned: no worktree has it.", decide, fault=ours)
     elif site.strayed and site.folder:
         message = f"The worktree {site.label} is on {site.folder.branch or 'a detached HEAD'}, not on {site.branch}."
         yield Finding("git", message, f"git switch {site.branch} in it, and git merge what is to be kept", fault=False)
     elif site.branch.startswith("milestone/") and (milestone is None or milestone.status == "skipped"):
         why = "was discarded" if milestone else "is not in the journal"
-        yield Finding("git", f"{site.branch} is orphaned: its milestone {why}.", settle, fault=False)
+        yield Finding("git", f"{site.branch} is orphaned: its milestone {why}.", decide, fault=False)
     elif milestone and milestone.status == "complete" and not site.record:
-        yield Finding("git", f"{site.label} is complete but unmerged.", settle, fault=False)
+        yield Finding("git", f"{site.label} is complete but unmerged.", decide, fault=False)
 
 
-def _leftovers(repository: Repository, sites: list[Site]) -> Iterator[Finding]:
+def _files_left(repository: Repository, sites: list[Site]) -> Iterator[Finding]:
     tops = [site.top for site in sites if site.top]
-    for dirs in repository.worktree_folders():
-        for folder in (dirs / name for name in sorted(files.names(dirs))):
+    for parent in repository.worktree_folders():
+        for folder in (parent / name for name in sorted(files.names(parent))):
             if not folder.is_symlink() and folder not in tops and folder.name[0] != "." and files.names(folder):
                 cure = "save what you need from it, and delete it"
                 yield Finding("git", f"{folder} is orphaned: git does not know it as a worktree.", cure)

@@ -6,20 +6,20 @@ import shlex
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import checkouts, scratch, secrets, status, trees
 from gsd_journal.adapters.git.checkouts import Checkout
 from gsd_journal.adapters.git.layout import git_dir_of
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run, Unavailable, missing
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.git.step_events import WorktreeFound
 from gsd_journal.domain.git.steps import Worktree
 from gsd_journal.engine.git.repository import Repository
+from gsd_journal.engine.git.results import WorktreeStatus
 
 OUR_BRANCHES = ("milestone/", "worktree/", "task/")
-Standing = Literal["clean", "merged", "unmerged", "uncommitted"]
 
 
 class Site(NamedTuple):
@@ -94,10 +94,11 @@ def sites(repository: Repository) -> list[Site]:
 def _require_unmoved(known: list[Checkout], homes: tuple[Path, ...]) -> None:
     """Git knows worktrees by absolute paths. Once the project has moved, their files would pass for gone."""
     lost = (each.top for each in known if not each.present and each.top.parent not in homes)
-    places = (dirs / top.name for top in lost for dirs in homes if dirs.name == top.parent.name)
+    places = (parent / top.name for top in lost for parent in homes if parent.name == top.parent.name)
     if moved := [str(place) for place in places if (place / ".git").is_file() and not git_dir_of(place)]:
-        raise Refusal(
-            f"The project has moved, and git has lost its worktrees. Run: git worktree repair {shlex.join(moved)}"
+        raise Unavailable(
+            "The project has moved, and git has lost its worktrees. Run: ",
+            Run(f"git worktree repair {shlex.join(moved)}"),
         )
 
 
@@ -121,19 +122,18 @@ def lookup(found: list[Site], name: str) -> Site | None:
 
 def find(repository: Repository, name: str | None) -> Site:
     """The named site. With no name: the one that the caller is in, or else the only one."""
-    found = sites(repository)
     if name is not None:
-        if site := lookup(found, name):
+        if site := lookup(sites(repository), name):
             return site
-        raise Refusal(f"There is no worktree or milestone branch {name}. To see what there is, run: gsd worktree list")
+        raise missing(f"There is no worktree or milestone branch {name}.", "worktree list")
+    active = [site for site in sites(repository) if not site.orphaned]
     here = repository.around(repository.dirs.checkout).top
-    active = [site for site in found if not site.orphaned]
     candidates = [site for site in active if (place := site.folder or site.holder) and place.top == here] or active
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise Refusal("There is no worktree or milestone branch. To make one, run: gsd worktree add NAME")
-    raise Refusal(f"There are several worktrees. Name one of: {', '.join(site.label for site in candidates)}.")
+        raise NotFound("There is no worktree or milestone branch. To make one, run: ", Run("gsd worktree add NAME"))
+    raise Invalid(f"There are several worktrees. Name one of: {', '.join(site.label for site in candidates)}.")
 
 
 def of_unit(found: list[Site], uid: str) -> Site | None:
@@ -156,10 +156,10 @@ def target_of(repository: Repository, site: Site) -> str:
     return repository.preferences.main_branch or ("" if current.startswith(OUR_BRANCHES[:2]) else current)
 
 
-def merge_command(repository: Repository, site: Site, target: str) -> str:
+def merge_command(repository: Repository, site: Site, target: str) -> Run:
     """What a person types to merge a site into this branch."""
     into = "" if target == target_of(repository, site) else f" --into {shlex.quote(target)}"
-    return f"gsd worktree merge {site.label}{into}"
+    return Run(f"gsd worktree merge {site.label}{into}")
 
 
 def as_found(repository: Repository, site: Site) -> WorktreeFound:
@@ -187,7 +187,7 @@ def uncommitted(repository: Repository, site: Site, *, but_secrets: bool = False
     return [change.path for change in changes if not (but_secrets and secrets.is_secret(site.top, change))]
 
 
-def standing(repository: Repository, site: Site) -> Standing:
+def standing(repository: Repository, site: Site) -> WorktreeStatus:
     """`clean` and `merged` are proofs that nothing would be lost with it."""
     return "uncommitted" if uncommitted(repository, site) else standing_of_commits(repository, site)
 
@@ -199,25 +199,21 @@ def _is_awaited(repository: Repository, site: Site) -> bool:
         return any(isinstance(other, Milestone) and not other.closed for other in others)
 
 
-def standing_of_commits(repository: Repository, site: Site) -> Standing:
+def standing_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
     git, target, record = repository.git, target_of(repository, site), site.record
     places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
     base = repository.preferences.pr_target_branch
     names = filter(None, (target, base if base and not _is_awaited(repository, site) else None))
     refs = [f"{place}/{name}" for name in names for place in places]
     targets = list(dict.fromkeys(filter(None, map(git.commit_at, refs))))
-    result: Standing = "clean"
+    result: WorktreeStatus = "clean"
     for tip in {site.tip, site.folder.head if site.folder else None}:
         if not tip or not tip.strip("0") or any(git.contains(each, tip) for each in targets):
             continue
         landing = git.commit_at(record.commit) if record and record.commit and record.landed == tip else None
         # `--into` lands it on any branch, and not only on the recorded one.
-        holding = (
-            git.ask("for-each-ref", "--format=%(refname)", "--contains", landing, "refs/heads", *refs)
-            if landing
-            else ""
-        )
-        landed = any(ref != f"refs/heads/{site.branch}" for ref in holding.split())
+        holding = landing and git.ask("for-each-ref", "--format=%(refname)", "--contains", landing, "refs/heads", *refs)
+        landed = holding and any(ref != f"refs/heads/{site.branch}" for ref in holding.split())
         if not (landed or any(trees.once_held(git, each, tip, repository.is_code) for each in targets)):
             return "unmerged"
         result = "merged"

@@ -39,11 +39,12 @@ def merged(session: Session, site: Site, onto: str, tip: str) -> trees.Merge:
     return trees.merge(git, ours, tip)
 
 
-def conflict(session: Session, step: Step, paths: list[str], advice: str) -> Conflict:
+def conflict(session: Session, step: Step, paths: list[str], *advice: object) -> Conflict:
     paths = session.for_event(paths) or paths
     session.record(Conflicted(files=paths).of(step.worktree))
     listing = "".join(f"\n  {named([path])}" for path in paths)
-    return Conflict(f"{step.branch} conflicts with {step.target}, so nothing was merged:{listing}\n{advice}", paths)
+    problem = f"{step.branch} conflicts with {step.target}, so nothing was merged:{listing}\n"
+    return Conflict(problem, *advice, files=paths)
 
 
 def composed(session: Session, tree: str, onto: str, planning: Sequence[str] = (), kept: Container[str] = ()) -> str:

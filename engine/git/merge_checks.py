@@ -4,6 +4,7 @@ import shlex
 
 from gsd_journal.adapters.git import commits, status, submodules, trees
 from gsd_journal.adapters.git.command import GitFailed
+from gsd_journal.domain.core.errors import Refusal, Run, WrongState
 from gsd_journal.domain.core.state import address, lineage
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.workspace import now
@@ -25,17 +26,14 @@ def require_fit(session: Session, site: Site, target: str) -> tuple[str, str]:
     if not onto:
         lack = f"its integration branch, {target}, does not exist" if target else "no integration branch is recorded"
         lack = "it cannot be merged into itself" if target == site.branch else lack
-        raise Declined(
-            f"{site.label} was not merged: {lack}. Name the branch with: gsd worktree merge {site.label} --into BRANCH"
-        )
+        into = Run(f"gsd worktree merge {site.label} --into BRANCH")
+        raise _not_merged(site, f"{lack}. Name the branch with: ", into)
     if (holder := merge_build.holder(session, target)) and holder.top != git.top:
         raise Declined(f"{target} is checked out in {holder.top}. Switch that to another branch, and merge again.")
     if problem := _left_behind(session, site):
-        raise Declined(
-            f"{site.label} was not merged: {problem}\nThen run: {inventory.merge_command(session, site, target)}"
-        )
+        raise _not_merged(site, problem, "\nThen run: ", inventory.merge_command(session, site, target))
     if not site.tip:
-        raise Declined(f"{site.branch} has been deleted. If it was merged, run: gsd worktree clean")
+        raise Declined(f"{site.branch} has been deleted. If it was merged, run: ", Run("gsd worktree clean"))
     return onto, site.tip
 
 
@@ -46,44 +44,47 @@ def require_no_task_under_way(session: Session, site: Site) -> None:
             if attempt.work == "execute-task" and attempt.checkout != "task" and site.unit:
                 milestone, *_, task, _ = lineage(state, attempt)
                 if milestone.uid == site.unit.uid and liveness.alive(session.workspace, state, attempt, now()):
-                    wait = f"Run gsd parallel pause {site.label}" if attempt.worker else "Let that run end"
-                    raise Declined(
-                        f"{site.label} was not merged: an agent is at work on {address(state, task)} there. "
-                        f"{wait}, and then merge again."
-                    )
+                    pause = Run(f"gsd parallel pause {site.label}")
+                    wait = ("Run ", pause) if attempt.worker else ("Let that run end",)
+                    busy = f"an agent is at work on {address(state, task)} there. "
+                    raise _not_merged(site, busy, *wait, ", and then merge again.")
 
 
-def _left_behind(session: Session, site: Site) -> str:
+def _not_merged(site: Site, *reason: object) -> Declined:
+    return Declined(f"{site.label} was not merged: ", *reason)
+
+
+def _left_behind(session: Session, site: Site) -> Refusal | None:
     """What keeps some of a worktree's work off its branch, if anything does."""
     folder = site.folder
     if not folder:
-        return ""
+        return None
     if site.top:
         worktree = session.git.at(site.top)
         changes = status.changes(worktree)
         try:
             commits.require_at_rest(worktree, changes)
         except GitFailed as error:
-            return str(error)
+            return error
         if strangers := removing.foreign_repositories(worktree):
-            return (
+            return WrongState(
                 f"{named(strangers)} is a git repository of its own, which a merge would leave behind. "
                 "Move it out of the worktree, make it a submodule, or move its .git away."
             )
         if dirty := [change.path for change in changes if change.dirty_submodule]:
-            return f"the submodule {named(dirty)} has uncommitted changes. Commit them in it."
+            return WrongState(f"the submodule {named(dirty)} has uncommitted changes. Commit them in it.")
     elif folder.top.exists():
-        return f"git has lost its link to {folder.top}. Run git worktree repair, or move that folder away."
+        repair = Run("git worktree repair")
+        return WrongState(f"git has lost its link to {folder.top}. Run ", repair, ", or move that folder away.")
     if not site.strayed:
-        return ""
+        return None
     branch, head = shlex.quote(site.branch), shlex.quote(folder.branch) if folder.branch else folder.head[:12]
     where = f"{folder.top} is on {folder.branch or 'a detached HEAD'}, and not on {site.branch}"
+    top = shlex.quote(str(folder.top))
     if not site.top:
-        return (
-            f"{where}. It was deleted, so bring it back with: git worktree add -f {shlex.quote(str(folder.top))} {head}"
-        )
+        return WrongState(f"{where}. It was deleted, so bring it back with: ", Run(f"git worktree add -f {top} {head}"))
     cure = f"git switch {branch} && git merge {head}" if site.tip else f"git switch -c {branch}"
-    return f"{where}. Bring its commits over with: cd {shlex.quote(str(folder.top))} && {cure}"
+    return WrongState(f"{where}. Bring its commits over with: ", Run(f"cd {top} && {cure}"))
 
 
 def secure_submodules(session: Session, site: Site, tip: str, arriving: list[trees.Difference]) -> None:
@@ -91,13 +92,10 @@ def secure_submodules(session: Session, site: Site, tip: str, arriving: list[tre
     known = submodules.declared(session.git, tip) if pointers else set()
     for path, commit in pointers.items():
         if path not in known:
-            raise Declined(
-                f"{site.label} was not merged: {path}/ was committed as a pointer to a repository of its own, without "
-                f"its files. Make it a submodule, or move its .git away and run: git rm --cached {shlex.quote(path)}"
-            )
+            problem = f"{path}/ was committed as a pointer to a repository of its own, without its files. "
+            untrack = Run(f"git rm --cached {shlex.quote(path)}")
+            raise _not_merged(site, problem, "Make it a submodule, or move its .git away and run: ", untrack)
         if site.top and not submodules.secure(session.git, site.top, path, commit):
-            raise Declined(
-                f"{site.label} was not merged: commit {commit[:12]} of the submodule {path} exists only in the "
-                "worktree. Push it, or run git submodule update --init in the root, and merge again."
-            )
-        session.workspace.notify(f"The submodule {path} changes. After the merge, run: git submodule update --init")
+            problem = f"commit {commit[:12]} of the submodule {path} exists only in the worktree. Push it, or run "
+            raise _not_merged(site, problem, Run("git submodule update --init"), " in the root, and merge again.")
+        session.notify(f"The submodule {path} changes. After the merge, run: git submodule update --init")

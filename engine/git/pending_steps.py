@@ -8,25 +8,15 @@ from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.domain.core.items import Milestone
-from gsd_journal.domain.core.state import State, address
-from gsd_journal.domain.git.steps import Step, Worktree, unsettled
+from gsd_journal.domain.core.state import State
+from gsd_journal.domain.git.steps import Step, bypassed, describe, open_worktrees, unsettled
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git.results import in_lines
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
 
-_DESCRIPTIONS = {
-    "create": "Setting up the branch of {}",
-    "closeout": "The closeout commit of {}",
-    "task": "The commit of {}",
-    "planning": "The commit of the planning files",
-    "merge": "The merge of {}",
-    "integrate": "The merge of {}",
-    "hooks": "The pre-commit hook for {}",
-    "push": "The push of {}",
-    "remove": "The removal of {}",
-}
 _LAST_CLOSEOUT = """SELECT uid FROM view_items INDEXED BY view_items_label
     WHERE parent IN (SELECT uid FROM view_items WHERE kind = 'milestone') AND kind = 'step' AND label = 'closeout'
     ORDER BY first_order DESC LIMIT 1"""
@@ -41,33 +31,30 @@ def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
     with workspace.reading() as state:
         if not any(retry or step.status == "pending" for step in unsettled(state, workspace.journal.streams())):
             return []
-    from gsd_journal.engine.git.session import finish, locked
+    from gsd_journal.engine.git.step_runner import finish, finish_pending, locked
 
     if retry:
         with locked(workspace) as session:
             done, problems = finish(session, session.unsettled())
         if problems:
-            raise NeedsAttention("\n".join([*done, *problems]))
+            raise NeedsAttention(*in_lines([*done, *problems]))
         return done
-    done, problems = [], []
     try:
         with suppress(Busy), locked(workspace, wait=False) as session:
-            done, problems = finish(session, session.unsettled(status="pending"))
+            return finish_pending(session)
     except Refusal as refusal:
-        problems = [str(refusal)]
-    for line in (*done, *problems):
-        workspace.notify(line)
-    return done
+        workspace.notify(str(refusal))
+    return []
 
 
 def skip_failed(workspace: Workspace) -> list[str]:
     """Give up this clone's failed steps. It needs nothing of git, so it works whatever git's state is."""
-    from gsd_journal.domain.git.step_events import Settled
+    from gsd_journal.domain.git.step_events import settled
 
     def rule(context: "Context") -> "Deciding[list[str]]":
         failed = [step for step in unsettled(context.state, workspace.journal.streams()) if step.status == "failed"]
         lines = [f"{describe(context.state, step)} is skipped." for step in failed]
-        yield from (Settled(verdict="dropped").of(step.uid) for step in failed)
+        yield from (settled(step, "dropped") for step in failed)
         return lines
 
     return workspace.write(rule)
@@ -86,27 +73,6 @@ def reminders(workspace: Workspace) -> list[str]:
         return lines
 
 
-def findings(workspace: Workspace) -> list[Finding]:
-    """What `doctor` says of git."""
-    if not workspace.dirs.git_dir:
-        return []
-    from gsd_journal.engine.git.health_checks import examine
-
-    return examine(workspace)
-
-
-def describe(state: State, step: Step) -> str:
-    unit = state.remembered(step.parent)
-    return _DESCRIPTIONS[step.action].format(address(state, unit) if unit else step.name)
-
-
-def bypassed(label: str, closeout: Step) -> str:
-    return (
-        f"{label}: isolation bypassed. git.isolation is {closeout.isolation}, but it was finished on "
-        f"{closeout.branch or 'a detached HEAD'} and not on its own branch. Next time, begin with: gsd milestone start"
-    )
-
-
 def waiting_steps(workspace: Workspace, state: State) -> Iterator[Finding]:
     for step in unsettled(state, workspace.journal.streams()):
         how = "failed" if step.status == "failed" else "is pending"
@@ -115,7 +81,7 @@ def waiting_steps(workspace: Workspace, state: State) -> Iterator[Finding]:
 
 def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
     streams, folder = workspace.journal.streams(), workspace.dirs.root / ".gsd-worktrees"
-    found = list(state.each(Worktree, None, status=("open",)))
+    found = open_worktrees(state)
     here = {each.name: each for each in found if each.stream not in streams and git_dir_of(folder / each.name)}
     for worktree in (here | {each.name: each for each in found if each.stream in streams}).values():
         unit = state.get(worktree.parent)

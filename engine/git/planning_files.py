@@ -21,7 +21,7 @@ def uncommitted(session: Session) -> list[status.FileChange]:
 def warn_if_ignored(session: Session) -> None:
     """Documents that are committed without their journal give another clone nothing to work from."""
     if rule := rule_against_journal(session.dirs.gsd):
-        session.workspace.notify(
+        session.notify(
             f"The journal is not committed, because git ignores it ({rule}). To share it, change that line; "
             "to keep the plans private, set git.commit_docs: false"
         )

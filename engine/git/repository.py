@@ -8,7 +8,7 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.adapters.git.layout import top_of
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NotFound, Run, Unavailable
 from gsd_journal.engine.core.workspace import Workspace
 
 _RECORDED, _NAMED = 10_000, 20
@@ -24,10 +24,10 @@ class Repository:
     """Paths are relative to the top of a checkout, which is above the project's root in a monorepo."""
 
     def __init__(self, workspace: Workspace, lock: int = -1) -> None:
-        self.workspace, self.dirs = workspace, workspace.dirs
+        self.workspace, self.dirs, self.notify = workspace, workspace.dirs, workspace.notify
         top = top_of(self.dirs.root)
         if top is None:
-            raise Refusal(f"{self.dirs.root} is not in a git repository. To make one, run: git init")
+            raise Unavailable(f"{self.dirs.root} is not in a git repository. To make one, run: ", Run("git init"))
         self.git = Git.open(top, lock)
         self.preferences = workspace.preferences.git
         self.inner = self.dirs.root.relative_to(top)
@@ -66,10 +66,7 @@ class Repository:
     def around(self, folder: Path) -> Git:
         """The checkout that a folder is in. One that is gone is an error, and never means the root."""
         top = top_of(folder)
-        if (
-            top is None
-            or not folder.is_dir()
-            or (top == self.git.top and ".gsd-worktrees" in folder.parts[len(top.parts) :])
-        ):
-            raise Refusal(f"{folder} is not a checkout of this repository. See them with: gsd worktree list")
+        emptied = top == self.git.top and ".gsd-worktrees" in folder.relative_to(self.git.top).parts
+        if top is None or emptied or not folder.is_dir():
+            raise NotFound(f"{folder} is not a checkout of this repository. See them with: ", Run("gsd worktree list"))
         return self.git.at(top)

@@ -1,31 +1,40 @@
-"""What the git steps give back."""
+"""What the git steps give back, and the refusals that settle one."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, WrongState
+from gsd_journal.domain.git.steps import CommitVerdict, DeclinedVerdict, Isolation
+
+CloseoutVerdict = Literal[CommitVerdict, "no-repository", "pending", "commit-failed"]
+WorktreeStatus = Literal["clean", "merged", "unmerged", "uncommitted"]
 
 
-class Declined(Refusal):
+class Declined(WrongState):
     """A step will not be done as it was asked for, and has moved no branch. It is not tried again."""
 
-    verdict = "refused"
+    verdict: ClassVar[DeclinedVerdict] = "refused"
 
 
 class CheckFailed(Declined, NeedsAttention):
     """The pre-merge check, or a wave's pre-commit hook, did not pass."""
 
-    verdict = "check-failed"
+    code = verdict = "check-failed"
 
 
 class Conflict(Declined, NeedsAttention):
     """Both branches changed these `files`, and both are as they were."""
 
-    verdict = "conflict"
+    code = verdict = "conflict"
 
-    def __init__(self, message: str, files: list[str]) -> None:
-        super().__init__(message)
+    def __init__(self, *parts: object, files: list[str]) -> None:
+        super().__init__(*parts)
         self.files = files
+
+
+class NotPushed(NeedsAttention, Declined):
+    verdict = "push-failed"
 
 
 class MilestoneStart(NamedTuple):
@@ -33,14 +42,13 @@ class MilestoneStart(NamedTuple):
     path: Path
     """Where to work on it."""
     branch: str | None
-    isolation: str
+    isolation: Isolation
     """The isolation that it really has."""
 
 
 class Closeout(NamedTuple):
     id: str
-    verdict: str
-    """`committed`, `nothing-to-commit`, `milestone-branch`, `isolation-bypassed`, or outside git `no-repository`."""
+    verdict: CloseoutVerdict
     commit: str | None
 
 
@@ -55,8 +63,7 @@ class WorktreeInfo(NamedTuple):
     name: str
     branch: str
     path: Path | None
-    status: str
-    """`clean`, `merged`, `unmerged` or `uncommitted`."""
+    status: WorktreeStatus
     commits: int
     files: int
     added: int
@@ -104,3 +111,8 @@ class WorktreeVisit(NamedTuple):
     removed: bool
     reason: str
     """Why it was kept."""
+
+
+def in_lines(parts: Sequence[object]) -> list[object]:
+    """The parts of a refusal that gives each of these a line."""
+    return [each for part in parts for each in ("\n", part)][1:]

@@ -2,16 +2,14 @@
 
 from gsd_journal.adapters.git import trees
 from gsd_journal.adapters.git.command import GitFailed
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Run
 from gsd_journal.domain.git.step_events import Pushed
 from gsd_journal.domain.git.steps import Step
 from gsd_journal.engine.git import inventory, pull_requests
 from gsd_journal.engine.git.inventory import Site
-from gsd_journal.engine.git.results import Declined
+from gsd_journal.engine.git.results import Declined, NotPushed
 from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.git.steps import pushing
-
-VERDICT = "in-review"
 
 
 def base_of(session: Session, site: Site, target: str) -> str:
@@ -39,14 +37,13 @@ def is_over(session: Session, site: Site, target: str) -> bool:
     pull = "git pull --rebase" if base == target else "git pull --no-rebase"
     for remote in git.ask("remote").split():
         if holds(f"refs/remotes/{remote}/{base}"):  # what depends on it would start from a branch without its code
-            raise Declined(
-                f"{site.label} is merged into {remote}/{base}, but {target} does not have it yet. On {target}, run: "
-                f"gsd commit && {pull} {remote} {base} && {inventory.merge_command(session, site, target)}"
-            )
+            cure = Run(f"gsd commit && {pull} {remote} {base} && {inventory.merge_command(session, site, target)}")
+            behind = f"{site.label} is merged into {remote}/{base}, but {target} does not have it yet."
+            raise Declined(f"{behind} On {target}, run: ", cure)
     return False
 
 
-def propose(session: Session, step: Step, site: Site, tip: str) -> str:
+def propose(session: Session, step: Step, site: Site, tip: str) -> None:
     """Push the branch and open its pull request. Both are safe to repeat, so a kill between them needs no record."""
     again, base = inventory.merge_command(session, site, step.target), base_of(session, site, step.target)
     _require_still_open(session, site, again)
@@ -56,16 +53,14 @@ def propose(session: Session, step: Step, site: Site, tip: str) -> str:
         pushing.send(session, site)
         address = pull_requests.open_for(session, site, base)
     except Refusal as error:
-        raise pushing.NotPushed(
-            f"{site.label} is not merged, as git.auto_pr asks for a pull request. {error}\n"
-            f"Put that right, or set git.auto_pr to false to merge without a review. Then run: {again}"
-        ) from None
+        why = f"{site.label} is not merged, as git.auto_pr asks for a pull request. "
+        cure = "\nPut that right, or set git.auto_pr to false to merge without a review. Then run: "
+        raise NotPushed(why, error, cure, again) from None
     session.record(Pushed(tip=tip).of(step.worktree))  # only now, since an unattended run passes over what is pushed
-    session.workspace.notify(
+    session.notify(
         f"{site.label} is waiting for a review, in a pull request against {base}. {address}".rstrip()
         + f"\nOnce that is merged, run gsd commit, pull it into {step.target}, and run: {again}"
     )
-    return VERDICT
 
 
 def _require_still_open(session: Session, site: Site, again: str) -> None:
@@ -79,8 +74,11 @@ def _require_still_open(session: Session, site: Site, again: str) -> None:
         return
     if gone:
         raise Declined(
-            f"{site.branch} is gone from {remote}, so its pull request was merged or closed.\n"
-            f"If it was merged, run: gsd commit && git pull --rebase && {again}\n"
-            f"If it was changed before the merge, or closed for good, run: gsd worktree remove {site.label} --force\n"
-            f"To ask for another review, run: gsd worktree push {site.label} --pr"
+            f"{site.branch} is gone from {remote}, so its pull request was merged or closed.",
+            "\nIf it was merged, run: ",
+            Run(f"gsd commit && git pull --rebase && {again}"),
+            "\nIf it was changed before the merge, or closed for good, run: ",
+            Run(f"gsd worktree remove {site.label} --force"),
+            "\nTo ask for another review, run: ",
+            Run(f"gsd worktree push {site.label} --pr"),
         )

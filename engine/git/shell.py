@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from gsd_journal.adapters.git.queries import scrubbed_environment
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Unavailable
 
 _WORDS = (
     "amber brave brisk calm clever eager gentle keen lively merry nimble quiet steady sunny swift tidy",
@@ -26,7 +26,11 @@ def fresh_name(taken: Collection[str]) -> str:
 
 
 def attend(command: Sequence[str], folder: Path, variables: Mapping[str, str], lock: int) -> int:
-    """Run a command on our terminal until it ends, whatever signals come, and give its code as a shell would."""
+    """Run a command on our terminal until it ends, whatever signals come, and give its code as a shell would.
+
+    Without a command, it is the user's shell.
+    """
+    command = command or [os.environ.get("SHELL") or "/bin/sh"]
     environment = scrubbed_environment() | {"PWD": str(folder), **variables}
     process: subprocess.Popen[bytes] | None = None
 
@@ -41,7 +45,9 @@ def attend(command: Sequence[str], folder: Path, variables: Mapping[str, str], l
         process = subprocess.Popen(command, cwd=folder, env=environment, pass_fds=(lock,))
         code = process.wait()
     except OSError as error:
-        raise Refusal(f"{command[0]} could not be started: {error.strerror}. Check that it is on your PATH.") from None
+        raise Unavailable(
+            f"{command[0]} could not be started: {error.strerror}. Check that it is on your PATH."
+        ) from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -12,7 +12,7 @@ from gsd_journal.domain.core.state import address, children, units
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git import pending_steps
+from gsd_journal.engine.git import health_checks
 from gsd_journal.engine.health import document_checks, preference_checks
 from gsd_journal.engine.parallel import worker_status
 from gsd_journal.journal.store.codec import Unreadable, verify
@@ -44,7 +44,7 @@ def examine(workspace: Workspace) -> list[Finding]:
             return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
         findings += [
             *tracked_runtime_files(workspace.dirs),
-            *pending_steps.findings(workspace),
+            *health_checks.findings(workspace),
             *worker_status.findings(workspace),
         ]
         return [*findings, *preference_checks.findings(workspace)]

@@ -3,28 +3,27 @@
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from gsd_journal.adapters.agents.contract import require_command
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NotFound, Run, WrongState
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import OPEN, PROJECT, Milestone
 from gsd_journal.domain.core.state import State, find, lineage, units
 from gsd_journal.domain.plan.schedule import Work
+from gsd_journal.domain.runs import worker_events
 from gsd_journal.domain.runs.guardrails import available, over_budget, require_budget
-from gsd_journal.domain.runs.workers import AT_WORK, ineligibility, overlaps, worker_of
+from gsd_journal.domain.runs.worker_events import Signal
+from gsd_journal.domain.runs.workers import AT_WORK, ineligibility, overlaps, own_workers, worker_of
 from gsd_journal.engine.core.as_json import UnitReference
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.parallel import coordinator, worker_status
+from gsd_journal.engine.parallel import coordinator, merge_queue, worker_status
+from gsd_journal.engine.parallel.merge_queue import MilestoneMerge
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
-
-if TYPE_CHECKING:
-    from gsd_journal.domain.core.event import Context, Deciding
-    from gsd_journal.domain.runs.worker_events import Signal
-    from gsd_journal.engine.parallel.merge_queue import MilestoneMerge
 
 _STOP_WAIT = 30
 
@@ -53,9 +52,9 @@ class Parallel:
         """Refuse unless workers may be started from here."""
         preferences = self._workspace.preferences
         if os.environ.get("GSD_PARALLEL_WORKER"):
-            raise Refusal("A worker cannot start workers. Run this outside the parallel run.")
+            raise WrongState("A worker cannot start workers. Run this outside the parallel run.")
         if not preferences.parallel.enabled:
-            raise Refusal("Parallel work is off. Set parallel.enabled to true in .gsd/PREFERENCES.md.")
+            raise WrongState("Parallel work is off. Set parallel.enabled to true in .gsd/PREFERENCES.md.")
         require_command(preferences)
 
     def eligibility(self) -> Eligibility:
@@ -67,14 +66,14 @@ class Parallel:
                 if busy := self._busy(state, unit):
                     running.append(unit)
                 if reason := busy or ineligibility(state, policy, local_facts_of(self._workspace, state), unit):
-                    ineligible.append(Ineligible(id=unit.label, title=unit.title, reason=reason))
+                    ineligible.append(Ineligible(id=unit.label, title=unit.title, reason=str(reason)))
                 else:
                     eligible.append(unit)
             shared = overlaps(state, [*running, *eligible])
             return Eligibility(
                 eligible=[UnitReference(id=unit.label, title=unit.title) for unit in eligible],
                 ineligible=ineligible,
-                overlaps=[Overlap(milestones=list(each.milestones), files=each.files) for each in shared],
+                overlaps=[Overlap(milestones=list(pair), files=files) for pair, files in shared.items()],
             )
 
     def start(self, *, wait: bool = False, confirm: Callable[[str], bool] | None = None) -> ParallelStatus:
@@ -114,11 +113,9 @@ class Parallel:
             time.sleep(coordinator.POLL)
         return list(told.values())
 
-    def merge(self, milestone: str | None = None) -> list["MilestoneMerge"]:
+    def merge(self, milestone: str | None = None) -> list[MilestoneMerge]:
         """Land finished milestones one at a time, in dependency order. A conflict holds back only what needs it."""
-        from gsd_journal.engine.parallel.merge_queue import land_all
-
-        landed = land_all(self._workspace, milestone)
+        landed = merge_queue.land_all(self._workspace, milestone)
         usable = self._workspace.preferences.parallel.enabled and not os.environ.get("GSD_PARALLEL_WORKER")
         if usable and any(each["outcome"] == "merged" for each in landed):
             coordinator.leave_tended(self._workspace)  # queued milestones may have been waiting for these
@@ -151,14 +148,14 @@ class Parallel:
     def _startable(self, state: State) -> list[tuple[Work, str | None]]:
         """Each piece of work and, if a planner would do it rather than a worker, the uid of its milestone."""
         preferences = self._workspace.preferences
-        broke = over_budget(state, budget_of(preferences), worker=True)
+        spent = over_budget(state, budget_of(preferences), worker=True)
         found: list[tuple[Work, str | None]] = []
         taken: set[str] = set()
         planners = 0
         for work in available(state, preferences.policy(), local_facts_of(self._workspace, state)):
-            if work.kind == "discuss-slice" or (work.uid == PROJECT and not broke):
+            if work.kind == "discuss-slice" or (work.uid == PROJECT and not spent):
                 found.append((work, ""))
-            elif not broke:
+            elif not spent:
                 milestone = lineage(state, units(state, [work.uid])[0])[0]
                 assert isinstance(milestone, Milestone)
                 if milestone.uid not in taken and not self._busy(state, milestone):
@@ -180,40 +177,33 @@ class Parallel:
         return None
 
     def _queue(self, discuss: bool) -> None:
-        from gsd_journal.domain.runs.worker_events import queue
-        from gsd_journal.engine.parallel import merge_queue
-
         self.require_usable()
         workspace = self._workspace
         merge_queue.require_repository(workspace)
 
-        def rule(context: "Context") -> "Deciding[None]":
+        def rule(context: Context) -> Deciding[None]:
             state = context.state
-            idle = [
-                unit.uid for unit in state.each(Milestone, status=("pending", "active")) if not self._busy(state, unit)
-            ]
+            unfinished = state.each(Milestone, status=("pending", "active"))
+            idle = [unit.uid for unit in unfinished if not self._busy(state, unit)]
             if idle:
                 require_budget(state, budget_of(workspace.preferences), worker=True)
             for uid in idle:
-                worker = worker_of(state, uid)
-                own = worker if worker and worker.clone in workspace.journal.streams() else None
+                own = worker_of(state, uid, workspace.journal.streams())
                 if not (own and own.status in ("queued", "running") and own.discuss == discuss):
-                    yield from queue(uid, discuss)
+                    yield from worker_events.queue(uid, discuss)
 
         if workspace.preferences.parallel.auto_merge == "auto":
             merge_queue.land_all(workspace, None, pushed=False)
         workspace.write(rule)
 
     def _wait(self, confirm: Callable[[str], bool] | None) -> None:
-        from gsd_journal.engine.parallel import merge_queue
-
         workspace = self._workspace
         asked: set[str] = set()
         try:
             while True:
                 busy = coordinator.tend(workspace)
                 with workspace.reading() as state:
-                    waiting = coordinator.ours(workspace, state, "paused", *AT_WORK)
+                    waiting = own_workers(state, workspace.journal.streams(), "paused", *AT_WORK)
                     finished = {unit.label for unit in merge_queue.finished(workspace, state)} if confirm else set()
                 if confirm and (name := min(finished - asked, default=None)):
                     asked.add(name)
@@ -229,23 +219,23 @@ class Parallel:
             workspace.notify("The workers go on in the background. To end them, run: gsd parallel stop")
             raise
 
-    def _signal(self, name: str | None, what: "Signal") -> dict[str, str]:
+    def _signal(self, name: str | None, what: Signal) -> dict[str, str]:
         """Tell the workers, and give the label of each milestone whose worker it meant something to, by uid."""
-        from gsd_journal.domain.runs.worker_events import signal
-
         workspace = self._workspace
 
-        def rule(context: "Context") -> "Deciding[dict[str, str]]":
+        def rule(context: Context) -> Deciding[dict[str, str]]:
             state, told = context.state, {}
             for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
                 worker = worker_of(state, milestone.uid)
                 own = worker is not None and worker.clone in workspace.journal.streams()
                 if worker is None or not (own or (name and worker_status.in_sight(workspace, worker))):
                     if name:
-                        raise Refusal(f"{milestone.label} has no worker. To see those there are: gsd parallel status")
+                        listing = Run("gsd parallel status")
+                        raise NotFound(f"{milestone.label} has no worker. To see those there are: ", listing)
                     continue
                 alive = not own or liveness.held(workspace.dirs, "milestone", milestone.uid)
-                if not (what == "resume" and milestone.closed) and (yield from signal(worker, what, alive)):
+                pointless = what == "resume" and milestone.closed
+                if not pointless and (yield from worker_events.signal(worker, what, alive)):
                     told[milestone.uid] = milestone.label
             return told
 
@@ -253,5 +243,5 @@ class Parallel:
 
     def _stopping(self, told: dict[str, str]) -> list[str]:
         with self._workspace.reading() as state:
-            uids = (worker.parent for worker in coordinator.ours(self._workspace, state, "stopping"))
+            uids = (worker.parent for worker in own_workers(state, self._workspace.journal.streams(), "stopping"))
             return [told[uid] for uid in uids if uid in told and liveness.held(self._workspace.dirs, "milestone", uid)]

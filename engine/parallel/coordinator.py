@@ -11,10 +11,12 @@ from contextlib import suppress
 from gsd_journal.adapters.agents import processes
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.locks import Busy
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import over_budget
-from gsd_journal.domain.runs.workers import AT_WORK, Worker, to_start, worker_of
+from gsd_journal.domain.runs.worker_events import halt, start
+from gsd_journal.domain.runs.workers import AT_WORK, Worker, own_workers, to_start, worker_of
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.local_facts import local_facts_of
@@ -35,7 +37,7 @@ def tend(workspace: Workspace) -> bool:
     if due or dead or abandoned:
         with workspace.locked():  # so that two who tend do not both fill the last slot
             liveness.sweep(workspace)
-            _bury(workspace)
+            workspace.write(lambda context: _halting_dead(workspace, context))
             with workspace.reading() as state:
                 due = _due(workspace, state, _driven(workspace, state))
             for uid, label in due:
@@ -65,52 +67,32 @@ def launch(workspace: Workspace, log: str, actor: str, *arguments: str, lock: in
     return processes.detach(command, dirs.root, {"GSD_ACTOR": actor}, output.place_for(dirs, log, "log"), locks)
 
 
-def ours(workspace: Workspace, state: State, *statuses: str) -> list[Worker]:
-    streams = workspace.journal.streams()
-    return [worker for worker in state.each(Worker, None, status=statuses) if worker.clone in streams]
-
-
 def _driven(workspace: Workspace, state: State) -> set[str]:
-    milestones = (worker.parent for worker in ours(workspace, state, "queued", *AT_WORK))
+    milestones = (worker.parent for worker in own_workers(state, workspace.journal.streams(), "queued", *AT_WORK))
     return {uid for uid in milestones if liveness.held(workspace.dirs, "milestone", uid)}
 
 
 def _dead(workspace: Workspace, state: State, driven: set[str]) -> list[Worker]:
     """Those that died on their way to a pause or a stop. One that died running is due to start again."""
-    return [worker for worker in ours(workspace, state, "pausing", "stopping") if worker.parent not in driven]
+    halting = own_workers(state, workspace.journal.streams(), "pausing", "stopping")
+    return [worker for worker in halting if worker.parent not in driven]
 
 
-def _bury(workspace: Workspace) -> None:
-    from gsd_journal.domain.runs.worker_events import halt
-
-    workspace.write(
-        lambda context: (
-            fact
-            for worker in _dead(workspace, context.state, _driven(workspace, context.state))
-            for fact in halt(worker)
-        )
-    )
+def _halting_dead(workspace: Workspace, context: Context) -> Deciding[None]:
+    for worker in _dead(workspace, context.state, _driven(workspace, context.state)):
+        yield from halt(worker)
 
 
 def _due(workspace: Workspace, state: State, driven: set[str]) -> list[tuple[str, str]]:
-    preferences = workspace.preferences
-    due = to_start(
-        state,
-        preferences.policy(),
-        local_facts_of(workspace, state),
-        workspace.journal.streams(),
-        driven,
-        preferences.parallel.max_workers,
-    )
-    if due and over_budget(state, budget_of(preferences), worker=True):  # the dead still have loose ends to tie
+    preferences, facts, streams = workspace.preferences, local_facts_of(workspace, state), workspace.journal.streams()
+    due = to_start(state, preferences.policy(), facts, streams, driven, preferences.parallel.max_workers)
+    if due and over_budget(state, budget_of(preferences), worker=True):  # a dead one must still end its attempts
         due = [unit for unit in due if (worker := worker_of(state, unit.uid)) and worker.status == "running"]
     return [(milestone.uid, milestone.label) for milestone in due]
 
 
 def _start_worker(workspace: Workspace, uid: str, label: str) -> None:
     """The worker is handed its lock, so there is no moment at which it runs and cannot be seen to."""
-    from gsd_journal.domain.runs.worker_events import start
-
     with liveness.holding(workspace.dirs, "milestone", uid) as lock:
         if workspace.write(lambda context: start(context, uid)):
             explain(workspace, uid, "")

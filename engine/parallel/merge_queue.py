@@ -1,16 +1,16 @@
 """Merging finished milestones, one at a time and in dependency order."""
 
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from gsd_journal.adapters.disk.locks import Busy
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.core.state import State, find, units
 from gsd_journal.domain.git.steps import Worktree
 from gsd_journal.domain.plan.readiness import unmerged_dependency
 from gsd_journal.domain.runs import worker_events
-from gsd_journal.domain.runs.workers import WorkerEnding, slices_can_land, worker_of
+from gsd_journal.domain.runs.workers import MergeOutcome, WorkerEnding, slices_can_land, worker_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.results import Conflict, InReview
@@ -24,7 +24,7 @@ _LEAVING = 3
 
 class MilestoneMerge(TypedDict):
     id: str
-    outcome: Literal["merged", "conflict", "held", "failed", "in-review"]
+    outcome: MergeOutcome
     files: list[str]
     """Those that conflict."""
     reason: str
@@ -32,21 +32,18 @@ class MilestoneMerge(TypedDict):
 
 def require_repository(workspace: Workspace) -> None:
     if not execution.has_commit(workspace):
-        raise Refusal("Workers need worktrees, and so a git repository with a commit. Make one with: git commit")
+        needed = "Workers need worktrees, and so a git repository with a commit. Make one with: "
+        raise WrongState(needed, Run("git commit"))
 
 
-def land(workspace: Workspace, uid: str) -> bool:
+def land(workspace: Workspace, uid: str) -> MergeOutcome | None:
     """Merge a finished milestone, if it has a branch, and clear that away. Call it with the milestone's lock."""
-    return _land(workspace, uid) == "merged"
-
-
-def _land(workspace: Workspace, uid: str) -> Literal["merged", "in-review"] | None:
     with workspace.reading() as state:
         milestone = next((unit for unit in finished(workspace, state) if unit.uid == uid), None)
         if milestone is None:
             return None
         if reason := unmerged_dependency(state, milestone, local_facts_of(workspace, state).unmerged):
-            raise Refusal(reason)
+            raise reason
     execution.finish_steps(workspace, uid)
     with workspace.reading() as state:
         if uid not in branched_here(workspace, state):  # that was a merge, which a kill had interrupted
@@ -54,7 +51,7 @@ def _land(workspace: Workspace, uid: str) -> Literal["merged", "in-review"] | No
     return "in-review" if isinstance(Worktrees(workspace).merge(milestone.label), InReview) else "merged"
 
 
-def _land_slices(workspace: Workspace, label: str) -> Literal["merged", "in-review"] | None:
+def _land_slices(workspace: Workspace, label: str) -> MergeOutcome | None:
     landed = Worktrees(workspace).merge(label, keep=True)
     return "in-review" if isinstance(landed, InReview) else "merged" if landed.commit else None
 
@@ -84,7 +81,9 @@ def land_all(workspace: Workspace, name: str | None, *, pushed: bool = True) -> 
             branched = units(state, sorted(branched_here(workspace, state)))
             wanted += [unit for unit in branched if _has_slices_to_land(workspace, state, unit)]
         if name and wanted[0].status != "complete" and not _has_slices_to_land(workspace, state, wanted[0]):
-            raise Refusal(f"{wanted[0].label} is not finished, so it is not merged. See: gsd parallel status")
+            raise WrongState(
+                f"{wanted[0].label} is not finished, so it is not merged. See: ", Run("gsd parallel status")
+            )
         left = {unit.uid: unit.label for unit in wanted}
     results = []
     while left:
@@ -116,11 +115,10 @@ def _try(workspace: Workspace, uid: str, label: str) -> MilestoneMerge | None:
         return MilestoneMerge(id=label, outcome="held", files=[], reason=str(waiting))
     try:
         with liveness.holding(workspace.dirs, "milestone", uid, _LEAVING):
-            outcome = _land_slices(workspace, label) if partial else _land(workspace, uid)
+            outcome = _land_slices(workspace, label) if partial else land(workspace, uid)
     except Busy:
-        return MilestoneMerge(
-            id=label, outcome="held", files=[], reason=f"{label} is still being closed. Try again shortly."
-        )
+        reason = f"{label} is still being closed. Try again shortly."
+        return MilestoneMerge(id=label, outcome="held", files=[], reason=reason)
     except Refusal as refusal:
         if not partial:
             _note(workspace, uid, refusal)

@@ -24,8 +24,7 @@ def work(workspace: Workspace, milestone: str) -> None:
     explain(workspace, milestone, reason)
 
     def rule(context: Context) -> Deciding[None]:
-        worker = worker_of(context.state, milestone)
-        if worker and worker.clone in workspace.journal.streams():
+        if worker := worker_of(context.state, milestone, workspace.journal.streams()):
             yield from worker_events.end(worker, ending) if ending else worker_events.halt(worker)
 
     workspace.write(rule)

@@ -1,6 +1,6 @@
 """What can be seen of the workers, for `parallel status` and `doctor`."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State, address, lineage
@@ -9,13 +9,16 @@ from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import running, spent
 from gsd_journal.domain.runs.costs import spending
 from gsd_journal.domain.runs.guardrails import hindrance, over_budget
-from gsd_journal.domain.runs.workers import AT_WORK, Worker, ineligibility, worker_of
+from gsd_journal.domain.runs.workers import AT_WORK, Worker, WorkerState, ineligibility, worker_of
 from gsd_journal.engine.core.as_json import DoneCount
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
+
+ShownState = Literal[WorkerState, "dead", "merged", "parked", "discarded"]
+"""The last three are its milestone's."""
 
 
 class Running(TypedDict):
@@ -27,9 +30,7 @@ class WorkerStatus(TypedDict):
     id: str
     """Its milestone."""
     title: str
-    state: str
-    """`queued`, `running`, `pausing`, `paused`, `stopping`, `stopped`, `dead`, `error`, `finished`, `conflict` or
-    `merged`; or `parked` or `discarded`, as its milestone is."""
+    state: ShownState
     unit: str | None
     """The first of `running`."""
     running: list[Running]
@@ -69,7 +70,7 @@ def in_sight(workspace: Workspace, worker: Worker) -> bool:
     return worker.clone in workspace.journal.streams() or bool(workspace.preferences.journal_url)
 
 
-def state_of(workspace: Workspace, state: State, milestone: Milestone, worker: Worker) -> str:
+def state_of(workspace: Workspace, state: State, milestone: Milestone, worker: Worker) -> ShownState:
     if worker.status in AT_WORK:
         remote = worker.clone not in workspace.journal.streams()
         if remote or liveness.held(workspace.dirs, "milestone", milestone.uid):
@@ -100,7 +101,7 @@ def _describe(workspace: Workspace, state: State, milestone: Milestone, worker: 
     )
 
 
-def _reason(workspace: Workspace, state: State, milestone: Milestone, worker: Worker, shown: str) -> str:
+def _reason(workspace: Workspace, state: State, milestone: Milestone, worker: Worker, shown: ShownState) -> str:
     if shown == "queued":
         return _why_queued(workspace, state, milestone, worker)
     if shown in ("error", "conflict", "stopped"):
@@ -117,7 +118,7 @@ def _why_queued(workspace: Workspace, state: State, milestone: Milestone, worker
     preferences, seen = workspace.preferences, local_facts_of(workspace, state)
     policy = preferences.policy(attended=worker.discuss)
     if reason := ineligibility(state, policy, seen, milestone) or over_budget(state, budget_of(preferences), True):
-        return reason
+        return str(reason)
     hindrances = [hindrance(state, work, seen) for work in ready(state, policy, milestone)]
     if all(hindrances):
         return str(next(filter(None, hindrances), ""))

@@ -12,7 +12,7 @@ from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Unit
 from gsd_journal.domain.core.state import State, lineage
-from gsd_journal.domain.plan.schedule import PIECEMEAL, Work, pieces
+from gsd_journal.domain.plan.schedule import PIECEMEAL, Work, WorkKind, pieces
 from gsd_journal.domain.records import documents
 from gsd_journal.domain.runs.attempts import streak
 from gsd_journal.engine.core.workspace import Workspace
@@ -21,7 +21,7 @@ from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Slot
 from gsd_journal.projections.document_paths import path_of
 
-_ROLES = {
+_ROLES: dict[WorkKind, tuple[str, ...]] = {
     "plan-project": ("PROJECT",),
     "plan-requirements": ("REQUIREMENTS",),
     "research-project": RESEARCH_ROLES,

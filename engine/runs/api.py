@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from gsd_journal.adapters.agents.contract import environment
 from gsd_journal.domain.core.errors import NeedsAttention, Refusal
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.runs import checks, output
+from gsd_journal.engine.runs import checks, discussion, loop, output, stages
 from gsd_journal.engine.runs.checks import Checked
+from gsd_journal.engine.runs.execution import folder_of
 from gsd_journal.engine.runs.output import Output, Printed
 from gsd_journal.engine.runs.runner import Runner, RunStep
 
@@ -30,31 +32,24 @@ class Agents:
 
     def auto(self, milestone: str | None = None, *, on_step: OnStep = None) -> RunResult:
         """Do all that can be done, in the project or in one milestone. After an interruption, call it again."""
-        from gsd_journal.engine.runs import loop
-
         with self._workspace.reading() as state:
             only = find(state, Milestone, milestone).uid if milestone else None
         runner = Runner(self._workspace, on_step)
-        return _run(runner, loop.everything(runner, only))
+        return _result(runner, loop.everything(runner, only))
 
     def run(self, unit: str, *, stage: str | None = None, on_step: OnStep = None) -> RunResult:
         """Do a task, or one stage of a slice, of a milestone or of `PROJECT`: the named one, or else its next."""
-        from gsd_journal.engine.runs import stages
-
         runner = Runner(self._workspace, on_step)
         try:
             stages.run(runner, unit, stage)
         except Refusal as refusal:
             if not runner.steps:
                 raise
-            return _run(runner, [refusal])
-        return _run(runner, [])
+            return _result(runner, [refusal])
+        return _result(runner, [])
 
     def check(self, unit: str) -> list[Checked]:
         """Run the verification commands of a task, or of all the tasks in a unit, and record nothing."""
-        from gsd_journal.adapters.agents.contract import environment
-        from gsd_journal.engine.runs.execution import folder_of
-
         workspace, dirs = self._workspace, self._workspace.dirs
         with workspace.reading() as state:
             found = find(state, Unit, unit)
@@ -74,12 +69,10 @@ class Agents:
 
     def discuss(self, slice: str | None = None) -> str:
         """Give the terminal to `agent.interactive` for the next discussion, and give the slice's address."""
-        from gsd_journal.engine.runs.discussion import discuss
-
-        return discuss(self._workspace, slice)
+        return discussion.discuss(self._workspace, slice)
 
 
-def _run(runner: Runner, hitches: list[Refusal]) -> RunResult:
+def _result(runner: Runner, blockers: list[Refusal]) -> RunResult:
     cost = round(sum(step["cost"] for step in runner.steps), 6)
-    attention = any(isinstance(hitch, NeedsAttention) for hitch in hitches)
-    return RunResult(runner.steps, cost, list(dict.fromkeys(map(str, hitches))), attention)
+    attention = any(isinstance(blocker, NeedsAttention) for blocker in blockers)
+    return RunResult(runner.steps, cost, list(dict.fromkeys(map(str, blockers))), attention)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_journal.adapters.agents import contract, processes
-from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk import files, locks
 from gsd_journal.adapters.git.queries import ask
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.event import Context, Deciding, filled
@@ -19,7 +19,6 @@ from gsd_journal.domain.plan.schedule import PIECEMEAL, Work, pieces
 from gsd_journal.domain.runs import attempt_events as rules
 from gsd_journal.domain.runs.attempts import FAILURES, Attempt, AttemptOutcome, CheckoutKind, streak
 from gsd_journal.domain.runs.guardrails import achieved
-from gsd_journal.engine.git.worktree_locks import occupying
 from gsd_journal.engine.records.context import gather
 from gsd_journal.engine.runs import checks, liveness, output
 from gsd_journal.engine.runs.agent_documents import Written
@@ -112,10 +111,8 @@ class Try:
 
     def step(self) -> RunStep:
         with self.workspace.reading() as state:
-            attempt = self._in(state)
-            return RunStep(
-                id=self.work.id, kind=self.work.kind, outcome=attempt.status, reason=attempt.reason, cost=attempt.cost
-            )
+            attempt, work = self._in(state), self.work
+            return RunStep(id=work.id, kind=work.kind, outcome=attempt.status, reason=attempt.reason, cost=attempt.cost)
 
     def environment(self) -> dict[str, str]:
         values = contract.environment(self.workspace.dirs, self.work.id, self.work.kind)
@@ -154,7 +151,7 @@ class Try:
         dirs, parts = self.workspace.dirs, self.place.folder.parts
         if ".gsd-worktrees" not in parts:
             return nullcontext()
-        return occupying(dirs, parts[parts.index(".gsd-worktrees") + 1])
+        return locks.occupying(dirs, parts[parts.index(".gsd-worktrees") + 1])
 
     def _checks(self) -> list[str]:
         with self.workspace.reading() as state:
@@ -179,7 +176,7 @@ class Try:
                 stop=self.runner.must_stop,
             )
         except processes.Unstartable as refusal:
-            raise Unrunnable(f"agent.command: {refusal}") from None
+            raise Unrunnable("agent.command: ", refusal) from None
         answer = contract.answer(done.stdout)
         self.workspace.write(lambda context: self._returning(context, done, answer))
         if done.ending == "stopped":
@@ -209,13 +206,8 @@ class Try:
 
     def _returning(self, context: Context, done: processes.Finished, answer: contract.AgentAnswer) -> Deciding[None]:
         attempt = self._in(context.state)
-        if (
-            done.ok
-            and not answer.error
-            and answer.summary
-            and self.work.kind == "execute-task"
-            and "summary" not in attempt.report
-        ):
+        summarised = done.ok and not answer.error and answer.summary
+        if summarised and self.work.kind == "execute-task" and "summary" not in attempt.report:
             yield completion.Staged(**attempt.report, summary=answer.summary).on(attempt)
         more = filled({"cost": answer.cost, "cut_short": done.ending != "exited" or answer.error})
         yield rules.Returned(exit_code=done.code, **more).on(attempt)

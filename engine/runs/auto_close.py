@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.errors import AlreadyDone, Refusal, WrongState
 from gsd_journal.domain.core.items import OPEN, Slice
 from gsd_journal.domain.core.state import address, lineage, units
 from gsd_journal.domain.plan import completion
@@ -39,7 +39,7 @@ def _refuse_abandoned_changes(workspace: Workspace, milestone: str) -> None:
         if task.closed or task.gone:
             with workspace.reading() as state:
                 name = address(state, task)
-            raise Refusal(
+            raise WrongState(
                 f"{name} was given up, but its unchecked changes are still in {folder}: {named(paths)}. "
                 "Commit them there to keep them, or take them out. Then run this again."
             )

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from gsd_journal.adapters.agents import processes
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, children
 
+CheckVerdict = Literal["pass", "fail", "timed-out"]
+
 
 class Checked(TypedDict):
     command: str
-    verdict: str
-    """`pass`, `fail` or `timed-out`."""
+    verdict: CheckVerdict
     exit_code: int
     duration_ms: int
     output: str
@@ -40,7 +41,7 @@ def check(
 ) -> Checked:
     shell = ["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', command]  # one stream, in the order it was written
     done = processes.run(shell, folder, timeout=timeout, environment=environment, locks=locks, stop=stop)
-    verdict = "pass" if done.ok else "timed-out" if done.ending == "timed-out" else "fail"
+    verdict: CheckVerdict = "pass" if done.ok else "timed-out" if done.ending == "timed-out" else "fail"
     milliseconds = round(done.seconds * 1000)
     output = done.stdout + "\nIt tried to use the terminal, which a check cannot.\n" * (done.ending == "prompted")
     return Checked(command=command, verdict=verdict, exit_code=done.code, duration_ms=milliseconds, output=output)

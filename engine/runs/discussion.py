@@ -1,10 +1,9 @@
 """Opening the interactive agent on the next slice that has not been discussed."""
 
-import os
 from datetime import timedelta
 
 from gsd_journal.adapters.disk import files
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal
+from gsd_journal.domain.core.errors import AlreadyDone, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Slice, Task
 from gsd_journal.domain.core.state import address, document, find
@@ -23,7 +22,7 @@ _LEASE = timedelta(hours=4)
 
 def discuss(workspace: Workspace, name: str | None) -> str:
     dirs, work = workspace.dirs, _next(workspace, name)
-    command = workspace.preferences.agent.interactive or [os.environ.get("SHELL") or "/bin/sh"]
+    command = workspace.preferences.agent.interactive
     attempt = Try(Runner(workspace), work, Workplace(dirs.root, "root"))
 
     def rule(context: Context) -> Deciding[bool]:
@@ -39,10 +38,8 @@ def discuss(workspace: Workspace, name: str | None) -> str:
         attend(command, dirs.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
         written.take_in()
         if not workspace.write(rule):
-            raise Refusal(
-                f"The discussion left no context for {work.id}, so it is still open. "
-                f"Run it again, or: gsd doc save context {work.id} --file FILE"
-            )
+            problem = f"The discussion left no context for {work.id}, so it is still open. Run it again, or: "
+            raise WrongState(problem, Run(f"gsd doc save context {work.id} --file FILE"))
     return work.id
 
 
@@ -54,11 +51,11 @@ def _next(workspace: Workspace, name: str | None) -> Work:
         if work and (asked is None or asked.uid == work.uid):
             return work
         if asked is None:
-            raise AlreadyDone("No slice is ready to be discussed. To see what is next, run: gsd next --all")
+            raise AlreadyDone("No slice is ready to be discussed. To see what is next, run: ", Run("gsd next --all"))
         name = address(state, asked)
         if asked.closed or state.tally(Task, asked.uid) or document(state, "CONTEXT", asked.uid):
-            raise AlreadyDone(f"{name} is past its discussion. See it with: gsd show {name}")
-        first = (
-            f"{work.id} comes before {name}. Run: gsd discuss {work.id}" if work else "It is not ready. Run: gsd next"
-        )
-        raise Refusal(obstacle(state, asked) or f"Discussions go in order, each building on the last. {first}")
+            raise AlreadyDone(f"{name} is past its discussion. See it with: ", Run(f"gsd show {name}"))
+        why = f"{work.id} comes before {name}" if work else "It is not ready"
+        cure = Run(f"gsd discuss {work.id}" if work else "gsd next")
+        in_order = f"Discussions go in order, each building on the last. {why}. Run: "
+        raise obstacle(state, asked) or WrongState(in_order, cure)

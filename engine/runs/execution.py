@@ -14,23 +14,23 @@ from typing import Any
 from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.adapters.git import trees
 from gsd_journal.adapters.git.queries import ask
-from gsd_journal.domain.core.errors import Refusal, Taken
+from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import address, find, lineage, units
-from gsd_journal.domain.git.steps import Worktree, unsettled
+from gsd_journal.domain.git.steps import open_worktrees, unsettled
 from gsd_journal.domain.plan import completion
 from gsd_journal.domain.plan.schedule import Work
 from gsd_journal.domain.plan.waves import Wave, promised_inputs, waves, written_by
 from gsd_journal.domain.runs.attempt_events import WaveChecked, WaveStarted
-from gsd_journal.domain.runs.attempts import FAILURES, streak
-from gsd_journal.domain.runs.guardrails import available, hindrance, require_budget
+from gsd_journal.domain.runs.attempts import FAILURES, AttemptStatus, streak
+from gsd_journal.domain.runs.guardrails import available, require_budget
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import lifecycle
 from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Conflict
-from gsd_journal.engine.git.session import session
+from gsd_journal.engine.git.step_runner import session
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.attempt import Failure, Try, Workplace, carry_out
 from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
@@ -50,7 +50,7 @@ def folder_of(workspace: Workspace, unit: Unit) -> Path:
     with workspace.reading() as state:
         branched = branched_here(workspace, state)
         owner = next((each for each in reversed(lineage(state, unit)) if each.uid in branched), None)
-        name = next(state.each(Worktree, owner.uid, status=("open",))).name if isinstance(owner, Task) else ""
+        name = open_worktrees(state, owner.uid)[0].name if isinstance(owner, Task) else ""
     if owner is None:
         return workspace.dirs.root
     return Worktrees(workspace).path(name) if name else Worktrees(workspace).checkout_of(owner.label)
@@ -81,7 +81,9 @@ def settle(runner: Runner, milestone: str) -> None:
     finish_steps(workspace, uid)
     _account_for_task_worktrees(workspace, uid)
     if unchecked:
-        _check_waves(runner, milestone, unchecked)
+        with occupying(runner, place_of(runner, milestone), wait=True):
+            Worktrees(workspace).run_hooks(milestone, unchecked[0].base)
+        workspace.write(lambda _: (WaveChecked().on(wave) for wave in unchecked))
 
 
 def _account_for_task_worktrees(workspace: Workspace, milestone: str) -> None:
@@ -89,15 +91,14 @@ def _account_for_task_worktrees(workspace: Workspace, milestone: str) -> None:
     with workspace.reading() as state:
         for task in units(state, sorted(branched_here(workspace, state))):
             if isinstance(task, Task) and task.closed and lineage(state, task)[0].uid == milestone:
-                name = next(state.each(Worktree, task.uid, status=("open",))).name
+                name = open_worktrees(state, task.uid)[0].name
                 id = address(state, task)
                 kept = f"{id} is {task.status}, but its worktree was never merged."
-                discard = f"To discard it, run: gsd worktree remove {name} --force"
+                discard = Run(f"gsd worktree remove {name} --force")
                 if task.status == "complete":
-                    raise Refusal(
-                        f"{kept} To have the next run check and land it, run: gsd task reopen {id}\n{discard}"
-                    )
-                workspace.notify(f"{kept} {discard}")
+                    reopen = " To have the next run check and land it, run: ", Run(f"gsd task reopen {id}")
+                    raise WrongState(kept, *reopen, "\nTo discard it, run: ", discard)
+                workspace.notify(f"{kept} To discard it, run: {discard}")
 
 
 def finish_steps(workspace: Workspace, milestone: str) -> None:
@@ -120,6 +121,8 @@ def has_commit(workspace: Workspace) -> bool:
 
 class _Occupied(Refusal):
     """Another task is being executed in the checkout."""
+
+    code = Busy.code
 
 
 @contextmanager
@@ -147,12 +150,14 @@ def _completing(context: Context, attempt: Try, report: dict[str, Any]) -> Decid
     return True
 
 
+def _complete(attempt: Try, report: dict[str, Any]) -> None:
+    attempt.workspace.write(lambda context: _completing(context, attempt, report))
+
+
 def _in_place(runner: Runner, work: Work, place: Workplace) -> None:
     workspace = runner.workspace
     if not workspace.dirs.git_dir:
-        carry_out(
-            runner, work, place, lambda attempt, report: workspace.write(lambda c: _completing(c, attempt, report))
-        )
+        carry_out(runner, work, place, _complete)
         return
     with workspace.reading() as state:
         named, resuming = written_by(find(state, Task, work.id)), bool(streak(state, work.uid, work.kind))
@@ -184,11 +189,8 @@ def _wave(runner: Runner, work: Work, scope: str, place: Workplace) -> tuple[lis
     """The tasks to run now, and whether they need worktrees of their own."""
     with runner.workspace.reading() as state:
         slice_ = find(state, Slice, work.id.rpartition("/")[0])
-        others = (
-            available(state, runner.policy, local_facts_of(runner.workspace, state), slice_)
-            if scope != work.uid
-            else ()
-        )
+        facts = local_facts_of(runner.workspace, state)
+        others = available(state, runner.policy, facts, slice_) if scope != work.uid else ()
         works = {each.uid: each for each in (work, *others) if each.kind == "execute-task"}
         wave = next((wave for wave in waves(state, slice_) if any(task.uid in works for task in wave)), [])
         tasks = [task for task in wave if task.uid in works]
@@ -197,9 +199,10 @@ def _wave(runner: Runner, work: Work, scope: str, place: Workplace) -> tuple[lis
         for task, path, producer in promised_inputs(state, slice_, tasks):
             if not os.path.lexists(place.folder / path) and not glob(path, root_dir=place.folder, recursive=True):
                 name, other = address(state, task), address(state, producer)
-                raise Refusal(
+                raise WrongState(
                     f"{name} needs {path}, which {other} was to produce and which does not exist. "
-                    f"Create it, have {other} done again, or take it off the inputs with: gsd task edit {name}"
+                    f"Create it, have {other} done again, or take it off the inputs with: ",
+                    Run(f"gsd task edit {name}"),
                 )
         begun_apart = tasks[0].uid in branched_here(runner.workspace, state) or any(
             each.checkout == "task" for each in streak(state, tasks[0].uid, "execute-task")
@@ -215,7 +218,7 @@ def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplac
     def rule(context: Context) -> Deciding[None]:
         yield WaveStarted(parent=find(context.state, Milestone, milestone).uid, base=base).of(context.new_uid())
 
-    def in_thread(work: Work) -> str:
+    def in_thread(work: Work) -> AttemptStatus | None:
         with runner.for_thread() as own:
             return _apart(own, work, place)
 
@@ -233,8 +236,8 @@ def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplac
     settle(runner, milestone)
 
 
-def _apart(runner: Runner, work: Work, place: Workplace) -> str:
-    """Run a task in its own worktree, and give the outcome. It is complete only once its commit is integrated."""
+def _apart(runner: Runner, work: Work, place: Workplace) -> AttemptStatus | None:
+    """Run a task in its own worktree, unless it is taken. It is complete only once its commit is integrated."""
     workspace, worktrees = runner.workspace, Worktrees(runner.workspace)
 
     def deliver(attempt: Try, report: dict[str, Any]) -> None:
@@ -245,13 +248,13 @@ def _apart(runner: Runner, work: Work, place: Workplace) -> str:
         except Conflict as conflict:
             reason = f"it conflicts with other tasks in {', '.join(conflict.files[:10])}"
             raise Failure(reason, "conflicted" if conflicts < _MOST_CONFLICTS else "failed", retry=False) from None
-        workspace.write(lambda context: _completing(context, attempt, report))
+        _complete(attempt, report)
 
     with suppress(Taken), runner.slot(needed=True):
         runner.between_units()
         with workspace.reading() as state:
             outcomes = [each.status for each in streak(state, work.uid, work.kind)]
-            if reason := hindrance(state, work, local_facts_of(workspace, state), workspace.actor):
+            if reason := runner.hindrance(state, work):
                 raise Taken(reason)
             if not outcomes:  # spares making a worktree for nothing
                 require_budget(state, runner.budget, runner.background)
@@ -263,14 +266,4 @@ def _apart(runner: Runner, work: Work, place: Workplace) -> str:
         if outcome in FAILURES:
             workspace.notify(f"The changes of {work.id} stay in {own.folder}")
         return outcome
-    return "taken"
-
-
-def _check_waves(runner: Runner, milestone: str, unchecked: list[Wave]) -> None:
-    with occupying(runner, place_of(runner, milestone), wait=True):
-        Worktrees(runner.workspace).run_hooks(milestone, unchecked[0].base)
-
-    def rule(context: Context) -> Deciding[None]:
-        yield from (WaveChecked().of(wave.uid) for wave in unchecked)
-
-    runner.workspace.write(rule)
+    return None

@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from time import monotonic, sleep
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import Refusal, Taken
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import PROJECT, Claimable
 from gsd_journal.domain.core.state import State
+from gsd_journal.domain.runs.attempt_events import end
 from gsd_journal.domain.runs.attempts import Attempt, running
 from gsd_journal.engine.core.workspace import Workspace, now
-
-if TYPE_CHECKING:
-    from gsd_journal.domain.core.event import Context, Deciding
 
 Subject = Literal["attempt", "milestone", "checkout", "slot", "coordinator"]
 MOMENT = 0.25
@@ -26,19 +25,10 @@ def _lock(subject: Subject, name: str) -> str:
     return f"running/{subject}-{name}.lock"
 
 
-def holding(dirs: ProjectDirs, subject: Subject, name: str, wait: float = MOMENT) -> AbstractContextManager[int]:
-    return locks.holding(dirs, _lock(subject, name), wait)
-
-
-@contextmanager
-def alone(dirs: ProjectDirs, subject: Subject, name: str, otherwise: str) -> Iterator[None]:
-    """Hold a lock, or refuse with this message."""
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(holding(dirs, subject, name))
-        except locks.Busy:
-            raise Taken(otherwise) from None
-        yield
+def holding(
+    dirs: ProjectDirs, subject: Subject, name: str, wait: float = MOMENT, otherwise: Refusal | None = None
+) -> AbstractContextManager[int]:
+    return locks.holding(dirs, _lock(subject, name), wait, otherwise)
 
 
 @contextmanager
@@ -80,9 +70,7 @@ def abandoned(workspace: Workspace, state: State, time: str, unit: str | None = 
     return [attempt for attempt in running(state, unit) if not alive(workspace, state, attempt, time)]
 
 
-def end_abandoned(workspace: Workspace, context: "Context", unit: str | None = None) -> "Deciding[None]":
-    from gsd_journal.domain.runs.attempt_events import end
-
+def end_abandoned(workspace: Workspace, context: Context, unit: str | None = None) -> Deciding[None]:
     for attempt in abandoned(workspace, context.state, context.now, unit):
         yield from end(context, attempt, "interrupted")
 

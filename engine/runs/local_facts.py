@@ -2,7 +2,7 @@
 
 from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.git.steps import Worktree
+from gsd_journal.domain.git.steps import Worktree, open_worktrees
 from gsd_journal.domain.runs.guardrails import LocalFacts
 from gsd_journal.engine.core.workspace import Workspace, now
 
@@ -12,7 +12,7 @@ def local_facts_of(workspace: Workspace, state: State) -> LocalFacts:
 
     On a shared journal it does, unless another host has taken the milestone over since.
     """
-    shared = state.each(Worktree, None, status=("open",)) if workspace.preferences.journal_url else ()
+    shared = open_worktrees(state) if workspace.preferences.journal_url else ()
     latest = {each.parent for each in shared if each.uid == state.lines(Worktree, each.parent, last=1)[0].uid}
     return LocalFacts(now(), frozenset(branched_here(workspace, state) | latest))
 
@@ -20,5 +20,5 @@ def local_facts_of(workspace: Workspace, state: State) -> LocalFacts:
 def branched_here(workspace: Workspace, state: State) -> set[str]:
     """The uids of the units that have an unmerged branch in this repository."""
     streams, folder = workspace.journal.streams(), workspace.dirs.root / ".gsd-worktrees"
-    branches = state.each(Worktree, None, status=("open",))
+    branches = open_worktrees(state)
     return {each.parent for each in branches if each.stream in streams or git_dir_of(folder / each.name)}

@@ -6,19 +6,20 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from itertools import chain
 
 from gsd_journal.adapters.agents import contract
-from gsd_journal.domain.core.errors import Refusal, Taken
+from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState
 from gsd_journal.domain.core.items import PROJECT, Milestone, Unit
 from gsd_journal.domain.core.state import State, address, lineage, units
-from gsd_journal.domain.git.steps import Worktree, unsettled
+from gsd_journal.domain.git.steps import open_worktrees, unsettled
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
-from gsd_journal.domain.plan.schedule import CLOSING, Work
+from gsd_journal.domain.plan.schedule import CLOSING, Work, WorkKind
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import OverBudget, available, hindrance, require_budget
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import pending_steps
 from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.repository import named
+from gsd_journal.engine.git.results import in_lines
 from gsd_journal.engine.parallel import merge_queue
 from gsd_journal.engine.plan.milestones import Milestones
 from gsd_journal.engine.runs import auto_close, execution, liveness, prior_changes
@@ -29,7 +30,7 @@ from gsd_journal.engine.runs.runner import POLL, Runner, RunStep, Unrunnable
 
 def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
     """Run each milestone in turn, or only the one with this uid, and give what stood in the way."""
-    hitches: list[Refusal] = []
+    blockers: list[Refusal] = []
     tried: set[str] = set()
     workspace = runner.workspace
     liveness.sweep_patiently(workspace)
@@ -47,18 +48,18 @@ def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
         try:
             with _driving(runner, uid):
                 drive(runner, uid)
-                if merge_queue.land(workspace, uid):
+                if merge_queue.land(workspace, uid) == "merged":
                     runner.tell(RunStep(id=_label(runner, uid), kind="merge", outcome="passed", reason="", cost=0))
         except (OverBudget, Unrunnable) as refusal:
-            return [*hitches, refusal]
+            return [*blockers, refusal]
         except Refusal as refusal:
-            hitches.append(refusal)
+            blockers.append(refusal)
             if _root_is_unsettled(workspace):
-                return hitches
+                return blockers
     with runner.workspace.reading() as state:
         left = units(state, [only]) if only else state.each(Milestone, status=("pending", "active"))
         waiting = [why_not(runner, state, unit) for unit in left if unit.uid not in tried and not unit.closed]
-    return [*hitches, *map(Refusal, waiting[:5])]
+    return [*blockers, *waiting[:5]]
 
 
 def _root_is_unsettled(workspace: Workspace) -> bool:
@@ -87,9 +88,9 @@ def _next_milestone(runner: Runner, only: str | None, tried: Collection[str]) ->
 @contextmanager
 def _driving(runner: Runner, uid: str) -> Iterator[None]:
     name = _label(runner, uid)
-    taken = f"Another process is already running {name}. Watch it with: gsd output {name} --follow"
+    taken = Taken(f"Another process is already running {name}. Watch it with: ", Run(f"gsd output {name} --follow"))
     with (
-        liveness.alone(runner.workspace.dirs, "milestone", uid, taken),
+        liveness.holding(runner.workspace.dirs, "milestone", uid, otherwise=taken),
         nullcontext() if _has_worktree(runner, uid) else taking_root(runner),
     ):
         runner.drives = uid
@@ -99,17 +100,17 @@ def _driving(runner: Runner, uid: str) -> Iterator[None]:
             runner.drives = ""
 
 
-def taking_root(runner: Runner) -> AbstractContextManager[None]:
+def taking_root(runner: Runner) -> AbstractContextManager[int]:
     """One run at a time works in the root: another would switch its branch, or close out with its changes."""
     taken = "Another run is already working in the project's root. Wait for it, or set git.isolation to worktree."
-    return liveness.alone(runner.workspace.dirs, "checkout", "root", taken)
+    return liveness.holding(runner.workspace.dirs, "checkout", "root", otherwise=Taken(taken))
 
 
 def _has_worktree(runner: Runner, uid: str) -> bool:
     """Whether the milestone has a worktree, or will be given one."""
     with runner.workspace.reading() as state:
-        begun = [each.isolation for each in state.each(Worktree, uid, status=("open",))]
-    return (begun or [runner.workspace.preferences.git.isolation])[-1] == "worktree"
+        begun = open_worktrees(state, uid)
+    return (begun[-1] if begun else runner.workspace.preferences.git).isolation == "worktree"
 
 
 def drive(runner: Runner, uid: str) -> None:
@@ -126,18 +127,17 @@ def drive(runner: Runner, uid: str) -> None:
     with runner.workspace.reading() as state:
         for milestone in units(state, [uid]):
             if not milestone.closed:
-                raise Refusal(why_not(runner, state, milestone))
+                raise why_not(runner, state, milestone)
 
 
 def _root_has_another_milestone(workspace: Workspace) -> bool:
     """Whether the root may have been left on an unmerged branch, whose code no other milestone should be planned on."""
     with workspace.reading() as state:
-        begun = (each for each in state.each(Worktree, None, status=("open",)) if each.isolation == "branch")
-        left = any(each.stream in workspace.journal.streams() for each in begun)
+        left = any(each.isolation == "branch" for each in open_worktrees(state, None, workspace.journal.streams()))
     return left and workspace.preferences.git.isolation == "branch"
 
 
-def advance(runner: Runner, scope: str, kinds: Collection[str]) -> None:
+def advance(runner: Runner, scope: str, kinds: Collection[WorkKind]) -> None:
     """Do all work of these kinds in the unit with this uid, as it becomes ready."""
     while True:
         liveness.sweep(runner.workspace)
@@ -177,19 +177,19 @@ def perform(runner: Runner, work: Work, scope: str | None = None, *, forced: boo
         with runner.slot():
             step = carry_out(runner, work, place, forced=forced)
         if step["outcome"] != "passed":
-            failed = f"{work.id} failed at {work.kind}: {step['reason']}. To see why, run: gsd output {work.id}"
-            raise Refusal(failed + _of_partial_plan(runner, work))
+            failed = f"{work.id} failed at {work.kind}: {step['reason']}. To see why, run: "
+            raise WrongState(failed, Run(f"gsd output {work.id}"), *_of_partial_plan(runner, work))
     if work.kind in ("complete-slice", "run-uat"):
         auto_close.land_slices(runner, work)
 
 
-def _of_partial_plan(runner: Runner, work: Work) -> str:
+def _of_partial_plan(runner: Runner, work: Work) -> list[str]:
     with runner.workspace.reading() as state:
         if not schedule.partial(state, work.uid, work.kind):
-            return ""
+            return []
         first = next(schedule.pieces(state, work.uid, work.kind))
-        accept = f"run: gsd run {address(state, first)}" if isinstance(first, Unit) else "add to it yourself."
-    return f"\nWhat it recorded may be partial, so the next run asks it to finish. To go on with it as it is, {accept}"
+        how = ["run: ", Run(f"gsd run {address(state, first)}")] if isinstance(first, Unit) else ["add to it yourself."]
+    return ["\nWhat it recorded may be partial, so the next run asks it to finish. To go on with it as it is, ", *how]
 
 
 def _prepare(runner: Runner, work: Work) -> None:
@@ -223,22 +223,18 @@ def _place_to_think(runner: Runner, work: Work) -> Workplace:
     return execution.place_of(runner, work.id.partition("/")[0])
 
 
-def why_not(runner: Runner, state: State, unit: Unit) -> str:
+def why_not(runner: Runner, state: State, unit: Unit) -> Refusal:
     """Why nothing more can be done in an open unit."""
     work = next(schedule.ready(state, runner.policy, unit), None)
     milestone = lineage(state, unit)[0]
     assert isinstance(milestone, Milestone)
-    held_up = (hindrance(state, work, local_facts_of(runner.workspace, state)) if work else None) or obstacle(
-        state, unit
-    )
+    if reason := (work and hindrance(state, work, local_facts_of(runner.workspace, state))) or obstacle(state, unit):
+        return reason
     if work and work.kind == "discuss-slice":
-        held_up = held_up or f"{work.id} has not been discussed. Run: gsd discuss"
-    blockers = schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone)
-    return (
-        str(held_up or "")
-        or "\n".join(map(str, blockers))
-        or f"Nothing in {milestone.label} is ready. To see why, run: gsd status"
-    )
+        return WrongState(f"{work.id} has not been discussed. Run: ", Run("gsd discuss"))
+    if blockers := schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone):
+        return WrongState(*in_lines(blockers))
+    return WrongState(f"Nothing in {milestone.label} is ready. To see why, run: ", Run("gsd status"))
 
 
 def _label(runner: Runner, uid: str) -> str:

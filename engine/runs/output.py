@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, TypedDict
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NotFound, Run
 from gsd_journal.domain.core.items import PROJECT, Unit
 from gsd_journal.domain.core.state import State, address, children, find, lineage, lookup_unit
-from gsd_journal.domain.runs.attempts import Attempt, attempts_at
+from gsd_journal.domain.runs.attempts import Attempt, AttemptStatus, attempts_at
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs.liveness import alive, held
 
@@ -25,7 +25,7 @@ class Attempted(TypedDict):
     kind: str
     attempt: int
     """Its number among the attempts at that unit."""
-    outcome: str
+    outcome: AttemptStatus
     reason: str
     cost: float
     started: str
@@ -39,7 +39,7 @@ class Output(Attempted):
 
 class Printed(NamedTuple):
     of: Attempted
-    stream: str
+    stream: Stream
     text: str
 
 
@@ -113,15 +113,16 @@ def _attempts(workspace: Workspace, name: str, awaited: bool = False) -> dict[st
         label = address(state, unit) if unit else "PROJECT"
         found = sorted(_within(state, unit), key=lambda each: each[0].first_order)
         if not (found or awaited):
-            raise Refusal(f"No agent has been run on {label}, so there is no output. To run one: gsd run {label}")
+            nothing = f"No agent has been run on {label}, so there is no output. To run one: "
+            raise NotFound(nothing, Run(f"gsd run {label}"))
+        running = (attempt for attempt, _, _ in found if attempt.status == "running")
+        dead = {attempt.uid for attempt in running if not alive(workspace, state, attempt, now())}
         return {
             attempt.uid: Attempted(
                 id=id,
                 kind=attempt.work,
                 attempt=number,
-                outcome="interrupted"
-                if attempt.status == "running" and not alive(workspace, state, attempt, now())
-                else attempt.status,
+                outcome="interrupted" if attempt.uid in dead else attempt.status,
                 reason=attempt.reason,
                 cost=attempt.cost,
                 started=attempt.created,

@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from threading import Event
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.adapters.preferences.model import Preferences
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.plan.schedule import Policy
-from gsd_journal.domain.runs.guardrails import Budget, over_budget
-from gsd_journal.domain.runs.workers import worker_of
+from gsd_journal.domain.core.errors import Refusal, Run, Unavailable
+from gsd_journal.domain.core.state import State
+from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind
+from gsd_journal.domain.runs.attempts import AttemptStatus
+from gsd_journal.domain.runs.guardrails import Budget, hindrance, over_budget
+from gsd_journal.domain.runs.workers import WorkerState, worker_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.runs import liveness
+from gsd_journal.engine.runs.local_facts import local_facts_of
 
 POLL = 0.05
 _MOST_FALTERED = 3
@@ -22,9 +25,8 @@ _MOST_FALTERED = 3
 
 class RunStep(TypedDict):
     id: str
-    kind: str
-    outcome: str
-    """`running`, and then `passed`, `failed`, `timed-out` or `conflicted`."""
+    kind: Literal[WorkKind, "merge"]
+    outcome: AttemptStatus
     reason: str
     cost: float
 
@@ -33,7 +35,7 @@ class Interrupted(Exception):
     """The run was asked to pause or to stop."""
 
 
-class Unrunnable(Refusal):
+class Unrunnable(Unavailable):
     """The agent is missing or out of order, so no other unit would fare better."""
 
 
@@ -78,10 +80,11 @@ class Runner:
     def for_thread(self) -> Iterator["Runner"]:
         """The same run through a connection of its own, so that a slow git step in one thread holds up no other."""
         own = Workspace(self.workspace.dirs, self.workspace.actor, self.workspace.notify)
-        try:
+        with closing(own):
             yield replace(self, workspace=own)
-        finally:
-            own.close()
+
+    def hindrance(self, state: State, work: Work) -> Refusal | None:
+        return hindrance(state, work, local_facts_of(self.workspace, state), self.workspace.actor)
 
     def tell(self, step: RunStep) -> None:
         if step["outcome"] != "running":
@@ -99,10 +102,9 @@ class Runner:
     def require_sound_agent(self) -> None:
         """An expired login or a rate limit would otherwise get every task in the plan blocked."""
         if len(failed := sorted(self.faltered)) >= _MOST_FALTERED:
-            raise Unrunnable(
-                f"The agent itself failed at {', '.join(failed)} in a row, so nothing more was tried. "
-                f"To see why, run: gsd output {failed[0]}\nThen take up each blocked task with: gsd task unblock UNIT"
-            )
+            problem = f"The agent itself failed at {', '.join(failed)} in a row, so nothing more was tried. "
+            unblock = "\nThen take up each blocked task with: ", Run("gsd task unblock UNIT")
+            raise Unrunnable(problem, "To see why, run: ", Run(f"gsd output {failed[0]}"), *unblock)
 
     def warn_of_budget(self) -> None:
         preferences = self.workspace.preferences
@@ -128,9 +130,9 @@ class Runner:
                 return True
         return False
 
-    def _orders(self) -> str:
+    def _orders(self) -> WorkerState:
         if not self.obeys:
             return "running"
         with self.workspace.reading() as state:
-            worker = worker_of(state, self.obeys)
-            return worker.status if worker and worker.clone in self.workspace.journal.streams() else "stopping"
+            worker = worker_of(state, self.obeys, self.workspace.journal.streams())
+            return worker.status if worker else "stopping"

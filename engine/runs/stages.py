@@ -2,13 +2,12 @@
 
 from contextlib import nullcontext
 
-from gsd_journal.domain.core.errors import AlreadyDone, Refusal, Taken
+from gsd_journal.domain.core.errors import AlreadyDone, Run, Taken, WrongState, one_of
 from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, find, lineage, units
 from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, WorkKind, groundwork, partial, ready
-from gsd_journal.domain.runs.guardrails import hindrance, out_of_turn
+from gsd_journal.domain.runs.guardrails import out_of_turn
 from gsd_journal.engine.runs import execution, liveness, loop
-from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import Runner
 
 _ON_REQUEST: dict[str, WorkKind] = {
@@ -21,8 +20,8 @@ _ON_REQUEST: dict[str, WorkKind] = {
 
 
 def run(runner: Runner, name: str, stage: str | None) -> None:
-    if stage not in (None, *NAMED_STAGES):
-        raise Refusal(f"{stage!r} is not a stage. Choose from: {', '.join(NAMED_STAGES)}.")
+    if stage is not None:
+        one_of(stage, NAMED_STAGES, "stage")
     liveness.sweep_patiently(runner.workspace)
     if name.strip().upper() == "PROJECT":
         _project(runner, stage)
@@ -31,7 +30,7 @@ def run(runner: Runner, name: str, stage: str | None) -> None:
         unit = find(state, Unit, name)
         forced = isinstance(unit, Slice) and stage in _ON_REQUEST
         work = _requested(state, unit, stage) if forced and stage else _next(runner, state, unit, stage)
-        if reason := hindrance(state, work, local_facts_of(runner.workspace, state), runner.workspace.actor):
+        if reason := runner.hindrance(state, work):
             raise Taken(reason)
         scope, milestone = unit.uid, lineage(state, unit)[0].label
     executing = STAGE_OF[work.kind] == "execute"
@@ -46,38 +45,33 @@ def run(runner: Runner, name: str, stage: str | None) -> None:
         for unit in units(state, [scope]) if work.kind == "execute-task" else ():
             stuck = "blocked" in state.tally(Task, scope) if not isinstance(unit, Task) else unit.status in OPEN
             if stuck:
-                raise Refusal(loop.why_not(runner, state, unit))
+                raise loop.why_not(runner, state, unit)
 
 
 def _project(runner: Runner, stage: str | None) -> None:
     with runner.workspace.reading() as state:
         kind = groundwork(state)
     if kind is None or (stage and STAGE_OF[kind] != stage):
-        raise AlreadyDone(f"The project has no {stage or 'planning'} stage due. To see what is, run: gsd next")
+        raise AlreadyDone(f"The project has no {stage or 'planning'} stage due. To see what is, run: ", Run("gsd next"))
     loop.perform(runner, Work("PROJECT", kind, PROJECT, ""))
 
 
 def _requested(state: State, slice_: Unit, stage: str) -> Work:
     work = Work(address(state, slice_), _ON_REQUEST[stage], slice_.uid, slice_.title)
     if reason := out_of_turn(state, work):
-        raise Refusal(reason)
+        raise reason
     if stage == "plan" and state.tally(Task, slice_.uid) and not partial(state, slice_.uid, work.kind):
-        raise AlreadyDone(f"{work.id} has its tasks already. To do them, run: gsd run {work.id}")
+        raise AlreadyDone(f"{work.id} has its tasks already. To do them, run: ", Run(f"gsd run {work.id}"))
     return work
 
 
 def _next(runner: Runner, state: State, unit: Unit, stage: str | None) -> Work:
     due = [work for work in ready(state, runner.policy, unit) if stage in (None, STAGE_OF[work.kind])]
     if due:
-        return min(
-            due,
-            key=lambda work: (
-                hindrance(state, work, local_facts_of(runner.workspace, state), runner.workspace.actor) is not None
-            ),
-        )
+        return min(due, key=lambda work: runner.hindrance(state, work) is not None)
     name = address(state, unit)
     if reason := out_of_turn(state, Work(name, "execute-task", unit.uid, "")):
-        raise AlreadyDone(reason) if unit.closed else Refusal(reason)
+        raise AlreadyDone(reason) if unit.closed else reason
     if stage and any(ready(state, runner.policy, unit)):
-        raise Refusal(f"{name} is not at its {stage} stage. To see where it is, run: gsd next {name}")
-    raise Refusal(loop.why_not(runner, state, unit))
+        raise WrongState(f"{name} is not at its {stage} stage. To see where it is, run: ", Run(f"gsd next {name}"))
+    raise loop.why_not(runner, state, unit)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, WrongState
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App
 
@@ -39,4 +39,4 @@ def conclude(app: App, run: "RunResult") -> None:
     text = [f"{passed} step{'s' * (passed != 1)} done{cost}."] if run.steps else []
     app.emit(run._asdict(), text or ([] if run.blockers else ["There is nothing to do. See: gsd status"]))
     if run.blockers:
-        raise (NeedsAttention if run.needs_attention else Refusal)("\n".join(run.blockers))
+        raise (NeedsAttention if run.needs_attention else WrongState)("\n".join(run.blockers))

@@ -1,9 +1,11 @@
 """The dashboard's screen and keys. The engine is called in threads, so that a slow merge never freezes the display."""
 
+import os
 import signal
 import time
 from collections.abc import Callable
-from typing import Literal
+from functools import wraps
+from typing import Literal, get_args
 
 from rich.text import Text
 from textual import work
@@ -13,9 +15,9 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.notifications import SeverityLevel
 from textual.widgets import Footer, OptionList, Static
 from textual.widgets.option_list import Option
-from textual.worker import WorkerFailed
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, WrongState
+from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.engine import Project
 from gsd_journal.engine.parallel.worker_status import WorkerStatus
 from gsd_journal.engine.plan.board import BoardCard
@@ -25,7 +27,7 @@ from gsd_journal.entrypoints.dashboard.question import Question
 from gsd_journal.entrypoints.dashboard.snapshot import DashboardData, take
 
 Verb = Literal["pause", "resume", "stop", "merge"]
-_VERBS: tuple[Verb, ...] = ("pause", "resume", "stop", "merge")
+_VERBS: tuple[Verb, ...] = get_args(Verb)
 _QUESTIONS = {
     "stop": "Stop {} now? The unit in hand is cut short, and worktrees stay as they are.",
     "merge": "Merge {} into the integration branch?",
@@ -33,7 +35,20 @@ _QUESTIONS = {
 _TOLD = {"pause": "Pausing after the current unit", "resume": "Resumed", "stop": "Stopped"}
 
 
-class Dashboard(App[None]):
+def _guarded(method: Callable[..., None]) -> Callable[..., None]:
+    """Have an unexpected error end the dashboard as its return value, since Textual does not hand one over."""
+
+    @wraps(method)
+    def guarded(self: "Dashboard", *arguments: object) -> None:
+        try:
+            method(self, *arguments)
+        except Exception as error:
+            self.call_later(self.exit, error)
+
+    return guarded
+
+
+class Dashboard(App[Exception]):
     CSS_PATH = "dashboard.tcss"
     ENABLE_COMMAND_PALETTE = False
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
@@ -53,14 +68,12 @@ class Dashboard(App[None]):
         self._rows: list[tuple[BoardCard, WorkerStatus | None]] = []
         self._said: set[str] = set()
         self._looking, self._due = False, 0.0
-        self.failure: BaseException | None = None
-        """The unexpected error that ended it, for the caller to report."""
+        self.error_console.quiet = not os.environ.get("GSD_DEBUG")  # its tracebacks show every local variable
 
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual has no public hook for this, and by itself prints a traceback with every local variable."""
-        self.failure = self.failure or (error.error if isinstance(error, WorkerFailed) else error)
-        super()._handle_exception(error)
-        self._exit_renderables.clear()
+    @property
+    def failure(self) -> Exception | None:
+        """The unexpected error that ended it, for the caller to report."""
+        return self.return_value or (RuntimeError("the dashboard's display failed") if self.return_code else None)
 
     def compose(self) -> ComposeResult:
         yield Static(id="headline")
@@ -86,6 +99,7 @@ class Dashboard(App[None]):
             self._look()
 
     @work(thread=True)
+    @_guarded
     def _look(self) -> None:
         began = time.thread_time()
         try:
@@ -96,6 +110,7 @@ class Dashboard(App[None]):
         self._due = time.monotonic() + max(self.interval, 5 * (time.thread_time() - began))
         self.call_later(self._show, seen, self.project.notices())
 
+    @_guarded
     def _show(self, seen: DashboardData | Refusal, notices: list[str]) -> None:
         self._looking = False
         for notice in notices:
@@ -165,8 +180,8 @@ class Dashboard(App[None]):
     def _merge(self, milestone: str | None) -> str:
         landed = self.project.parallel.merge(milestone)
         told = "\n".join(each["reason"] or f"Merged {each['id']}." for each in landed)
-        if any(each["outcome"] not in ("merged", "in-review") for each in landed):
-            raise Refusal(told)
+        if any(each["outcome"] not in MERGE_SUCCESSES for each in landed):
+            raise WrongState(told)
         return told or "No finished milestone is waiting to be merged."
 
     def action_discuss(self) -> None:
@@ -184,6 +199,7 @@ class Dashboard(App[None]):
     def _carry_out(self, action: Callable[[], str]) -> None:
         self._report(action)
 
+    @_guarded
     def _report(self, action: Callable[[], str]) -> None:
         try:
             self._say(action())

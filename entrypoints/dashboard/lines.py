@@ -7,6 +7,7 @@ from rich.text import Text
 
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.plan.schedule import STAGE_OF
+from gsd_journal.domain.runs.workers import AT_WORK
 from gsd_journal.engine.core.as_json import DoneCount
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.parallel.worker_status import WorkerStatus
@@ -43,7 +44,7 @@ def plain(text: str, style: str = "") -> Text:
 def headline(name: str, snapshot: DashboardData) -> Text:
     cards, status = [card for card in snapshot.milestones if card["status"] != "skipped"], snapshot.parallel
     done, total = sum(card["tasks"]["done"] for card in cards), sum(card["tasks"]["total"] for card in cards)
-    busy = sum(worker["state"] in ("running", "pausing", "stopping") for worker in status["workers"])
+    busy = sum(worker["state"] in AT_WORK for worker in status["workers"])
     spent = sum(card["cost"] for card in snapshot.milestones)
     parts = [plain(name, "bold"), Text(f"{done}/{total} tasks"), Text(f"{busy}/{status['max_workers']} workers")]
     parts.append(Text(f"${spent:,.2f} spent"))

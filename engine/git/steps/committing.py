@@ -3,19 +3,18 @@
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from gsd_journal.adapters.git import checkouts, commits, secrets, status
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.adapters.git.status import FileChange
 from gsd_journal.adapters.preferences import preference_files
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Run
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Committed
-from gsd_journal.domain.git.steps import Step
+from gsd_journal.domain.git.steps import Step, StepVerdict, bypassed
 from gsd_journal.engine.git import inventory, planning_files
-from gsd_journal.engine.git.pending_steps import bypassed
 from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.appending import new_id
@@ -25,10 +24,17 @@ class Deferral(str):
     """The notice that a merge is left for later, which a caller that goes on to merge need not pass on."""
 
 
-def place(session: Session, git: Git) -> dict[str, Any]:
+class CommitPlace(TypedDict):
     """What a request says of the checkout in which it is to commit."""
+
+    name: str
+    branch: str
+    base: str
+
+
+def place(session: Session, git: Git) -> CommitPlace:
     name = "" if git.top == session.git.top else git.folder.name
-    return {"name": name, "branch": git.branch(), "base": git.commit_at("HEAD")}
+    return CommitPlace(name=name, branch=git.branch(), base=git.commit_at("HEAD") or "")
 
 
 def where_work_is(session: Session, milestone: str, *, committed: bool) -> Git:
@@ -40,11 +46,11 @@ def where_work_is(session: Session, milestone: str, *, committed: bool) -> Git:
     if inventory.standing(session, site) not in ("uncommitted", *(("unmerged", "merged") if committed else ())):
         return here
     if others := session.from_root(change.path for change in status.changes(here)):
-        session.workspace.notify(f"{site.label}'s work is in {site.top}. Left uncommitted here: {named(others)}.")
+        session.notify(f"{site.label}'s work is in {site.top}. Left uncommitted here: {named(others)}.")
     return session.git.at(site.top)
 
 
-def close_out(session: Session, step: Step) -> str:
+def close_out(session: Session, step: Step) -> StepVerdict:
     with session.workspace.reading() as state:
         milestone = state.get(step.parent)
         if not isinstance(milestone, Milestone) or milestone.status != "complete":
@@ -57,17 +63,16 @@ def close_out(session: Session, step: Step) -> str:
     if site and site.branch == step.branch:
         if not inventory.is_ours(session, site):  # so that `status` knows of the merge that is now due here
             session.record(inventory.as_found(session, site).of(new_id()))
-        session.workspace.notify(
-            Deferral(f"{label} is on {site.branch}, and its merge is deferred to: gsd worktree merge {label}")
-        )
+        merge = f"gsd worktree merge {label}"
+        session.notify(Deferral(f"{label} is on {site.branch}, and its merge is deferred to: {merge}"))
         return "milestone-branch"
     if step.isolation == "none":
         return verdict
-    session.workspace.notify(bypassed(label, step))
+    session.notify(bypassed(label, step))
     return "isolation-bypassed"
 
 
-def commit_task(session: Session, step: Step) -> str:
+def commit_task(session: Session, step: Step) -> StepVerdict:
     with session.workspace.reading() as state:
         task = state.get(step.parent)
         if not isinstance(task, Task):
@@ -76,7 +81,7 @@ def commit_task(session: Session, step: Step) -> str:
     return _commit_once(session, step, message)
 
 
-def commit_planning(session: Session, step: Step) -> str:
+def commit_planning(session: Session, step: Step) -> StepVerdict:
     return _commit_once(session, step, commit_messages.PLANNING, code=False)
 
 
@@ -106,7 +111,7 @@ def commit_changes(
         if not concerns(change.path):
             return False
         if change.dirty_submodule:
-            session.workspace.notify(f"The submodule {change.path} has uncommitted changes. Commit them in it.")
+            session.notify(f"The submodule {change.path} has uncommitted changes. Commit them in it.")
         if change.repository:
             left[change.path] = "git repositories of their own"
         elif secrets.is_secret(git.top, change):
@@ -117,10 +122,10 @@ def commit_changes(
     made = commits.commit(git, message, wanted, session.spare_index, verify=verify, as_staged=blocks, mark=mark)
     for path in commits.files_of(git, made) if made and left else ():
         if left.pop(path, None):
-            session.workspace.notify(f"A hook put {named([path])} into {made}, although it looks like a secret.")
+            session.notify(f"A hook put {named([path])} into {made}, although it looks like a secret.")
     for sort in dict.fromkeys(left.values()):
         paths = named([path for path in left if left[path] == sort])
-        session.workspace.notify(
+        session.notify(
             f"Left out of the commit, as they look like {sort}: {paths}. Have git ignore them, or commit them yourself."
         )
     return made
@@ -146,7 +151,7 @@ def committed(session: Session, commit: str) -> Committed:
     return Committed(commit=commit, files=session.for_event(commits.files_of(session.git, commit)))
 
 
-def _commit_once(session: Session, step: Step, message: str, *, code: bool = True) -> str:
+def _commit_once(session: Session, step: Step, message: str, *, code: bool = True) -> StepVerdict:
     if step.commit:
         return "committed"
     git = _checkout(session, step.name)
@@ -162,7 +167,8 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
             return "dropped"
         branch = git.branch()
         if step.branch and branch != step.branch:
-            raise GitFailed(f"It belongs on {step.branch}, which {git.top} has left. Go back: git switch {step.branch}")
+            back = Run(f"git switch {step.branch}")
+            raise GitFailed(f"It belongs on {step.branch}, which {git.top} has left. Go back: ", back)
         in_root = git.top == session.git.top
         if in_root:
             planning_files.prepare(session, with_code=code)
@@ -173,7 +179,7 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         if made and code and step.base and tip != step.base:
             _name_what_was_left(session, git, made)
         if made and not branch:
-            session.workspace.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
+            session.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
     if made:
         session.record(committed(session, made).of(step.uid))
     return "committed" if made else "nothing-to-commit"
@@ -182,7 +188,7 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
 def _name_what_was_left(session: Session, git: Git, made: str) -> None:
     """A commit that is made late takes what is uncommitted by then, which may be other work than it was meant for."""
     if paths := session.from_root(commits.files_of(git, made)):
-        session.workspace.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
+        session.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
 
 
 def _checkout(session: Session, name: str) -> Git | None:

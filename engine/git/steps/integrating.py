@@ -4,12 +4,12 @@ from pathlib import Path
 
 from gsd_journal.adapters.git import commits, trees
 from gsd_journal.adapters.git.command import Git, GitFailed
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import Task
 from gsd_journal.domain.core.state import address, find, lineage
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Merged
-from gsd_journal.domain.git.steps import Step, Worktree
+from gsd_journal.domain.git.steps import Step, StepVerdict, open_worktrees
 from gsd_journal.engine.git import inventory, merge_build
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
@@ -25,10 +25,11 @@ def checkout_of(repository: Repository, milestone: str) -> Git:
         return repository.git.at(site.holder.top)
     with repository.workspace.reading() as state:
         unit, streams = state.remembered(milestone), repository.workspace.journal.streams()
-        isolated = any(each.stream in streams for each in state.each(Worktree, milestone, status=("open",)))
+        isolated = open_worktrees(state, milestone, streams)
     if unit and (isolated or (site and site.folder)):
-        cure = f"git switch {site.branch}, in {site.top}" if site and site.top else f"gsd milestone start {unit.label}"
-        raise Refusal(f"The branch of {unit.label} is not checked out. To bring it back, run: {cure}")
+        switch = (Run(f"git switch {site.branch}"), f", in {site.top}") if site and site.top else ()
+        cure = switch or (Run(f"gsd milestone start {unit.label}"),)
+        raise WrongState(f"The branch of {unit.label} is not checked out. To bring it back, run: ", *cure)
     return repository.git
 
 
@@ -46,13 +47,14 @@ def add(session: Session, task: str) -> Path:
     site = inventory.of_unit(sites, uid)
     if not creating.ready(session, site, "worktree"):
         branch = f"task/{name}" if not session.git.tip(f"task/{name}") else f"task/{name}-{uid[:6]}"
-        request = creating.request(session, sites, site, branch, "worktree", checkout_of(session, milestone).branch())
-        site = inventory.of_branch(session, session.take(**request, parent=uid).branch)
+        target = checkout_of(session, milestone).branch()
+        step = session.take(creating.request(session, sites, site, uid, branch, "worktree", target))
+        site = inventory.of_branch(session, step.branch)
     assert site and site.top
     return site.top / session.inner
 
 
-def integrate(session: Session, step: Step) -> str:
+def integrate(session: Session, step: Step) -> StepVerdict:
     git, site = session.git, inventory.of_branch(session, step.branch)
     commit: str | None = step.commit
     if not commit:
@@ -91,7 +93,7 @@ def _land(session: Session, step: Step, site: Site, onto: str) -> str | None:
     return commit
 
 
-def run_hooks(session: Session, step: Step) -> str:
+def run_hooks(session: Session, step: Step) -> StepVerdict:
     """Show the pre-commit hook all changes since the step's base as one commit. What a formatter mends is committed."""
     git = checkout_of(session, step.parent)
     tip = git.ask("rev-parse", "HEAD")
@@ -104,9 +106,8 @@ def run_hooks(session: Session, step: Step) -> str:
                 break
             except GitFailed as error:
                 if last:
-                    raise CheckFailed(
-                        f"The pre-commit hook rejects the new commits on {step.branch}. {error}"
-                    ) from None
+                    rejected = f"The pre-commit hook rejects the new commits on {step.branch}. "
+                    raise CheckFailed(rejected, error) from None
                 merge_build.restage(session, scratch)
         tree = merge_build.composed(session, scratch.do("write-tree"), tip)
     if trees.differences(git, tip, tree):

@@ -2,17 +2,16 @@
 
 import shlex
 from contextlib import nullcontext
-from pathlib import Path
 
 from gsd_journal.adapters.agents import processes
 from gsd_journal.adapters.git import commits, scratch, trees
 from gsd_journal.adapters.git.command import INSIDE_STEP, Git, GitFailed
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, Run, WrongState
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address
 from gsd_journal.domain.git import commit_messages
-from gsd_journal.domain.git.step_events import Gathered, Merged
-from gsd_journal.domain.git.steps import Step
+from gsd_journal.domain.git.step_events import Gathered, Merged, Requested
+from gsd_journal.domain.git.steps import Step, StepVerdict
 from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.git import inventory, merge_build, merge_checks, planning_files, review
 from gsd_journal.engine.git.inventory import Site
@@ -25,8 +24,8 @@ def request(session: Session, site: Site, *, into: str | None, keep: bool) -> Wo
     if isinstance(site.unit, Task):
         with session.workspace.reading() as state:
             task = address(state, site.unit)
-        reopening = f"gsd task reopen {task}, and then " if site.unit.closed else ""
-        raise Refusal(f"{site.label} lands when the checks of {task} pass. Run: {reopening}gsd run {task}")
+        first = (Run(f"gsd task reopen {task}"), ", and then ") if site.unit.closed else ()
+        raise WrongState(f"{site.label} lands when the checks of {task} pass. Run: ", *first, Run(f"gsd run {task}"))
     merge_checks.require_no_task_under_way(session, site)
     creating.require_branch(session)
     commits.require_at_rest(session.git)
@@ -38,8 +37,8 @@ def request(session: Session, site: Site, *, into: str | None, keep: bool) -> Wo
                 return WorktreeMerge(site.label, done.target, done.commit, True)
             site = current
     merge_checks.require_fit(session, site, target)
-    step = removing.take_step(session, site, "merge", target=target, keep=keep)
-    if step.verdict == review.VERDICT:
+    step = removing.take_step(session, site, Requested(action="merge", target=target, keep=keep))
+    if step.verdict == "in-review":
         return InReview(site.label, review.base_of(session, site, target), None, False)
     return WorktreeMerge(site.label, target, step.commit or None, inventory.of_branch(session, site.branch) is None)
 
@@ -57,7 +56,7 @@ def already_landed(session: Session, name: str) -> WorktreeMerge | None:
     return None
 
 
-def merge(session: Session, step: Step) -> str:
+def merge(session: Session, step: Step) -> StepVerdict:
     git, site = session.git, inventory.of_branch(session, step.branch)
     scratch.discard(git, session.worktrees)
     commit: str | None = step.commit
@@ -72,7 +71,7 @@ def merge(session: Session, step: Step) -> str:
             _record(session, step, site, commit)
     git.do("update-ref", "-d", merge_build.ref(step))
     if commit and session.preferences.auto_pr:
-        session.workspace.notify(f"{step.target} has the merge here only: with git.auto_pr, gsd never pushes it.")
+        session.notify(f"{step.target} has the merge here only: with git.auto_pr, gsd never pushes it.")
     elif commit and session.preferences.auto_push:
         _push(session, step.target)
     if not step.keep:
@@ -83,22 +82,22 @@ def merge(session: Session, step: Step) -> str:
 def _target(session: Session, site: Site) -> str:
     target, preferred = inventory.target_of(session, site), session.preferences.main_branch
     if target and preferred and not session.git.tip(target) and session.git.tip(preferred):
-        session.workspace.notify(f"{target} is gone, so {site.label} goes to git.main_branch, which is {preferred}.")
+        session.notify(f"{target} is gone, so {site.label} goes to git.main_branch, which is {preferred}.")
         return preferred
     return target
 
 
-def _propose(session: Session, step: Step, site: Site) -> str:
+def _propose(session: Session, step: Step, site: Site) -> StepVerdict:
     """Ask for a review of all that a merge would take, once it passes the check that a merge must pass."""
     git = session.git
     onto, tip = merge_checks.require_fit(session, site, step.target)
-    if site.top:
-        tip = _gather(session, site, site.top) or tip
+    tip = _gather(session, site) or tip
     if session.preferences.pre_merge_check:
         source, tree = git.at(site.top) if site.top else git, git.ask("rev-parse", f"{tip}^{{tree}}")
-        with merge_build.staged_apart(session, site.branch, onto, source, tree, parent=None) as apart:
+        with merge_build.staged_apart(session, site.branch, onto, source, tree) as apart:
             _check(session, site, step.target, apart)
-    return review.propose(session, step, site, tip)
+    review.propose(session, step, site, tip)
+    return "in-review"
 
 
 def _land(session: Session, step: Step, site: Site) -> str | None:
@@ -106,15 +105,14 @@ def _land(session: Session, step: Step, site: Site) -> str | None:
     git = session.git
     onto, tip = merge_checks.require_fit(session, site, step.target)
     holder = merge_build.holder(session, step.target)
-    if site.top:
-        tip = _gather(session, site, site.top) or tip
+    tip = _gather(session, site) or tip
     git.do("update-ref", removing.kept_ref(step), tip)
     result = merge_build.merged(session, site, onto, tip)
     changed = trees.differences(git, onto, result.tree)
     own = _plans_of_branch(session, site, changed)
     conflicts = [path for path in result.conflicts if session.is_code(path) or (path in own and _is_preferences(path))]
     if conflicts and not trees.once_held(git, onto, tip, session.is_code):
-        raise merge_build.conflict(session, step, conflicts, _advice(session, site, step))
+        raise merge_build.conflict(session, step, conflicts, *_advice(session, site, step))
     arriving = [each for each in changed if session.is_code(each.path)]
     if conflicts or not (arriving or _has_only_plans(session, site, onto, tip)):
         return None
@@ -125,27 +123,27 @@ def _land(session: Session, step: Step, site: Site) -> str | None:
         planning = planning_files.newer_than(session, onto)
         tree = merge_build.composed(session, result.tree, onto, planning, own.difference(result.conflicts))
     if clashing := _clashing_preferences(session, onto, tree, planning):
-        raise merge_build.conflict(
-            session, step, clashing, f"Run git merge {step.target} in {git.top}, and merge again."
-        )
+        cure = "Run ", Run(f"git merge {step.target}"), f" in {git.top}, and merge again."
+        raise merge_build.conflict(session, step, clashing, *cure)
     if not trees.differences(git, onto, tree):
         return None
     on_branch = site.holder and site.holder.top == git.top
     if holder or (on_branch and not step.keep):
-        merge_build.require_room(
-            session, git, tree, [*planning, *(planning_files.own_gitignore(session, tree) if holder else ())]
-        )
+        gitignore = planning_files.own_gitignore(session, tree) if holder else []
+        merge_build.require_room(session, git, tree, [*planning, *gitignore])
     commit = _commit(session, site, step.target, onto, tip, tree)
     git.do("update-ref", merge_build.ref(step), commit)
     with planning_files.gitignore_aside(session, commit) if holder else nullcontext():
         merge_build.advance(session, holder, step.target, onto, commit, planning)
     if not (holder or on_branch):
-        session.workspace.notify(f"{step.target} has the merge. The root stays on {git.branch()}.")
+        session.notify(f"{step.target} has the merge. The root stays on {git.branch()}.")
     return commit
 
 
-def _gather(session: Session, site: Site, top: Path) -> str | None:
+def _gather(session: Session, site: Site) -> str | None:
     """Commit what is uncommitted in the worktree, and take in what was typed into its copy of the plans."""
+    if not (top := site.top):
+        return None
     with session.workspace.locked():
         session.workspace.catch_up(writing=True)
         worktree_edits.absorb(session.workspace, top / session.inner)
@@ -212,20 +210,20 @@ def _check(session: Session, site: Site, target: str, git: Git) -> None:
         if not ran.ok:
             ending = f"exited with {ran.code}" if ran.ending == "exited" else f"timed out after {timeout:g} seconds"
             raise CheckFailed(
-                f"{site.label} was not merged: git.pre_merge_check ({command}) {ending}.\n"
-                + f"{(ran.stdout + ran.stderr)[-8000:].strip()}\n".lstrip()
-                + f"Put that right on {site.branch}, then run: {inventory.merge_command(session, site, target)}"
+                f"{site.label} was not merged: git.pre_merge_check ({command}) {ending}.\n",
+                f"{(ran.stdout + ran.stderr)[-8000:].strip()}\n".lstrip(),
+                f"Put that right on {site.branch}, then run: ",
+                inventory.merge_command(session, site, target),
             )
 
 
-def _advice(session: Session, site: Site, step: Step) -> str:
+def _advice(session: Session, site: Site, step: Step) -> tuple[str, ...]:
     place = site.top or (site.holder.top if site.holder else None)
     going = f"cd {shlex.quote(str(place))}" if place else f"git switch {shlex.quote(site.branch)}"
     saving = "" if site.top else "gsd commit && "
-    return (
-        f"To resolve it, run: {going} && {saving}git merge {shlex.quote(step.target)}\n"
-        f"Then mend those files, commit them, and run again: {inventory.merge_command(session, site, step.target)}"
-    )
+    resolve = Run(f"{going} && {saving}git merge {shlex.quote(step.target)}")
+    again = inventory.merge_command(session, site, step.target)
+    return "To resolve it, run: ", resolve, "\nThen mend those files, commit them, and run again: ", again
 
 
 def _record(session: Session, step: Step, site: Site | None, commit: str | None) -> None:
@@ -234,8 +232,7 @@ def _record(session: Session, step: Step, site: Site | None, commit: str | None)
         raise GitFailed(f"{removing.kept_ref(step)} is gone, so there is no telling what was merged.")
     partial = bool(site and isinstance(site.unit, Milestone) and not site.unit.closed)
     merged = Merged(landed=tip, commit=commit or session.git.tip(step.target) or "", partial=partial).of(step.worktree)
-    made = [committing.committed(session, commit)] if commit else []
-    session.record(merged, *(each.of(step.uid) for each in made))
+    session.record(merged, *([committing.committed(session, commit).on(step)] if commit else []))
 
 
 def _push(session: Session, target: str) -> None:
@@ -243,4 +240,4 @@ def _push(session: Session, target: str) -> None:
     try:
         session.git.do("push", "--quiet", "--", remote, f"{branch}:{branch}", prompts=True)
     except Refusal as error:
-        session.workspace.notify(f"The merge has landed, but was not pushed. {error}\nRun: git push {remote} {target}")
+        session.notify(f"The merge has landed, but was not pushed. {error}\nRun: git push {remote} {target}")

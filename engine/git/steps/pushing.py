@@ -1,15 +1,15 @@
 """Sending a branch out for review, with the planning files beside its code."""
 
 from gsd_journal.adapters.git.command import GitFailed
-from gsd_journal.domain.core.errors import NeedsAttention
+from gsd_journal.domain.core.errors import NeedsAttention, Run
 from gsd_journal.domain.git import commit_messages
-from gsd_journal.domain.git.step_events import Pushed
-from gsd_journal.domain.git.steps import Step
+from gsd_journal.domain.git.step_events import Pushed, Requested
+from gsd_journal.domain.git.steps import Step, StepVerdict
 from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.git import inventory, planning_files, pull_requests
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import named
-from gsd_journal.engine.git.results import Declined, WorktreePush
+from gsd_journal.engine.git.results import Declined, NotPushed, WorktreePush
 from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.git.steps import committing, removing
 
@@ -18,12 +18,13 @@ def request(session: Session, site: Site, *, pull_request: bool) -> WorktreePush
     remote = require_remote(session, site)
     for step in session.unsettled(action="closeout", branch=site.branch):
         session.run(step.uid)
-    step = removing.take_step(session, inventory.of_branch(session, site.branch) or site, "push")
+    step = removing.take_step(session, inventory.of_branch(session, site.branch) or site, Requested(action="push"))
     base = session.preferences.pr_target_branch or step.target
     try:
         address = pull_requests.open_for(session, site, base) if pull_request else None
     except NeedsAttention as error:
-        raise NeedsAttention(f"{error}\nOnce that is put right, run: gsd worktree push {site.label} --pr") from None
+        again = Run(f"gsd worktree push {site.label} --pr")
+        raise NeedsAttention(error, "\nOnce that is put right, run: ", again) from None
     return WorktreePush(site.label, site.branch, remote, session.git.tip(site.branch) or "", address)
 
 
@@ -36,7 +37,7 @@ def require_remote(session: Session, site: Site) -> str:
     return remote
 
 
-def push(session: Session, step: Step) -> str:
+def push(session: Session, step: Step) -> StepVerdict:
     site = inventory.of_branch(session, step.branch)
     if not site or not site.tip:
         return "dropped"
@@ -45,7 +46,8 @@ def push(session: Session, step: Step) -> str:
     try:
         send(session, site)
     except GitFailed as error:  # a later `recover` must not publish what the branch holds by then
-        raise NotPushed(f"{error}\nOnce that is put right, run again: gsd worktree push {site.label}") from None
+        again = Run(f"gsd worktree push {site.label}")
+        raise NotPushed(error, "\nOnce that is put right, run again: ", again) from None
     session.record(Pushed(tip=made or site.tip).of(step.worktree))
     return "pushed"
 
@@ -63,14 +65,10 @@ def commit_plans(session: Session, site: Site, tip: str) -> str | None:
     planning = session.preferences.commit_docs
     made = committing.commit_changes(session, git, commit_messages.PLANNING, code=False, planning=planning)
     if left := inventory.uncommitted(session, site):
-        session.workspace.notify(f"Not pushed, as they are not committed: {named(left)}.")
+        session.notify(f"Not pushed, as they are not committed: {named(left)}.")
     return made
 
 
 def send(session: Session, site: Site) -> None:
     git, branch = session.git.at(site.holder.top) if site.holder else session.git, f"refs/heads/{site.branch}"
     git.do("push", "--quiet", "--", require_remote(session, site), f"{branch}:{branch}", prompts=True)
-
-
-class NotPushed(Declined, NeedsAttention):
-    verdict = "push-failed"

@@ -1,35 +1,34 @@
 """Taking a worktree and its branch away, once their content is proven to be elsewhere or has been put aside."""
 
-from typing import Any
-
-from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk import files, locks
 from gsd_journal.adapters.disk.trash import DAYS, Trash
 from gsd_journal.adapters.git import checkouts, secrets, status, submodules
 from gsd_journal.adapters.git.command import Git, GitFailed
+from gsd_journal.domain.core.errors import Refusal, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.git.step_events import WorktreeRemoved
-from gsd_journal.domain.git.steps import Step
+from gsd_journal.domain.git.step_events import Requested, WorktreeRemoved, requesting
+from gsd_journal.domain.git.steps import Step, StepVerdict
 from gsd_journal.engine.core import worktree_edits
-from gsd_journal.engine.git import inventory, merge_build, worktree_locks
+from gsd_journal.engine.git import inventory, merge_build
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository, named
 from gsd_journal.engine.git.results import Declined, WorktreeRemoval
-from gsd_journal.engine.git.session import Session, requesting
+from gsd_journal.engine.git.session import Session
 
 _IN_USE = "it is in use by a run, a worker or another gsd -w"
 
 
-def take_step(session: Session, site: Site, action: str, **fields: Any) -> Step:
+def take_step(session: Session, site: Site, request: Requested) -> Step:
     """Request a step on a site, which replaces any that failed, and do it."""
     found = inventory.as_found(session, site)
     place = {name: getattr(found, name) for name in ("name", "branch", "target", "parent")}
-    session.drop(session.unsettled(action=action, branch=site.branch))
+    session.drop(session.unsettled(action=request.action, branch=site.branch))
 
     def rule(context: Context) -> Deciding[str]:
         uid = site.record.uid if site.record else context.new_uid()
         if not site.record:
             yield found.of(uid)
-        return (yield from requesting(context, **place | fields, action=action, worktree=uid, base=site.tip))
+        return (yield from requesting(context, Requested(**place | request.given(), worktree=uid, base=site.tip or "")))
 
     return session.run(session.workspace.write(rule))
 
@@ -56,12 +55,14 @@ def foreign_repositories(git: Git) -> list[str]:
     return [f"{path}/" for path in inner if path not in known]
 
 
-def discard(session: Session, site: Site, *, force: bool = False) -> WorktreeRemoval:
-    """Remove a site if that is safe, and otherwise say why not."""
+def discard(session: Session, site: Site, *, force: bool = False, insist: bool = False) -> WorktreeRemoval:
+    """Remove a site if that is safe. Otherwise say why not: in the result or, to `insist`, as a refusal."""
     reason = _obstacle(session, site) or ("" if force else pending_work(session, site))
-    if reason or worktree_locks.in_use(session.dirs, site.name):
-        return WorktreeRemoval(site.label, False, reason or _IN_USE)
-    step = take_step(session, site, "remove", force=force)
+    if reason := reason or (_IN_USE if locks.in_use(session.dirs, site.name) else ""):
+        if insist:
+            raise WrongState(f"{site.label} was kept: ", reason, ".")
+        return WorktreeRemoval(site.label, False, str(reason))
+    step = take_step(session, site, Requested(action="remove", force=force))
     return WorktreeRemoval(site.label, True, ref=kept_ref(step) if site.tip else None)
 
 
@@ -70,9 +71,8 @@ def clean(session: Session) -> list[WorktreeRemoval]:
     here, found = session.around(session.dirs.checkout).top, []
     for site in inventory.sites(session):
         if site.holder and site.holder.top in (here, session.git.top):
-            found.append(
-                WorktreeRemoval(site.label, False, f"it is checked out in {site.holder.top}, where you are working")
-            )
+            reason = f"it is checked out in {site.holder.top}, where you are working"
+            found.append(WorktreeRemoval(site.label, False, reason))
             continue
         try:
             found.append(discard(session, site))
@@ -81,19 +81,19 @@ def clean(session: Session) -> list[WorktreeRemoval]:
     return found
 
 
-def remove(session: Session, step: Step) -> str:
+def remove(session: Session, step: Step) -> StepVerdict:
     site = inventory.of_branch(session, step.branch)
     if site and site.tip and site.tip != step.base:
         raise Declined(f"{site.label} was kept: {site.branch} has had new commits since its removal was asked for.")
     if reason := tear_down(session, step, site):
-        raise Declined(f"{step.name} was kept: {reason}.")
+        raise Declined(f"{step.name} was kept: ", reason, ".")
     return "removed"
 
 
-def tear_down(session: Session, step: Step, site: Site | None) -> str:
+def tear_down(session: Session, step: Step, site: Site | None) -> Refusal | str:
     """Remove whatever is left of a site, or give the reason for keeping it."""
     git, trash = session.git, Trash(session.dirs.own, f"{step.name}-{step.uid[:8]}")
-    with worktree_locks.vacant(session.dirs, step.name) as free:
+    with locks.vacant(session.dirs, step.name) as free:
         if site:
             work = "" if step.force else pending_work(session, site, but_secrets=step.action != "remove")
             reason = _obstacle(session, site) or work
@@ -107,9 +107,7 @@ def tear_down(session: Session, step: Step, site: Site | None) -> str:
             if site.tip:  # unlike `git branch -D`, this fails if the branch has moved, and leaves git's config alone
                 git.do("update-ref", "-d", f"refs/heads/{site.branch}", site.tip)
     if trash.folder.exists():
-        session.workspace.notify(
-            f"The files of {step.name} that no commit holds are kept {DAYS} days in {trash.folder}"
-        )
+        session.notify(f"The files of {step.name} that no commit holds are kept {DAYS} days in {trash.folder}")
     trash.close()
     session.record(WorktreeRemoved(kept=kept_ref(step) if git.commit_at(kept_ref(step)) else "").of(step.worktree))
     session.drop([other for other in session.unsettled(branch=step.branch) if other.uid != step.uid])
@@ -119,21 +117,21 @@ def tear_down(session: Session, step: Step, site: Site | None) -> str:
 def tear_down_merged(session: Session, step: Step) -> None:
     """The merge stands whatever becomes of its site, so keeping that is only worth a notice."""
     if reason := tear_down(session, step, inventory.of_branch(session, step.branch)):
-        session.workspace.notify(f"{step.name} was kept: {reason}. Later, run: gsd worktree clean")
+        session.notify(f"{step.name} was kept: {reason}. Later, run: gsd worktree clean")
 
 
-def _obstacle(repository: Repository, site: Site) -> str:
+def _obstacle(repository: Repository, site: Site) -> WrongState | None:
     """What not even force overrides."""
     if site.folder and site.folder.locked:
-        return f"it is locked; to allow its removal, run: git worktree unlock {site.folder.top}"
+        return WrongState("it is locked; to allow its removal, run: ", Run(f"git worktree unlock {site.folder.top}"))
     if site.folder and not site.top and site.folder.top.exists():
-        return f"git has lost its link to {site.folder.top}; run: git worktree repair"
+        return WrongState(f"git has lost its link to {site.folder.top}; run: ", Run("git worktree repair"))
     others = (each.top for each in checkouts.listed(repository.git) if each.present) if site.top else ()
     if inside := next((top for top in others if site.top in top.parents), None):
-        return f"another worktree is inside it, at {inside}"
+        return WrongState(f"another worktree is inside it, at {inside}")
     if site.holder and site.holder != site.folder and (site.folder or site.holder.top != repository.git.top):
-        return f"{site.branch} is checked out in {site.holder.top}"
-    return ""
+        return WrongState(f"{site.branch} is checked out in {site.holder.top}")
+    return None
 
 
 def _keep_commits(session: Session, step: Step, site: Site) -> None:
@@ -141,11 +139,11 @@ def _keep_commits(session: Session, step: Step, site: Site) -> None:
         session.git.do("update-ref", kept_ref(step), site.tip)
     if site.folder and site.folder.head != site.tip and site.folder.head.strip("0"):
         session.git.do("update-ref", f"{kept_ref(step)}-head", site.folder.head)
-        session.workspace.notify(f"{site.label} was off its branch. Its HEAD is kept at {kept_ref(step)}-head")
+        session.notify(f"{site.label} was off its branch. Its HEAD is kept at {kept_ref(step)}-head")
     for commit in checkouts.abandoned(session.git.at(site.top)) if site.top else ():
         ref = f"{kept_ref(step)}-{commit[:12]}"
         session.git.do("update-ref", ref, commit)
-        session.workspace.notify(f"{site.label} had left commits behind on a detached HEAD. They are kept at {ref}")
+        session.notify(f"{site.label} had left commits behind on a detached HEAD. They are kept at {ref}")
 
 
 def _leave_branch(session: Session, step: Step) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.runs import mark
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
@@ -23,7 +23,8 @@ def command(app: App, unit: str) -> None:
     results = app.project.agents.check(unit)
     app.emit(results, _lines(results))
     if failed := [each for each in results if each["verdict"] != "pass"]:
-        raise Refusal(f"{len(failed)} of {len(results)} checks failed. Put that right, then run: gsd check {unit}")
+        again = Run(f"gsd check {unit}")
+        raise WrongState(f"{len(failed)} of {len(results)} checks failed. Put that right, then run: ", again)
 
 
 def _lines(results: list["Checked"]) -> Iterator[str]:

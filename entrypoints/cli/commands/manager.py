@@ -2,7 +2,7 @@
 
 import sys
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Run, Unavailable
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 
@@ -23,7 +23,7 @@ def command(app: App) -> None:
         return
     with Project.open() as project:  # not app.project, whose notices would be printed over the screen
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise Refusal("The dashboard needs a terminal. Without one, run: gsd manager --json")
+            raise Unavailable("The dashboard needs a terminal. Without one, run: ", Run("gsd manager --json"))
         from gsd_journal.entrypoints.dashboard.app import Dashboard
 
         dashboard = Dashboard(project)

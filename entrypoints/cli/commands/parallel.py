@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, WrongState
+from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.runs import dollars, mark
@@ -39,7 +40,7 @@ def start(app: App, yes: bool, wait: bool) -> None:
     unwell = ("conflict", "error", "stopped", *(() if merges_wait else ("queued",)))
     troubled = [each for each in status["workers"] if each["reason"] and each["state"] in unwell]
     if wait and troubled:
-        kind = NeedsAttention if any(each["state"] == "conflict" for each in troubled) else Refusal
+        kind = NeedsAttention if any(each["state"] == "conflict" for each in troubled) else WrongState
         raise kind("\n".join(dict.fromkeys(each["reason"] for each in troubled)))
 
 
@@ -80,8 +81,8 @@ def merge(app: App, milestone: str | None) -> None:
         f"{mark('passed' if each['outcome'] == 'merged' else '')} {each['id']}  {each['outcome']}" for each in landed
     ]
     app.emit(landed, lines or ["No finished milestone is waiting to be merged."])
-    if left := [each for each in landed if each["outcome"] not in ("merged", "in-review")]:
-        kind = NeedsAttention if any(each["outcome"] == "conflict" for each in left) else Refusal
+    if left := [each for each in landed if each["outcome"] not in MERGE_SUCCESSES]:
+        kind = NeedsAttention if any(each["outcome"] == "conflict" for each in left) else WrongState
         raise kind("\n".join(each["reason"] for each in left))
 
 

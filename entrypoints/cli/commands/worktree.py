@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,11 +107,9 @@ def remove(app: App, name: str, force: bool) -> None:
     app.emit(_plain(removal), f"{paint(removal.name, 'bold')} is removed.{kept}")
 
 
-command.add_command(
-    click.Command(
-        "rm", callback=remove.callback, params=remove.params, help=remove.help, epilog=remove.epilog, hidden=True
-    )
-)
+_rm = copy(remove)
+_rm.name, _rm.hidden = "rm", True
+command.add_command(_rm)
 
 
 @subcommand("push", "gsd worktree push M001 --pr", of=command)

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from gsd_journal.engine import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import Invalid, NeedsAttention
+from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 
@@ -24,7 +25,7 @@ class WorktreeAction(Arguments):
     @property
     def named(self) -> str:
         if not self.name:
-            raise Refusal(f"name is required to {self.action}. Give a milestone's id, or a name from the action list.")
+            raise Invalid(f"name is required to {self.action}. Give a milestone's id, or a name from the action list.")
         return self.name
 
 
@@ -65,7 +66,7 @@ def parallel(call: Call, given: ParallelAction) -> Answer:
             return parallel.eligibility()
         case "start":
             if milestone:
-                raise Refusal(
+                raise Invalid(
                     "start takes every eligible milestone. Leave milestoneId out, and park those that must wait."
                 )
             parallel.require_usable()
@@ -80,6 +81,6 @@ def parallel(call: Call, given: ParallelAction) -> Answer:
             return {"milestones": parallel.stop(milestone)}
         case "merge":
             landed = parallel.merge(milestone)
-            if any(each["outcome"] not in ("merged", "in-review") for each in landed):
+            if any(each["outcome"] not in MERGE_SUCCESSES for each in landed):
                 raise NeedsAttention("\n".join(each["reason"] or f"{each['id']} is merged." for each in landed))
             return landed
