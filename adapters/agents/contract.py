@@ -11,7 +11,6 @@ from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import Preferences
-from gsd_journal.adapters.preferences.reader import merged
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Unavailable
 from gsd_journal.domain.runs.attempts import MOST_COST
@@ -47,6 +46,8 @@ def require_command(settings: Preferences) -> list[str]:
 
 
 def environment(dirs: ProjectDirs, unit: str, kind: str) -> dict[str, str]:
+    from gsd_journal.adapters.preferences.reader import merged
+
     values = merged(preference_files.sources(dirs))
     if url := values.get("journal", {}).get("url"):
         values["journal"] = values["journal"] | {"url": _without_password(url)}

@@ -15,7 +15,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.disk.hard_links import mirror, open_under_both
 from gsd_journal.adapters.git.layout import git_dir_of, top_of
 from gsd_journal.adapters.git.tracking import tracked
 
@@ -85,7 +84,7 @@ class OwnFiles:
         """Give a file, or all in a folder, its second name. What a sandbox prevents, a later command does."""
         if second := self._second_place(path):
             try:
-                mirror(path, second, replacing=True)
+                _mirror(path, second, replacing=True)
             except OSError:
                 with suppress(OSError):
                     files.delete(self.place("runtime") / _IN_PLACE)
@@ -112,7 +111,7 @@ class OwnFiles:
         ):
             if second := self._second_place(path):
                 with suppress(OSError):
-                    mirror(second, path)
+                    _mirror(second, path)
                 self.keep(path)
         for name in _PARTS[DATABASE] if self._second_place(self.place(DATABASE)) else ():  # a stand-in is out of date
             with suppress(OSError):
@@ -135,7 +134,7 @@ class OwnFiles:
                 from gsd_journal.adapters.git.queries import ignoring_rule
 
                 if ignoring_rule(path):
-                    mirror(second, path)
+                    _mirror(second, path)
                     return True
         return False
 
@@ -158,7 +157,7 @@ class OwnFiles:
     def lasting(self, name: str, *, create: bool = True) -> Iterator[int]:
         """Open a file of `runtime/` that stays one and the same file through a `git clean`."""
         (first, second), flags = self._names_of(name), os.O_RDWR | os.O_CREAT if create else os.O_RDONLY
-        descriptor = files.descriptor(first, flags) if first == second else open_under_both(first, second, flags)
+        descriptor = files.descriptor(first, flags) if first == second else _open_under_both(first, second, flags)
         try:
             yield descriptor
         finally:
@@ -206,3 +205,47 @@ class OwnFiles:
 
 def _fresh_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+def _mirror(source: Path, target: Path, *, replacing: bool = False) -> None:
+    """Give `target` each file of `source` that it lacks; with `replacing`, also each that is another by now.
+
+    Links are left out. One that the repository held would come back untracked, and so pass for the user's.
+    """
+    for name in files.walk(source) if os.path.isdir(source) else [""]:
+        one, other = str(source / name), str(target / name)
+        there = _identity(other)
+        wanted = there is None or (replacing and there != _identity(one))
+        if wanted and os.path.isfile(one) and not os.path.islink(one):
+            try:
+                files.hard_link(one, other)
+            except OSError:  # on another disk, or one without hard links
+                files.delete(other)
+                files.copy(one, other)
+
+
+def _open_under_both(first: str, second: str, flags: int) -> int:
+    """Open the one file that has both names, and give it whichever it lacks. Of two files, the second counts."""
+    here, there = _identity(first), _identity(second)
+    if here and here == there:
+        with suppress(FileNotFoundError):  # unless it was deleted just now
+            return files.descriptor(first, flags & ~os.O_CREAT)
+    if here and not there and not os.path.islink(first):  # an earlier release or a sandboxed agent may be using it
+        with suppress(OSError):
+            files.hard_link(first, second, replacing=False)
+    try:
+        descriptor = files.descriptor(second, flags)
+    except OSError:  # that folder is read-only, which still allows a lock on a file that is there
+        return files.descriptor(second, os.O_RDONLY) if there else files.descriptor(first, flags)
+    if flags & os.O_CREAT:
+        with suppress(OSError):
+            files.hard_link(second, first)
+    return descriptor
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        stat = os.lstat(path)
+    except OSError:
+        return None
+    return stat.st_dev, stat.st_ino

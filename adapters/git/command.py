@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -28,10 +28,6 @@ class GitFailed(Refusal):
     """Git or a hook said no. The same thing may work once a person has dealt with the cause."""
 
     code = "git-failed"
-
-
-def terminated(entries: Iterable[str]) -> str:
-    return "".join(f"{entry}\0" for entry in entries)
 
 
 def entries(output: str) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import status
-from gsd_journal.adapters.git.command import Git, GitFailed, entries, terminated
+from gsd_journal.adapters.git.command import Git, GitFailed, entries
 from gsd_journal.adapters.git.queries import operation_under_way
 from gsd_journal.adapters.git.status import FileChange
 from gsd_journal.domain.core.errors import Run
@@ -38,7 +38,8 @@ def commit(
         others = [change for change in changes if change.staged and change not in chosen]
         if not chosen and not any(change.path in as_staged for change in others):
             break
-        set_entries(git, {change.path: _absent(change) for change in chosen if change.state[1] == "D"})
+        deleted = (change for change in chosen if change.state[1] == "D")
+        set_entries(git, {change.path: "0 " + "0" * len(change.committed.partition(" ")[2]) for change in deleted})
         stage(git, [change.path for change in chosen if change.state[1] not in ".D"])
         committing = _without(git, [change for change in others if change.path not in as_staged], spare)
         if committing.find("diff", "--cached", "--quiet", "--no-ext-diff", "--ignore-submodules=none") is not None:
@@ -70,13 +71,13 @@ def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:
 
 def stage(git: Git, paths: Sequence[str]) -> None:
     if paths:
-        git.do("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input=terminated(paths))
+        git.do("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input="\0".join([*paths, ""]))
 
 
 def set_entries(git: Git, objects: dict[str, str]) -> None:
     """Give paths of the index these modes and objects, and touch no file. Mode 0 takes a path out."""
     if objects:
-        git.do("update-index", "-z", "--index-info", input=terminated(f"{o}\t{path}" for path, o in objects.items()))
+        git.do("update-index", "-z", "--index-info", input="".join(f"{o}\t{path}\0" for path, o in objects.items()))
 
 
 def require_at_rest(git: Git, changes: Sequence[FileChange] = ()) -> None:
@@ -116,10 +117,6 @@ def _reason(mark: str) -> str:
 def files_of(git: Git, made: str) -> list[str]:
     options = ("-r", "-z", "--root", "--name-only", "--no-commit-id", "--diff-merges=first-parent")
     return entries(git.ask("diff-tree", *options, made))
-
-
-def _absent(change: FileChange) -> str:
-    return "0 " + "0" * len(change.committed.partition(" ")[2])
 
 
 def _without(git: Git, withheld: Sequence[FileChange], spare: Path) -> Git:

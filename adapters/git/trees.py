@@ -29,6 +29,12 @@ class Merge(NamedTuple):
     conflicts: list[str]
 
 
+def _parsed(output: str) -> list[Difference]:
+    fields = entries(output)
+    rows = ((*header[1:].split(), path) for header, path in zip(fields[::2], fields[1::2], strict=True))
+    return [Difference(path, f"{was} {old}", f"{mode} {new}") for was, mode, old, new, _, path in rows]
+
+
 def differences(git: Git, old: str, new: str) -> list[Difference]:
     return _parsed(git.ask("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new, "--"))
 
@@ -73,12 +79,3 @@ def once_held(git: Git, target: str, tip: str, counts: Callable[[str], bool]) ->
     paths = (f":(literal){path}" for path in changed[:100])
     touching = git.ask("rev-list", "--reverse", target, f"^{base}", "--", *paths).split()
     return bool(touching) and any(holds(git, commit, tip, counts) for commit in (target, *touching[:_CANDIDATES]))
-
-
-def _parsed(output: str) -> list[Difference]:
-    fields = entries(output)
-    found = []
-    for header, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, _ = header[1:].split()
-        found.append(Difference(path, f"{old_mode} {old}", f"{new_mode} {new}"))
-    return found

@@ -67,6 +67,11 @@ class AlreadyDone(Refusal):
     code = "already-done"
 
 
+def in_lines(parts: Sequence[object]) -> list[object]:
+    """The parts of a refusal that gives each of these a line."""
+    return [each for part in parts for each in ("\n", part)][1:]
+
+
 def missing(problem: str, listing: str = "status") -> NotFound:
     return NotFound(f"{problem} To see what there is, run: ", Run(f"gsd {listing}"))
 

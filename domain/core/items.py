@@ -16,6 +16,7 @@ ValidationVerdict = Literal["pass", "needs-attention", "needs-remediation"]
 Layout = Literal["documented", "nested", "phases"]
 
 OPEN: tuple[UnitStatus, ...] = ("pending", "active", "blocked", "parked")
+WORKABLE: tuple[UnitStatus, ...] = ("pending", "active")
 CLOSED: tuple[UnitStatus, ...] = ("complete", "skipped")
 UNITS: tuple[UnitKind, ...] = get_args(UnitKind)
 KNOWLEDGE: tuple[KnowledgeKind, ...] = get_args(KnowledgeKind)

@@ -27,7 +27,7 @@ def task(state: State, done: Task) -> str:
     headline = done.summary.strip().partition("\n")[0] or done.title
     context = (f"{unit.kind.title()}: {unit.label} - {unit.title}" for unit in lineage(state, done))
     return _paragraphs(
-        _subject(_type_of(f"{done.title} {headline}"), headline),
+        _line(f"{_type_of(f'{done.title} {headline}')}: {headline}", _SUBJECT),
         _bullets("", done.key_files[:_KEY_FILES]),
         _bullets("GSD context:\n", context),
         f"GSD-Task: {address(state, done)}",
@@ -41,9 +41,11 @@ def merge(state: State, merged: Unit | None, name: str, branch: str) -> str:
     tasks = ((above, each) for above in slices for each in state.each(Task, above.uid, status=("complete",)))
     named = _line(f"{merged.label} - {merged.title}")
     return _paragraphs(
-        _subject("feat", merged.title),
-        _bullets("Completed slices:\n", (_entry(each) for each in slices if each.status == "complete")),
-        _bullets("Completed tasks:\n", (f"{above.label}/{_entry(each)}" for above, each in tasks)),
+        _line(f"feat: {merged.title}", _SUBJECT),
+        _bullets(
+            "Completed slices:\n", (f"{each.label}: {each.title}" for each in slices if each.status == "complete")
+        ),
+        _bullets("Completed tasks:\n", (f"{above.label}/{each.label}: {each.title}" for above, each in tasks)),
         f"Milestone: {named}\nGSD-Milestone: {merged.label}\nBranch: {branch}",
     )
 
@@ -52,17 +54,9 @@ def leftovers(name: str) -> str:
     return f"chore: commit what was left in {_line(name)}"
 
 
-def _entry(unit: Unit) -> str:
-    return f"{unit.label}: {unit.title}"
-
-
 def _type_of(text: str) -> str:
     words = set(re.findall(r"[a-z]+", text.lower()))
     return next((name for name, hints in _TYPES.items() if words.intersection(hints.split())), "feat")
-
-
-def _subject(kind: str, text: str) -> str:
-    return _line(f"{kind}: {text}", _SUBJECT)
 
 
 def _line(text: str, most: int = 200) -> str:

@@ -80,6 +80,10 @@ def unsettled(state: State, streams: Container[str]) -> list[Step]:
     return [step for step in state.each(Step, None, status=_UNSETTLED, gone=True) if step.stream in streams]
 
 
+def last_step(state: State, unit: str, *actions: Action) -> Step | None:
+    return next((step for step in reversed(list(state.each(Step, unit))) if step.action in actions), None)
+
+
 def open_worktrees(state: State, unit: str | None = None, streams: Container[str] | None = None) -> list[Worktree]:
     """Those whose work has not landed, of one unit or of any: in any clone, or in the one with these streams.
 

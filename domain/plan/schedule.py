@@ -9,6 +9,7 @@ from gsd_journal.domain.core.items import (
     OPEN,
     PROJECT,
     RESEARCH_ROLES,
+    WORKABLE,
     Claimable,
     Item,
     Milestone,
@@ -97,7 +98,7 @@ def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[W
         return
     line = [unit.uid for unit in lineage(state, scope)] if scope else []
     discussion = False
-    for milestone in _workable_milestones(state):
+    for milestone in workable_milestones(state):
         if line and milestone.uid != line[0]:
             continue
         for unit, kind in _milestone_work(state, policy, milestone, len(line)):
@@ -152,8 +153,8 @@ def partial(state: State, uid: str, kind: WorkKind) -> bool:
     return latest is not None and (last.status == "running" or latest < last.last_order)
 
 
-def _workable_milestones(state: State) -> Iterator[Milestone]:
-    return (unit for unit in state.each(Milestone, status=("pending", "active")) if not own_obstacle(state, unit))
+def workable_milestones(state: State) -> Iterator[Milestone]:
+    return (unit for unit in state.each(Milestone, status=WORKABLE) if not own_obstacle(state, unit))
 
 
 def _workable_slices(state: State, milestone: Milestone) -> Iterator[Slice]:
@@ -227,14 +228,14 @@ def failures(state: State, milestone: Milestone) -> list[WrongState]:
 
 
 def active_milestone(state: State) -> Milestone | None:
-    return next(_workable_milestones(state), None)
+    return next(workable_milestones(state), None)
 
 
 def focus(state: State) -> Focus:
     """The first milestone, slice and task that can be worked on, and the phase that puts the project in."""
     milestone = active_milestone(state)
     if milestone is None:
-        if blockers := _blockers(state, state.each(Milestone, status=("pending", "active"))):
+        if blockers := _blockers(state, state.each(Milestone, status=WORKABLE)):
             return Focus(None, None, None, "blocked", blockers)
         tally = state.tally(Milestone)
         return Focus(

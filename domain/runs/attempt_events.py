@@ -81,11 +81,6 @@ class WaveChecked(RunEvent):
         item.status = "complete"
 
 
-class Retries(NamedTuple):
-    most: int
-    cost_cap: float | None = None
-
-
 class Terms(NamedTuple):
     lease: timedelta
     """How long other clones take the attempt to be running."""
@@ -132,15 +127,17 @@ def end(
         yield claims.Released().on(unit)
 
 
-def fail(context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str, retries: Retries) -> Deciding[bool]:
+def fail(
+    context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str, retries: int, cost_cap: float | None
+) -> Deciding[bool]:
     """End an attempt that failed, and say whether to try again. A task that is not tried again is blocked."""
     state, uid = context.state, attempt.parent or PROJECT
     so_far, unit = streak(state, uid, attempt.work), state.get(uid)
     count = 1 + sum(each.status in FAILURES for each in so_far)
-    most = spending_limit(context.state, retries.cost_cap)
+    most = spending_limit(context.state, cost_cap)
     capped = most is not None and round(sum(each.cost for each in so_far), 6) >= most
     set_aside = unit is None or (isinstance(unit, Task) and unit.status != "pending")
-    final = count > retries.most or capped or set_aside
+    final = count > retries or capped or set_aside
     yield from end(context, attempt, outcome, reason, final)
     if final and isinstance(unit, Task) and not set_aside:
         cap = ", and per_unit_cost_cap_usd is reached" if capped else ""

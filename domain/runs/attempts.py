@@ -1,10 +1,11 @@
 """An attempt is one go at one piece of work: the agent's run, and the checks after it."""
 
+from collections import defaultdict
 from math import fsum
 from typing import Any, Literal
 
 from gsd_journal.domain.core.items import PROJECT, Item
-from gsd_journal.domain.core.state import State
+from gsd_journal.domain.core.state import State, lineage
 
 AttemptOutcome = Literal["passed", "failed", "timed-out", "conflicted", "interrupted"]
 AttemptStatus = Literal["running", AttemptOutcome]
@@ -19,7 +20,7 @@ class Attempt(Item):
     kind = "attempt"
     status: AttemptStatus
     work: str = ""
-    """The kind of work, such as `execute-task`."""
+    """The kind of work, such as `execute-task`. Another clone's later release may have kinds that this one lacks."""
     actor: str = ""
     checkout: CheckoutKind = "root"
     """Whose checkout it ran in: the project's `root`, or the worktree of its `milestone` or of its `task`."""
@@ -62,3 +63,12 @@ def spent(state: State, *, by_workers: bool = False) -> float:
     """What all attempts have cost. Money spent on a unit that was later removed is still spent."""
     costs = (each.cost for each in state.each(Attempt, None, gone=True) if each.worker or not by_workers)
     return round(fsum(costs), 6)
+
+
+def spending(state: State) -> dict[str, float]:
+    """By a unit's uid, the cost of the attempts at it and at all that is or was in it."""
+    totals: dict[str, float] = defaultdict(float)
+    for attempt in state.each(Attempt, None, gone=True):
+        for unit in lineage(state, attempt)[:-1]:
+            totals[unit.uid] += attempt.cost
+    return dict(totals)

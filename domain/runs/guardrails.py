@@ -15,6 +15,7 @@ from gsd_journal.domain.runs.attempts import running, spent
 
 R = TypeVar("R")
 PLANNERS: tuple[WorkKind, ...] = ("discuss-slice", "research-slice", "plan-slice")
+REVIEWS: tuple[WorkKind, ...] = ("run-uat", "reassess-roadmap")
 
 
 class OverBudget(Refusal):
@@ -78,7 +79,7 @@ def out_of_turn(state: State, work: Work) -> Refusal | None:
     if not isinstance(unit, Unit):
         return missing(f"There is no {work.id} any more.")
     line = [above for above in lineage(state, unit) if isinstance(above, Unit)]
-    review = work.kind in ("run-uat", "reassess-roadmap")
+    review = work.kind in REVIEWS
     if review and unit.status != "complete":
         return WrongState(
             f"{work.id} is not complete, so there is nothing to review yet. Run: ", Run(f"gsd run {work.id}")

@@ -8,7 +8,15 @@ from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.values import Uid
 from gsd_journal.domain.records.documents import derived_uid
 from gsd_journal.domain.runs.attempts import Attempt
-from gsd_journal.domain.runs.workers import AT_WORK, MOST_RESTARTS, Worker, WorkerEnding, WorkerState, worker_of
+from gsd_journal.domain.runs.workers import (
+    AT_WORK,
+    HALTING,
+    MOST_RESTARTS,
+    Worker,
+    WorkerEnding,
+    WorkerState,
+    worker_of,
+)
 
 Signal = Literal["pause", "resume", "stop"]
 _AFTER: dict[Signal, dict[WorkerState, WorkerState]] = {
@@ -85,7 +93,7 @@ def end(worker: Worker, ending: WorkerEnding) -> Deciding[None]:
 
 def halt(worker: Worker) -> Deciding[None]:
     """End a worker as it was told to. One that has no such orders, or no longer has, waits for its next turn."""
-    if worker.status in ("pausing", "stopping"):
+    if worker.status in HALTING:
         yield from end(worker, "paused" if worker.status == "pausing" else "stopped")
     elif worker.status == "running":
         yield from queue(worker.parent, worker.discuss)

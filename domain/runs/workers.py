@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container, Iterator
 from itertools import islice
-from typing import Literal
+from typing import Literal, TypedDict
 
 from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import OPEN, Item, Milestone, Slice, Task
@@ -15,7 +15,8 @@ from gsd_journal.domain.runs.guardrails import LocalFacts, available
 WorkerEnding = Literal["finished", "conflict", "paused", "stopped", "error"]
 WorkerState = Literal["queued", "running", "pausing", "stopping", WorkerEnding]
 MergeOutcome = Literal["merged", "conflict", "held", "failed", "in-review"]
-AT_WORK: tuple[WorkerState, ...] = ("running", "pausing", "stopping")
+HALTING: tuple[WorkerState, ...] = ("pausing", "stopping")
+AT_WORK: tuple[WorkerState, ...] = ("running", *HALTING)
 MERGE_SUCCESSES: tuple[MergeOutcome, ...] = ("merged", "in-review")
 """Any other outcome leaves a person something to put right."""
 MOST_RESTARTS = 10
@@ -33,6 +34,14 @@ class Worker(Item):
     progress: int = 0
     restarts: int = 0
     """How often in a row it has been started with no `progress` in between."""
+
+
+class MilestoneMerge(TypedDict):
+    id: str
+    outcome: MergeOutcome
+    files: list[str]
+    """Those that conflict."""
+    reason: str
 
 
 def worker_of(state: State, milestone: str, streams: Container[str] | None = None) -> Worker | None:

@@ -23,14 +23,14 @@ def findings(workspace: Workspace) -> list[Finding]:
     try:
         repository = Repository(workspace)
         sites = inventory.sites(repository)
-        found += [finding for site in sites for finding in _orphans(repository, site)]
+        found += [finding for site in sites for finding in _orphans(site)]
         found += _files_left(repository, sites)
     except Refusal as refusal:
         found.append(Finding("git", str(refusal), "put git right, then: gsd doctor"))
     return [*waiting, *found]
 
 
-def _orphans(repository: Repository, site: Site) -> Iterator[Finding]:
+def _orphans(site: Site) -> Iterator[Finding]:
     decide = f"gsd worktree merge {site.label} to land it, or gsd worktree remove {site.label} to let it go"
     milestone = site.unit if isinstance(site.unit, Milestone) else None
     if site.folder and not site.top:
@@ -39,7 +39,7 @@ def _orphans(repository: Repository, site: Site) -> Iterator[Finding]:
         cure = f"git branch {site.branch} COMMIT to bring it back, or gsd worktree clean if it was merged"
         yield Finding("git", f"The branch {site.branch} was deleted without gsd.", cure, fault=False)
     elif site.orphaned:
-        ours = not site.record or site.record.status != "open" or inventory.is_ours(repository, site)
+        ours = not site.record or site.record.status != "open" or site.ours
         yield Finding("git", f"The branch {site.branch} is orphaned: no worktree has it.", decide, fault=ours)
     elif site.strayed and site.folder:
         message = f"The worktree {site.label} is on {site.folder.branch or 'a detached HEAD'}, not on {site.branch}."

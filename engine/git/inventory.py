@@ -34,6 +34,8 @@ class Site(NamedTuple):
     """Wherever the branch is checked out."""
     record: Worktree | None
     unit: Unit | None
+    ours: bool
+    """Whether this clone's own events speak of it."""
 
     @property
     def label(self) -> str:
@@ -73,7 +75,9 @@ def sites(repository: Repository) -> list[Site]:
                 unit = state.named(Milestone, name)
             holder = next((each for each in known if each.branch == branch), None)
             owner = copy(unit) if isinstance(unit, Unit) else None
-            return Site(name, branch, tips.get(branch), folder, holder, record, owner)
+            return Site(
+                name, branch, tips.get(branch), folder, holder, record, owner, bool(record and record.stream in streams)
+            )
 
         found = [site(name, _branch_of(each, records.get(name), tips), each) for name, each in folders.items()]
         housed = {each.branch for each in found}
@@ -171,12 +175,6 @@ def as_found(repository: Repository, site: Site) -> WorktreeFound:
         target=target_of(repository, site),
         isolation="worktree" if site.folder else "branch",
     )
-
-
-def is_ours(repository: Repository, site: Site) -> bool:
-    """Whether this clone's own events speak of it."""
-    with repository.workspace.reading():
-        return bool(site.record and site.record.stream in repository.workspace.journal.streams())
 
 
 def uncommitted(repository: Repository, site: Site, *, but_secrets: bool = False) -> list[str]:

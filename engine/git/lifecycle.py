@@ -7,9 +7,9 @@ from typing import Any, cast, get_args
 from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Decider, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
-from gsd_journal.domain.core.state import State, find, lineage, units
+from gsd_journal.domain.core.state import find, lineage, units
 from gsd_journal.domain.git.step_events import Requested, requesting, settled
-from gsd_journal.domain.git.steps import Action, BranchIsolation, Isolation, Step, open_worktrees, unsettled
+from gsd_journal.domain.git.steps import BranchIsolation, Isolation, last_step, open_worktrees, unsettled
 from gsd_journal.domain.plan import completion
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import inventory
@@ -108,7 +108,7 @@ def complete(workspace: Workspace, name: str, report: Mapping[str, Any]) -> Clos
 def closeout(workspace: Workspace, name: str) -> Closeout:
     with workspace.reading() as state:
         milestone = find(state, Milestone, name)
-        last = _last(state, milestone.uid, "closeout")
+        last = last_step(state, milestone.uid, "closeout")
         if last is None or last.verdict == "dropped":
             return Closeout(milestone.label, "nothing-to-commit" if workspace.dirs.git_dir else "no-repository", None)
         verdict = last.verdict or ("commit-failed" if last.status == "failed" else "pending")
@@ -129,7 +129,7 @@ def commit_task(
         with workspace.reading() as state:
             task = find(state, Task, name)
             uid, milestone = task.uid, lineage(state, task)[0].uid
-            last = _last(state, uid, "task")
+            last = last_step(state, uid, "task")
             since = task.status == "complete" and last and last.created >= task.completed and last.verdict != "dropped"
             if last and since and last.status == "complete":
                 return last.commit or None
@@ -147,7 +147,3 @@ def commit_task(
 
         step = workspace.write(rule)
         return (opened.run(step).commit or None) if step else None
-
-
-def _last(state: State, uid: str, action: Action) -> Step | None:
-    return next((step for step in reversed(list(state.each(Step, uid))) if step.action == action), None)

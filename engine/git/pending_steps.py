@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.adapters.git.layout import git_dir_of
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, in_lines
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.git.steps import Step, bypassed, describe, open_worktrees, unsettled
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git.results import in_lines
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding

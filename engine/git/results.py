@@ -1,6 +1,5 @@
 """What the git steps give back, and the refusals that settle one."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
@@ -111,8 +110,3 @@ class WorktreeVisit(NamedTuple):
     removed: bool
     reason: str
     """Why it was kept."""
-
-
-def in_lines(parts: Sequence[object]) -> list[object]:
-    """The parts of a refusal that gives each of these a line."""
-    return [each for part in parts for each in ("\n", part)][1:]

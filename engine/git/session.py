@@ -14,7 +14,6 @@ from gsd_journal.engine.core import presence
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Declined
-from gsd_journal.engine.records.reports import Reports
 
 StepFunctions = Mapping[Action, Callable[["Session", Step], StepVerdict]]
 
@@ -85,6 +84,8 @@ class Session(Repository):
 
 def write_report(workspace: Workspace, label: str) -> None:
     """Write a complete milestone's report. It can be written again at any time, so a failure only warns."""
+    from gsd_journal.engine.records.reports import Reports
+
     try:
         Reports(workspace).write(label)
     except (Refusal, OSError) as error:

@@ -1,4 +1,7 @@
-"""`project.parallel`: milestones run by background workers, each in its own worktree."""
+"""`project.parallel`: milestones run by background workers, each in its own worktree.
+
+The merge queue loads all of git, which a look at the workers should not wait for.
+"""
 
 import os
 import time
@@ -8,17 +11,16 @@ from typing import TypedDict
 from gsd_journal.adapters.agents.contract import require_command
 from gsd_journal.domain.core.errors import NotFound, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import OPEN, PROJECT, Milestone
+from gsd_journal.domain.core.items import OPEN, PROJECT, WORKABLE, Milestone
 from gsd_journal.domain.core.state import State, find, lineage, units
 from gsd_journal.domain.plan.schedule import Work
 from gsd_journal.domain.runs import worker_events
 from gsd_journal.domain.runs.guardrails import available, over_budget, require_budget
 from gsd_journal.domain.runs.worker_events import Signal
-from gsd_journal.domain.runs.workers import AT_WORK, ineligibility, overlaps, own_workers, worker_of
+from gsd_journal.domain.runs.workers import AT_WORK, MilestoneMerge, ineligibility, overlaps, own_workers, worker_of
 from gsd_journal.engine.core.as_json import UnitReference
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.parallel import coordinator, merge_queue, worker_status
-from gsd_journal.engine.parallel.merge_queue import MilestoneMerge
+from gsd_journal.engine.parallel import coordinator, worker_status
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
@@ -115,6 +117,8 @@ class Parallel:
 
     def merge(self, milestone: str | None = None) -> list[MilestoneMerge]:
         """Land finished milestones one at a time, in dependency order. A conflict holds back only what needs it."""
+        from gsd_journal.engine.parallel import merge_queue
+
         landed = merge_queue.land_all(self._workspace, milestone)
         usable = self._workspace.preferences.parallel.enabled and not os.environ.get("GSD_PARALLEL_WORKER")
         if usable and any(each["outcome"] == "merged" for each in landed):
@@ -177,14 +181,15 @@ class Parallel:
         return None
 
     def _queue(self, discuss: bool) -> None:
+        from gsd_journal.engine.parallel import merge_queue
+
         self.require_usable()
         workspace = self._workspace
         merge_queue.require_repository(workspace)
 
         def rule(context: Context) -> Deciding[None]:
             state = context.state
-            unfinished = state.each(Milestone, status=("pending", "active"))
-            idle = [unit.uid for unit in unfinished if not self._busy(state, unit)]
+            idle = [unit.uid for unit in state.each(Milestone, status=WORKABLE) if not self._busy(state, unit)]
             if idle:
                 require_budget(state, budget_of(workspace.preferences), worker=True)
             for uid in idle:
@@ -197,6 +202,8 @@ class Parallel:
         workspace.write(rule)
 
     def _wait(self, confirm: Callable[[str], bool] | None) -> None:
+        from gsd_journal.engine.parallel import merge_queue
+
         workspace = self._workspace
         asked: set[str] = set()
         try:

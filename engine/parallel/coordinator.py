@@ -16,7 +16,7 @@ from gsd_journal.domain.core.state import State
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import over_budget
 from gsd_journal.domain.runs.worker_events import halt, start
-from gsd_journal.domain.runs.workers import AT_WORK, Worker, own_workers, to_start, worker_of
+from gsd_journal.domain.runs.workers import AT_WORK, HALTING, Worker, own_workers, to_start, worker_of
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.local_facts import local_facts_of
@@ -74,8 +74,7 @@ def _driven(workspace: Workspace, state: State) -> set[str]:
 
 def _dead(workspace: Workspace, state: State, driven: set[str]) -> list[Worker]:
     """Those that died on their way to a pause or a stop. One that died running is due to start again."""
-    halting = own_workers(state, workspace.journal.streams(), "pausing", "stopping")
-    return [worker for worker in halting if worker.parent not in driven]
+    return [each for each in own_workers(state, workspace.journal.streams(), *HALTING) if each.parent not in driven]
 
 
 def _halting_dead(workspace: Workspace, context: Context) -> Deciding[None]:

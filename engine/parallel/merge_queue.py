@@ -1,6 +1,6 @@
 """Merging finished milestones, one at a time and in dependency order."""
 
-from typing import TypedDict
+from collections.abc import Sequence
 
 from gsd_journal.adapters.disk.locks import Busy
 from gsd_journal.domain.core.errors import Refusal, Run, WrongState
@@ -10,7 +10,7 @@ from gsd_journal.domain.core.state import State, find, units
 from gsd_journal.domain.git.steps import Worktree
 from gsd_journal.domain.plan.readiness import unmerged_dependency
 from gsd_journal.domain.runs import worker_events
-from gsd_journal.domain.runs.workers import MergeOutcome, WorkerEnding, slices_can_land, worker_of
+from gsd_journal.domain.runs.workers import MergeOutcome, MilestoneMerge, WorkerEnding, slices_can_land, worker_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.results import Conflict, InReview
@@ -22,12 +22,10 @@ _LEAVING = 3
 """Seconds to wait for a worker that has completed its milestone to let go of it."""
 
 
-class MilestoneMerge(TypedDict):
-    id: str
-    outcome: MergeOutcome
-    files: list[str]
-    """Those that conflict."""
-    reason: str
+class _Reason(str):
+    """A refusal as text. As a part of another refusal, it passes on its next commands."""
+
+    next: Sequence[str]
 
 
 def require_repository(workspace: Workspace) -> None:
@@ -112,20 +110,24 @@ def _try(workspace: Workspace, uid: str, label: str) -> MilestoneMerge | None:
         partial = not milestone.closed
         waiting = unmerged_dependency(state, milestone, local_facts_of(workspace, state).unmerged)
     if waiting:
-        return MilestoneMerge(id=label, outcome="held", files=[], reason=str(waiting))
+        return _unmerged(label, "held", waiting)
     try:
         with liveness.holding(workspace.dirs, "milestone", uid, _LEAVING):
             outcome = _land_slices(workspace, label) if partial else land(workspace, uid)
     except Busy:
-        reason = f"{label} is still being closed. Try again shortly."
-        return MilestoneMerge(id=label, outcome="held", files=[], reason=reason)
+        return _unmerged(label, "held", Busy(f"{label} is still being closed. Try again shortly."))
     except Refusal as refusal:
         if not partial:
             _note(workspace, uid, refusal)
-        files = refusal.files if isinstance(refusal, Conflict) else []
-        return MilestoneMerge(id=label, outcome="conflict" if files else "failed", files=files, reason=str(refusal))
+        return _unmerged(label, "failed", refusal)
     reason = f"{label} is waiting for the review of its pull request." if outcome == "in-review" else ""
     return MilestoneMerge(id=label, outcome=outcome, files=[], reason=reason) if outcome else None
+
+
+def _unmerged(label: str, outcome: MergeOutcome, refusal: Refusal) -> MilestoneMerge:
+    reason, files = _Reason(refusal), refusal.files if isinstance(refusal, Conflict) else []
+    reason.next = refusal.next
+    return MilestoneMerge(id=label, outcome="conflict" if files else outcome, files=files, reason=reason)
 
 
 def _note(workspace: Workspace, uid: str, refusal: Refusal) -> None:

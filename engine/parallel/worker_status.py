@@ -6,8 +6,7 @@ from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.domain.plan.schedule import progress, ready
 from gsd_journal.domain.records.migration_origin import spending_limit
-from gsd_journal.domain.runs.attempts import running, spent
-from gsd_journal.domain.runs.costs import spending
+from gsd_journal.domain.runs.attempts import running, spending, spent
 from gsd_journal.domain.runs.guardrails import hindrance, over_budget
 from gsd_journal.domain.runs.workers import AT_WORK, Worker, WorkerState, ineligibility, worker_of
 from gsd_journal.engine.core.as_json import DoneCount

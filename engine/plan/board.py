@@ -6,7 +6,7 @@ from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Task, Unit, 
 from gsd_journal.domain.core.state import State, address, children, lineage, shown_status, units
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import obstacle, unmerged_dependency
-from gsd_journal.domain.runs.costs import spending
+from gsd_journal.domain.runs.attempts import spending
 from gsd_journal.engine.core.as_json import DoneCount
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.runs import liveness

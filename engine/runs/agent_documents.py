@@ -44,10 +44,6 @@ class _Seen(NamedTuple):
     fingerprint: str
     data: bytes
 
-    @property
-    def digest(self) -> str:
-        return digest(self.data)
-
 
 class Written:
     """Make one before the agent starts. What it writes for other units is never looked at."""
@@ -109,8 +105,9 @@ class Written:
             page = catalog.render(state, slot)
         ours = digest(page.text.encode()) if page else None
         for path, seen in touched.items():
-            put_back = page and path in self.before and self.before[path].digest == seen.digest and _generated(path)
-            if seen.digest != ours and not put_back:
+            found = digest(seen.data)
+            put_back = page and path in self.before and digest(self.before[path].data) == found and _generated(path)
+            if found != ours and not put_back:
                 yield path
 
     def _import(self, slot: Slot, path: Path) -> None:

@@ -1,16 +1,15 @@
-"""`project.agents`: running the user's agent on the plan."""
+"""`project.agents`: running the user's agent on the plan. Reading its output loads nothing that runs one."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gsd_journal.adapters.agents.contract import environment
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, one_of
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.core.state import address, find
+from gsd_journal.domain.plan.schedule import NAMED_STAGES
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.runs import checks, discussion, loop, output, stages
+from gsd_journal.engine.runs import checks, output
 from gsd_journal.engine.runs.checks import Checked
-from gsd_journal.engine.runs.execution import folder_of
 from gsd_journal.engine.runs.output import Output, Printed
 from gsd_journal.engine.runs.runner import Runner, RunStep
 
@@ -32,6 +31,8 @@ class Agents:
 
     def auto(self, milestone: str | None = None, *, on_step: OnStep = None) -> RunResult:
         """Do all that can be done, in the project or in one milestone. After an interruption, call it again."""
+        from gsd_journal.engine.runs import loop
+
         with self._workspace.reading() as state:
             only = find(state, Milestone, milestone).uid if milestone else None
         runner = Runner(self._workspace, on_step)
@@ -39,9 +40,11 @@ class Agents:
 
     def run(self, unit: str, *, stage: str | None = None, on_step: OnStep = None) -> RunResult:
         """Do a task, or one stage of a slice, of a milestone or of `PROJECT`: the named one, or else its next."""
+        from gsd_journal.engine.runs import stages
+
         runner = Runner(self._workspace, on_step)
         try:
-            stages.run(runner, unit, stage)
+            stages.run(runner, unit, None if stage is None else one_of(stage, NAMED_STAGES, "stage"))
         except Refusal as refusal:
             if not runner.steps:
                 raise
@@ -50,6 +53,9 @@ class Agents:
 
     def check(self, unit: str) -> list[Checked]:
         """Run the verification commands of a task, or of all the tasks in a unit, and record nothing."""
+        from gsd_journal.adapters.agents.contract import environment
+        from gsd_journal.engine.runs.execution import folder_of
+
         workspace, dirs = self._workspace, self._workspace.dirs
         with workspace.reading() as state:
             found = find(state, Unit, unit)
@@ -69,7 +75,9 @@ class Agents:
 
     def discuss(self, slice: str | None = None) -> str:
         """Give the terminal to `agent.interactive` for the next discussion, and give the slice's address."""
-        return discussion.discuss(self._workspace, slice)
+        from gsd_journal.engine.runs.discussion import discuss
+
+        return discuss(self._workspace, slice)
 
 
 def _result(runner: Runner, blockers: list[Refusal]) -> RunResult:

@@ -280,7 +280,7 @@ class Try:
             return False
         preferences = self.preferences
         most = preferences.verification_max_retries if preferences.verification_auto_fix and failure.retry else 0
-        retries = rules.Retries(most, preferences.per_unit_cost_cap_usd)
+        limits = most, preferences.per_unit_cost_cap_usd
         return self.workspace.write(
-            lambda context: rules.fail(context, self._in(context.state), failure.outcome, failure.reason, retries)
+            lambda context: rules.fail(context, self._in(context.state), failure.outcome, failure.reason, *limits)
         )

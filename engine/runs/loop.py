@@ -6,20 +6,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from itertools import chain
 
 from gsd_journal.adapters.agents import contract
-from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState
-from gsd_journal.domain.core.items import PROJECT, Milestone, Unit
+from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState, in_lines
+from gsd_journal.domain.core.items import PROJECT, WORKABLE, Milestone, Unit
 from gsd_journal.domain.core.state import State, address, lineage, units
 from gsd_journal.domain.git.steps import open_worktrees, unsettled
 from gsd_journal.domain.plan import schedule
-from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
+from gsd_journal.domain.plan.readiness import obstacle
 from gsd_journal.domain.plan.schedule import CLOSING, Work, WorkKind
 from gsd_journal.domain.runs.attempts import running
-from gsd_journal.domain.runs.guardrails import OverBudget, available, hindrance, require_budget
+from gsd_journal.domain.runs.guardrails import REVIEWS, OverBudget, available, hindrance, require_budget
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import pending_steps
 from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.repository import named
-from gsd_journal.engine.git.results import in_lines
 from gsd_journal.engine.parallel import merge_queue
 from gsd_journal.engine.plan.milestones import Milestones
 from gsd_journal.engine.runs import auto_close, execution, liveness, prior_changes
@@ -43,13 +42,14 @@ def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
         plan_project(runner)
     except Refusal as refusal:
         return [refusal]
-    while uid := _next_milestone(runner, only, tried):
+    while milestone := _next_milestone(runner, only, tried):
+        uid, label = milestone.uid, milestone.label
         tried.add(uid)
         try:
-            with _driving(runner, uid):
+            with _driving(runner, uid, label):
                 drive(runner, uid)
                 if merge_queue.land(workspace, uid) == "merged":
-                    runner.tell(RunStep(id=_label(runner, uid), kind="merge", outcome="passed", reason="", cost=0))
+                    runner.tell(RunStep(id=label, kind="merge", outcome="passed", reason="", cost=0))
         except (OverBudget, Unrunnable) as refusal:
             return [*blockers, refusal]
         except Refusal as refusal:
@@ -57,7 +57,7 @@ def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
             if _root_is_unsettled(workspace):
                 return blockers
     with runner.workspace.reading() as state:
-        left = units(state, [only]) if only else state.each(Milestone, status=("pending", "active"))
+        left = units(state, [only]) if only else state.each(Milestone, status=WORKABLE)
         waiting = [why_not(runner, state, unit) for unit in left if unit.uid not in tried and not unit.closed]
     return [*blockers, *waiting[:5]]
 
@@ -78,16 +78,14 @@ def plan_project(runner: Runner) -> None:
         perform(runner, Work("PROJECT", kind, PROJECT, ""))
 
 
-def _next_milestone(runner: Runner, only: str | None, tried: Collection[str]) -> str | None:
+def _next_milestone(runner: Runner, only: str | None, tried: Collection[str]) -> Milestone | None:
     with runner.workspace.reading() as state:
-        open_ = (unit for unit in state.each(Milestone, status=("pending", "active")) if not own_obstacle(state, unit))
-        uids = (unit.uid for unit in chain(merge_queue.finished(runner.workspace, state, pushed=False), open_))
-        return next((uid for uid in uids if uid not in tried and only in (None, uid)), None)
+        due = chain(merge_queue.finished(runner.workspace, state, pushed=False), schedule.workable_milestones(state))
+        return next((unit for unit in due if unit.uid not in tried and only in (None, unit.uid)), None)
 
 
 @contextmanager
-def _driving(runner: Runner, uid: str) -> Iterator[None]:
-    name = _label(runner, uid)
+def _driving(runner: Runner, uid: str, name: str) -> Iterator[None]:
     taken = Taken(f"Another process is already running {name}. Watch it with: ", Run(f"gsd output {name} --follow"))
     with (
         liveness.holding(runner.workspace.dirs, "milestone", uid, otherwise=taken),
@@ -218,7 +216,7 @@ def _start(runner: Runner, uid: str, label: str) -> None:
 
 def _place_to_think(runner: Runner, work: Work) -> Workplace:
     """Planning beside other work has no worktree. Whoever drives a milestone plans where its latest code is."""
-    if not runner.drives and work.kind not in ("run-uat", "reassess-roadmap"):
+    if not runner.drives and work.kind not in REVIEWS:
         return Workplace(runner.workspace.dirs.root, "root")
     return execution.place_of(runner, work.id.partition("/")[0])
 
@@ -235,8 +233,3 @@ def why_not(runner: Runner, state: State, unit: Unit) -> Refusal:
     if blockers := schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone):
         return WrongState(*in_lines(blockers))
     return WrongState(f"Nothing in {milestone.label} is ready. To see why, run: ", Run("gsd status"))
-
-
-def _label(runner: Runner, uid: str) -> str:
-    with runner.workspace.reading() as state:
-        return units(state, [uid])[0].label

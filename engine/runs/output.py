@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypedDict
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.domain.core.errors import NotFound, Run
-from gsd_journal.domain.core.items import PROJECT, Unit
+from gsd_journal.domain.core.items import PROJECT, WORKABLE, Unit
 from gsd_journal.domain.core.state import State, address, children, find, lineage, lookup_unit
 from gsd_journal.domain.runs.attempts import Attempt, AttemptStatus, attempts_at
 from gsd_journal.engine.core.workspace import Workspace, now
@@ -57,12 +57,8 @@ def place_for(dirs: ProjectDirs, uid: str, stream: Stream) -> Path:
     return path
 
 
-def _bytes(path: Path, start: int = 0) -> bytes:
-    return files.read(path, start=start) or b""
-
-
 def text_of(dirs: ProjectDirs, uid: str, stream: Stream) -> str:
-    return _bytes(path_of(dirs, uid, stream)).decode(errors="replace")
+    return (files.read(path_of(dirs, uid, stream)) or b"").decode(errors="replace")
 
 
 def outputs(workspace: Workspace, name: str) -> list[Output]:
@@ -86,7 +82,7 @@ def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[Printed]:
                 yield Printed(of, "stdout", "")
             for stream in PRINTED:
                 start, decoder = places.get((uid, stream)) or (0, codecs.getincrementaldecoder("utf-8")("replace"))
-                data = _bytes(path_of(workspace.dirs, uid, stream), start)
+                data = files.read(path_of(workspace.dirs, uid, stream), start=start) or b""
                 places[uid, stream] = start + len(data), decoder
                 if text := decoder.decode(data):
                     yield Printed(of, stream, text)
@@ -101,7 +97,7 @@ def _awaited(workspace: Workspace, name: str) -> bool:
     """Whether a run is at work in the unit's milestone, and may yet come to the unit."""
     with workspace.reading() as state:
         unit = lookup_unit(state, name)
-        if unit is None or unit.status not in ("pending", "active"):
+        if unit is None or unit.status not in WORKABLE:
             return False
         return held(workspace.dirs, "milestone", lineage(state, unit)[0].uid)
 

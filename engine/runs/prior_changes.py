@@ -25,8 +25,8 @@ class Leftovers:
         noted = json.loads(files.read(self.note) or "{}")
         self.others: dict[str, str] = noted.get("others", {})
         if not (resuming and "others" in noted and noted["folder"] == str(folder)):
-            own = named.union(noted.get("own", ()))
-            self.others = {path: fingerprint(folder / path) for path in self._changed() if path not in own}
+            own, changed = named.union(noted.get("own", ())), Worktrees(workspace).changed(folder)
+            self.others = {path: fingerprint(folder / path) for path in changed if path not in own}
             self._keep(others=self.others)
 
     def untouched(self) -> list[str]:
@@ -35,13 +35,10 @@ class Leftovers:
 
     def set_aside(self) -> None:
         """The task is blocked or interrupted. What it changed stays its own, for when it goes on."""
-        self._keep(own=sorted(set(self._changed()) - set(self.untouched())))
+        self._keep(own=sorted(set(Worktrees(self.workspace).changed(self.folder)) - set(self.untouched())))
 
     def forget(self) -> None:
         self.workspace.dirs.own.delete(self.note)
-
-    def _changed(self) -> list[str]:
-        return list(Worktrees(self.workspace).changed(self.folder))
 
     def _keep(self, **values: object) -> None:
         dirs = self.workspace.dirs

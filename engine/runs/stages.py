@@ -2,15 +2,24 @@
 
 from contextlib import nullcontext
 
-from gsd_journal.domain.core.errors import AlreadyDone, Run, Taken, WrongState, one_of
+from gsd_journal.domain.core.errors import AlreadyDone, Run, Taken, WrongState
 from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, find, lineage, units
-from gsd_journal.domain.plan.schedule import NAMED_STAGES, STAGE_OF, STAGES, Work, WorkKind, groundwork, partial, ready
+from gsd_journal.domain.plan.schedule import (
+    STAGE_OF,
+    STAGES,
+    Stage,
+    Work,
+    WorkKind,
+    groundwork,
+    partial,
+    ready,
+)
 from gsd_journal.domain.runs.guardrails import out_of_turn
 from gsd_journal.engine.runs import execution, liveness, loop
 from gsd_journal.engine.runs.runner import Runner
 
-_ON_REQUEST: dict[str, WorkKind] = {
+_ON_REQUEST: dict[Stage, WorkKind] = {
     "research": "research-slice",
     "plan": "plan-slice",
     "uat": "run-uat",
@@ -19,9 +28,7 @@ _ON_REQUEST: dict[str, WorkKind] = {
 """The stages that a slice goes through when they are asked for, whatever the preferences skip."""
 
 
-def run(runner: Runner, name: str, stage: str | None) -> None:
-    if stage is not None:
-        one_of(stage, NAMED_STAGES, "stage")
+def run(runner: Runner, name: str, stage: Stage | None) -> None:
     liveness.sweep_patiently(runner.workspace)
     if name.strip().upper() == "PROJECT":
         _project(runner, stage)
@@ -48,7 +55,7 @@ def run(runner: Runner, name: str, stage: str | None) -> None:
                 raise loop.why_not(runner, state, unit)
 
 
-def _project(runner: Runner, stage: str | None) -> None:
+def _project(runner: Runner, stage: Stage | None) -> None:
     with runner.workspace.reading() as state:
         kind = groundwork(state)
     if kind is None or (stage and STAGE_OF[kind] != stage):
@@ -56,7 +63,7 @@ def _project(runner: Runner, stage: str | None) -> None:
     loop.perform(runner, Work("PROJECT", kind, PROJECT, ""))
 
 
-def _requested(state: State, slice_: Unit, stage: str) -> Work:
+def _requested(state: State, slice_: Unit, stage: Stage) -> Work:
     work = Work(address(state, slice_), _ON_REQUEST[stage], slice_.uid, slice_.title)
     if reason := out_of_turn(state, work):
         raise reason
@@ -65,7 +72,7 @@ def _requested(state: State, slice_: Unit, stage: str) -> Work:
     return work
 
 
-def _next(runner: Runner, state: State, unit: Unit, stage: str | None) -> Work:
+def _next(runner: Runner, state: State, unit: Unit, stage: Stage | None) -> Work:
     due = [work for work in ready(state, runner.policy, unit) if stage in (None, STAGE_OF[work.kind])]
     if due:
         return min(due, key=lambda work: runner.hindrance(state, work) is not None)

@@ -5,7 +5,7 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
-from gsd_journal.domain.core.state import State, units
+from gsd_journal.domain.core.state import units
 from gsd_journal.domain.runs.attempts import Attempt
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.git.api import Worktrees
@@ -28,7 +28,9 @@ class Strays:
         workspace, after = self.workspace, self._code()
         code = [path for path in after if after[path] != self.code.get(path)]
         with workspace.reading() as state:
-            others = self._beside(state, attempt)
+            # The changes of attempts that ran at the same time cannot be told from this one's.
+            beside = (each for each in state.each(Attempt, None) if each.status == "running" or each.ended > self.began)
+            others = [each for each in beside if each.uid != attempt.uid]
             rendered = RenderedFiles(workspace.dirs, workspace.journal.database, workspace.notify)
             planned = units(state, (each.parent for each in others if each.work != _TASK))
             theirs = tuple(f"{unit.label}-" for unit in planned)
@@ -45,11 +47,6 @@ class Strays:
         if documents:
             found.append(f"{named(documents)} changed, which was not taken in. To see how to, run: gsd import --help")
         return found
-
-    def _beside(self, state: State, attempt: Attempt) -> list[Attempt]:
-        """The attempts that ran at the same time, whose changes cannot be told from this one's."""
-        others = (each for each in state.each(Attempt, None) if each.uid != attempt.uid)
-        return [each for each in others if each.status == "running" or each.ended > self.began]
 
     def _code(self) -> dict[str, str]:
         changed = Worktrees(self.workspace).changed(self.folder) if self.workspace.dirs.git_dir else ()

@@ -114,6 +114,6 @@ def _with_tools(refusal: Refusal) -> str:
         f"{tool.name} does what `gsd {command}` does."
         for tool in TOOLS
         for command in tool.commands
-        if any(f"{advised} ".startswith(f"gsd {command} ") for advised in refusal.next)
+        if any(f" gsd {command} " in f" {advised} " for advised in refusal.next)
     ]
     return "\n".join([str(refusal), *named])

@@ -61,7 +61,7 @@ def close_out(session: Session, step: Step) -> StepVerdict:
         return verdict
     site = inventory.of_unit(inventory.sites(session), step.parent)
     if site and site.branch == step.branch:
-        if not inventory.is_ours(session, site):  # so that `status` knows of the merge that is now due here
+        if not site.ours:  # so that `status` knows of the merge that is now due here
             session.record(inventory.as_found(session, site).of(new_id()))
         merge = f"gsd worktree merge {label}"
         session.notify(Deferral(f"{label} is on {site.branch}, and its merge is deferred to: {merge}"))
@@ -105,7 +105,8 @@ def commit_changes(
             return planning
         if not (code and session.is_code(path)) or (leave and session.from_root([path])[0] in leave):
             return False
-        return not ((folder := _gsd_folder(path)) and is_private(git.top / folder))
+        project, in_its_plans, _ = f"/{path}".partition("/.gsd/")
+        return not (in_its_plans and is_private(git.top / f".{project}/.gsd"))
 
     def wanted(change: FileChange) -> bool:
         if not concerns(change.path):
@@ -129,12 +130,6 @@ def commit_changes(
             f"Left out of the commit, as they look like {sort}: {paths}. Have git ignore them, or commit them yourself."
         )
     return made
-
-
-def _gsd_folder(path: str) -> str:
-    """The `.gsd` folder that a path of a monorepo is in, if any."""
-    above, found, _ = f"/{path}".partition("/.gsd/")
-    return f".{above}/.gsd" if found else ""
 
 
 def _keeps_plans_private(gsd: Path) -> bool:
@@ -176,19 +171,14 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         made = commit_changes(
             session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
         )
-        if made and code and step.base and tip != step.base:
-            _name_what_was_left(session, git, made)
+        late = code and step.base and tip != step.base  # what is uncommitted by now may be other work than was meant
+        if made and late and (paths := session.from_root(commits.files_of(git, made))):
+            session.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
         if made and not branch:
             session.notify(f"HEAD is detached, so no branch holds {made[:12]}. Make one: git switch -c NAME")
     if made:
         session.record(committed(session, made).of(step.uid))
     return "committed" if made else "nothing-to-commit"
-
-
-def _name_what_was_left(session: Session, git: Git, made: str) -> None:
-    """A commit that is made late takes what is uncommitted by then, which may be other work than it was meant for."""
-    if paths := session.from_root(commits.files_of(git, made)):
-        session.notify(f"Other commits came in between, so {made[:12]} took what was left: {named(paths)}.")
 
 
 def _checkout(session: Session, name: str) -> Git | None:

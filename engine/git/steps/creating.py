@@ -64,7 +64,7 @@ def request(
     _require_free_name(session, branch, new=not site)
     if isolation == "worktree" and not (site and site.top):
         _require_free_folder(session, name)
-    uid = site.record.uid if site and site.record and inventory.is_ours(session, site) else new_id()
+    uid = site.record.uid if site and site.record and site.ours else new_id()
     session.drop(unfinished := session.unsettled(action="create", branch=branch))
     keep = bool(site and site.top) and not unfinished
     place = CommitPlace(name=name, branch=branch, base=base)
@@ -133,13 +133,9 @@ def _require_free_name(session: Session, branch: str, *, new: bool) -> None:
 
 
 def _require_free_folder(session: Session, name: str) -> None:
-    for place, free in ((session.worktrees, Path.is_dir), (session.worktrees / name, _is_empty_folder)):
-        if os.path.lexists(place) and not free(place):
+    for place in (session.worktrees, own := session.worktrees / name):
+        if os.path.lexists(place) and (not place.is_dir() or (place == own and (own.is_symlink() or files.names(own)))):
             raise WrongState(f"{place} is in the way, and is no worktree of this repository. Move it away.")
-
-
-def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink() and not files.names(path)
 
 
 def _integration_branch(session: Session, found: list[Site], current: str) -> str:

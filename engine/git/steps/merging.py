@@ -11,7 +11,7 @@ from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Gathered, Merged, Requested
-from gsd_journal.domain.git.steps import Step, StepVerdict
+from gsd_journal.domain.git.steps import Step, StepVerdict, last_step
 from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.git import inventory, merge_build, merge_checks, planning_files, review
 from gsd_journal.engine.git.inventory import Site
@@ -49,8 +49,7 @@ def already_landed(session: Session, name: str) -> WorktreeMerge | None:
         return None
     with session.workspace.reading() as state:
         milestone = state.named(Milestone, name)
-        steps = list(state.each(Step, milestone.uid)) if milestone else []
-        last = next((step for step in reversed(steps) if step.action in ("create", "merge", "remove")), None)
+        last = last_step(state, milestone.uid, "create", "merge", "remove") if milestone else None
         if milestone and last and last.verdict == "merged":
             return WorktreeMerge(milestone.label, last.target, last.commit, True)
     return None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.domain.core.errors import NeedsAttention, WrongState
+from gsd_journal.domain.core.errors import NeedsAttention, WrongState, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
@@ -83,7 +83,7 @@ def merge(app: App, milestone: str | None) -> None:
     app.emit(landed, lines or ["No finished milestone is waiting to be merged."])
     if left := [each for each in landed if each["outcome"] not in MERGE_SUCCESSES]:
         kind = NeedsAttention if any(each["outcome"] == "conflict" for each in left) else WrongState
-        raise kind("\n".join(each["reason"] for each in left))
+        raise kind(*in_lines([each["reason"] for each in left]))
 
 
 def _ask_to_merge(milestone: str) -> bool:

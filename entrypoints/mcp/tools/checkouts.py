@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from gsd_journal.domain.core.errors import Invalid, NeedsAttention
+from gsd_journal.domain.core.errors import Invalid, NeedsAttention, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
@@ -82,5 +82,5 @@ def parallel(call: Call, given: ParallelAction) -> Answer:
         case "merge":
             landed = parallel.merge(milestone)
             if any(each["outcome"] not in MERGE_SUCCESSES for each in landed):
-                raise NeedsAttention("\n".join(each["reason"] or f"{each['id']} is merged." for each in landed))
+                raise NeedsAttention(*in_lines([each["reason"] or f"{each['id']} is merged." for each in landed]))
             return landed
