@@ -34,11 +34,11 @@ _CHUNK = 1 << 16
 ProcessEnding = Literal["exited", "timed-out", "idle", "stopped", "prompted"]
 
 
-class Unstartable(Unavailable):
+class CannotStart(Unavailable):
     """There is no such program, or it may not be run."""
 
 
-class Finished(NamedTuple):
+class ProcessResult(NamedTuple):
     ending: ProcessEnding
     code: int
     """The exit code; after a signal, 128 and its number, as a shell gives it."""
@@ -85,7 +85,7 @@ def run(
     stderr: Path | None = None,
     locks: Sequence[int] = (),
     stop: Callable[[], bool] = lambda: False,
-) -> Finished:
+) -> ProcessResult:
     """Run a command to its end, and then end whatever it left running.
 
     `environment` is added to ours. Output is appended to the files `stdout` and `stderr`. The `locks` stay held for as
@@ -107,8 +107,8 @@ def run(
         if keeper.stdout and keeper.stdout.read():
             ending = "prompted"
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-    texts = (stream.tail.decode(errors="replace") for stream in (out, err))
-    return Finished(ending, code, next(texts), next(texts), time.monotonic() - began)
+    printed, complained = (stream.tail.decode(errors="replace") for stream in (out, err))
+    return ProcessResult(ending, code, printed, complained, time.monotonic() - began)
 
 
 def detach(
@@ -141,7 +141,7 @@ def _start(command: Sequence[str], folder: Path, more: Mapping[str, str], group:
     try:
         program = shutil.which(command[0])  # on our PATH, and not on the one that it is given
         return subprocess.Popen(
-            list(map(_spelt, command)),
+            list(map(_encoded, command)),
             executable=program,
             bufsize=0,
             cwd=folder,
@@ -153,10 +153,10 @@ def _start(command: Sequence[str], folder: Path, more: Mapping[str, str], group:
         )
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) and error.filename != folder else error
-        raise Unstartable(f"{command[0]} could not be started ({cause}). Check it, and your PATH.") from None
+        raise CannotStart(f"{command[0]} could not be started ({cause}). Check it, and your PATH.") from None
 
 
-def _spelt(word: str) -> bytes:
+def _encoded(word: str) -> bytes:
     """What the locale cannot spell was read from a UTF-8 file, and is handed on as it stood there."""
     try:
         return os.fsencode(word)

@@ -124,7 +124,10 @@ class Git:
                 raise GitFailed(f"{lock} exists, so another git may be at work. If none is, delete that file.")
             time.sleep(0.05)
 
-    def content(self, blob: str) -> bytes:
+    def content(self, name: str) -> bytes:
+        """A file such as `HEAD:path`, which is empty if there is none."""
+        if not (blob := self.find("rev-parse", "--quiet", "--verify", name)):
+            return b""
         code, output, complaint = self._run(("cat-file", "blob", blob), subprocess.DEVNULL)
         if code:
             raise self._failure(("cat-file",), code, complaint)

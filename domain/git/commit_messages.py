@@ -42,9 +42,7 @@ def merge(state: State, merged: Unit | None, name: str, branch: str) -> str:
     named = _line(f"{merged.label} - {merged.title}")
     return _paragraphs(
         _line(f"feat: {merged.title}", _SUBJECT),
-        _bullets(
-            "Completed slices:\n", (f"{each.label}: {each.title}" for each in slices if each.status == "complete")
-        ),
+        _bullets("Completed slices:\n", (f"{one.label}: {one.title}" for one in slices if one.status == "complete")),
         _bullets("Completed tasks:\n", (f"{above.label}/{each.label}: {each.title}" for above, each in tasks)),
         f"Milestone: {named}\nGSD-Milestone: {merged.label}\nBranch: {branch}",
     )

@@ -72,6 +72,10 @@ class Worktree(Item):
     commit: str = ""
     conflicts: list[str] = []
 
+    @property
+    def pushed(self) -> bool:
+        return "pushed" in self.verbs_seen
+
 
 def unsettled(state: State, streams: Container[str]) -> list[Step]:
     """The steps that this clone asked for and has not settled, oldest first."""

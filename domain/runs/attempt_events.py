@@ -81,7 +81,7 @@ class WaveChecked(RunEvent):
         item.status = "complete"
 
 
-class Terms(NamedTuple):
+class AttemptTerms(NamedTuple):
     lease: timedelta
     """How long other clones take the attempt to be running."""
     budget: Budget
@@ -92,7 +92,7 @@ class Terms(NamedTuple):
     unmerged: frozenset[str] = frozenset()
 
 
-def begin(context: Context, uid: str, work: Work, terms: Terms) -> Deciding[bool]:
+def begin(context: Context, uid: str, work: Work, terms: AttemptTerms) -> Deciding[bool]:
     """Start an attempt and claim its unit. It says whether an interrupted attempt had already seen the agent out."""
     state, (lease, budget, policy, checkout, worker, unmerged) = context.state, terms
     unit = state.get(work.uid)
@@ -128,18 +128,18 @@ def end(
 
 
 def fail(
-    context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str, retries: int, cost_cap: float | None
+    context: Context, attempt: Attempt, outcome: AttemptOutcome, reason: str, retries: int, cap: float | None
 ) -> Deciding[bool]:
     """End an attempt that failed, and say whether to try again. A task that is not tried again is blocked."""
     state, uid = context.state, attempt.parent or PROJECT
     so_far, unit = streak(state, uid, attempt.work), state.get(uid)
     count = 1 + sum(each.status in FAILURES for each in so_far)
-    most = spending_limit(context.state, cost_cap)
+    most = spending_limit(state, cap)
     capped = most is not None and round(sum(each.cost for each in so_far), 6) >= most
     set_aside = unit is None or (isinstance(unit, Task) and unit.status != "pending")
     final = count > retries or capped or set_aside
     yield from end(context, attempt, outcome, reason, final)
     if final and isinstance(unit, Task) and not set_aside:
-        cap = ", and per_unit_cost_cap_usd is reached" if capped else ""
-        yield from block(context, unit, f"{reason}, after {count} attempt{'s' * (count > 1)}{cap}; see gsd output")
+        why = ", and per_unit_cost_cap_usd is reached" if capped else ""
+        yield from block(context, unit, f"{reason}, after {count} attempt{'s' * (count > 1)}{why}; see gsd output")
     return not final

@@ -8,17 +8,10 @@ from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.values import Uid
 from gsd_journal.domain.records.documents import derived_uid
 from gsd_journal.domain.runs.attempts import Attempt
-from gsd_journal.domain.runs.workers import (
-    AT_WORK,
-    HALTING,
-    MOST_RESTARTS,
-    Worker,
-    WorkerEnding,
-    WorkerState,
-    worker_of,
-)
+from gsd_journal.domain.runs.workers import AT_WORK, HALTING, Worker, WorkerEnding, WorkerState, worker_of
 
 Signal = Literal["pause", "resume", "stop"]
+_MOST_RESTARTS = 10
 _AFTER: dict[Signal, dict[WorkerState, WorkerState]] = {
     "pause": {"running": "pausing", "queued": "paused"},
     "resume": {"pausing": "running", "paused": "queued", "stopped": "queued", "error": "queued"},
@@ -80,21 +73,17 @@ def start(context: Context, milestone: str) -> Deciding[bool]:
     worker = worker_of(context.state, milestone)
     assert worker
     progress = context.state.tally(Attempt, milestone).get("passed", 0)
-    if worker.status == "running" and worker.progress == progress and worker.restarts >= MOST_RESTARTS:
+    if worker.status == "running" and worker.progress == progress and worker.restarts >= _MOST_RESTARTS:
         yield WorkerEnded(state="error").on(worker)
         return False
     yield WorkerStarted(progress=progress).on(worker)
     return True
 
 
-def end(worker: Worker, ending: WorkerEnding) -> Deciding[None]:
-    yield WorkerEnded(state=ending).on(worker)
-
-
 def halt(worker: Worker) -> Deciding[None]:
     """End a worker as it was told to. One that has no such orders, or no longer has, waits for its next turn."""
     if worker.status in HALTING:
-        yield from end(worker, "paused" if worker.status == "pausing" else "stopped")
+        yield WorkerEnded(state="paused" if worker.status == "pausing" else "stopped").on(worker)
     elif worker.status == "running":
         yield from queue(worker.parent, worker.discuss)
 

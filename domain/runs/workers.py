@@ -19,7 +19,6 @@ HALTING: tuple[WorkerState, ...] = ("pausing", "stopping")
 AT_WORK: tuple[WorkerState, ...] = ("running", *HALTING)
 MERGE_SUCCESSES: tuple[MergeOutcome, ...] = ("merged", "in-review")
 """Any other outcome leaves a person something to put right."""
-MOST_RESTARTS = 10
 
 
 class Worker(Item):

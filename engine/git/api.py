@@ -115,7 +115,7 @@ class Worktrees:
         with locks.occupying(workspace.dirs, name) as lock:
             path = self.add(name)
             try:
-                code = shell.attend(command, path, {"GSD_PROJECT_ROOT": str(workspace.dirs.root)}, lock)
+                code = shell.run_interactive(command, path, {"GSD_PROJECT_ROOT": str(workspace.dirs.root)}, lock)
             except Refusal as refusal:
                 failure = refusal
         with session(workspace) as opened:
@@ -248,7 +248,7 @@ def _listed(repository: Repository, site: Site) -> WorktreeInfo:
         name=site.label,
         branch=site.branch,
         path=_path(repository, site),
-        status=inventory.standing(repository, site),
+        status=inventory.status_of(repository, site),
         commits=int(git.ask("rev-list", "--count", tip, f"^{onto}", "--")) if onto and tip else 0,
         files=len(lines),
         added=sum(added for added, _ in lines),

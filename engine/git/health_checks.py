@@ -41,7 +41,7 @@ def _orphans(site: Site) -> Iterator[Finding]:
     elif site.orphaned:
         ours = not site.record or site.record.status != "open" or site.ours
         yield Finding("git", f"The branch {site.branch} is orphaned: no worktree has it.", decide, fault=ours)
-    elif site.strayed and site.folder:
+    elif site.off_branch and site.folder:
         message = f"The worktree {site.label} is on {site.folder.branch or 'a detached HEAD'}, not on {site.branch}."
         yield Finding("git", message, f"git switch {site.branch} in it, and git merge what is to be kept", fault=False)
     elif site.branch.startswith("milestone/") and (milestone is None or milestone.status == "skipped"):

@@ -47,7 +47,7 @@ class Site(NamedTuple):
         return self.folder.top if self.folder and self.folder.present else None
 
     @property
-    def strayed(self) -> bool:
+    def off_branch(self) -> bool:
         return bool(self.folder and self.folder.branch != self.branch)
 
     @property
@@ -75,22 +75,21 @@ def sites(repository: Repository) -> list[Site]:
                 unit = state.named(Milestone, name)
             holder = next((each for each in known if each.branch == branch), None)
             owner = copy(unit) if isinstance(unit, Unit) else None
-            return Site(
-                name, branch, tips.get(branch), folder, holder, record, owner, bool(record and record.stream in streams)
-            )
+            ours = bool(record and record.stream in streams)
+            return Site(name, branch, tips.get(branch), folder, holder, record, owner, ours)
 
         found = [site(name, _branch_of(each, records.get(name), tips), each) for name, each in folders.items()]
-        housed = {each.branch for each in found}
+        with_folder = {each.branch for each in found}
         # Another project in this repository has an M001 of its own.
         theirs = {each.branch for each in known if each.top.parent.name == ".gsd-worktrees"}
         for branch in tips:
             name = branch.partition("/")[2]
             recorded = name in records and records[name].branch == branch
             ours = recorded or (branch.startswith(OUR_BRANCHES[:2]) and branch not in theirs)
-            if ours and branch not in housed and re.fullmatch(r"\w[\w.-]*", name):
+            if ours and branch not in with_folder and re.fullmatch(r"\w[\w.-]*", name):
                 found.append(site(name, branch, None))
         for name, record in records.items():
-            if record.stream in streams and record.status == "open" and record.branch not in (*housed, *tips):
+            if record.stream in streams and record.status == "open" and record.branch not in (*with_folder, *tips):
                 found.append(site(name, record.branch, None))
     return sorted(found, key=lambda each: each.label.lower())
 
@@ -185,9 +184,9 @@ def uncommitted(repository: Repository, site: Site, *, but_secrets: bool = False
     return [change.path for change in changes if not (but_secrets and secrets.is_secret(site.top, change))]
 
 
-def standing(repository: Repository, site: Site) -> WorktreeStatus:
+def status_of(repository: Repository, site: Site) -> WorktreeStatus:
     """`clean` and `merged` are proofs that nothing would be lost with it."""
-    return "uncommitted" if uncommitted(repository, site) else standing_of_commits(repository, site)
+    return "uncommitted" if uncommitted(repository, site) else status_of_commits(repository, site)
 
 
 def _is_awaited(repository: Repository, site: Site) -> bool:
@@ -197,7 +196,7 @@ def _is_awaited(repository: Repository, site: Site) -> bool:
         return any(isinstance(other, Milestone) and not other.closed for other in others)
 
 
-def standing_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
+def status_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
     git, target, record = repository.git, target_of(repository, site), site.record
     places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
     base = repository.preferences.pr_target_branch

@@ -58,7 +58,7 @@ def composed(session: Session, tree: str, onto: str, planning: Sequence[str] = (
 
 
 @contextmanager
-def staged_apart(
+def scratch_checkout(
     session: Session, branch: str, head: str, source: Git, tree: str, *, parent: str | None = None
 ) -> Iterator[Git]:
     """A checkout at `head` with `tree` staged, and with what `source` has installed, for hooks and checks to run in.

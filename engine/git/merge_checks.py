@@ -17,7 +17,7 @@ from gsd_journal.engine.git.steps import removing
 from gsd_journal.engine.runs import liveness
 
 
-def require_fit(session: Session, site: Site, target: str) -> tuple[str, str]:
+def require_mergeable(session: Session, site: Site, target: str) -> tuple[str, str]:
     """The tips of the target and of the site's branch, if the one can take all the work of the other."""
     git = session.git
     if not git.branch():
@@ -30,7 +30,7 @@ def require_fit(session: Session, site: Site, target: str) -> tuple[str, str]:
         raise _not_merged(site, f"{lack}. Name the branch with: ", into)
     if (holder := merge_build.holder(session, target)) and holder.top != git.top:
         raise Declined(f"{target} is checked out in {holder.top}. Switch that to another branch, and merge again.")
-    if problem := _left_behind(session, site):
+    if problem := _unmergeable_work(session, site):
         raise _not_merged(site, problem, "\nThen run: ", inventory.merge_command(session, site, target))
     if not site.tip:
         raise Declined(f"{site.branch} has been deleted. If it was merged, run: ", Run("gsd worktree clean"))
@@ -54,7 +54,7 @@ def _not_merged(site: Site, *reason: object) -> Declined:
     return Declined(f"{site.label} was not merged: ", *reason)
 
 
-def _left_behind(session: Session, site: Site) -> Refusal | None:
+def _unmergeable_work(session: Session, site: Site) -> Refusal | None:
     """What keeps some of a worktree's work off its branch, if anything does."""
     folder = site.folder
     if not folder:
@@ -66,9 +66,9 @@ def _left_behind(session: Session, site: Site) -> Refusal | None:
             commits.require_at_rest(worktree, changes)
         except GitFailed as error:
             return error
-        if strangers := removing.foreign_repositories(worktree):
+        if nested := removing.foreign_repositories(worktree):
             return WrongState(
-                f"{named(strangers)} is a git repository of its own, which a merge would leave behind. "
+                f"{named(nested)} is a git repository of its own, which a merge would leave behind. "
                 "Move it out of the worktree, make it a submodule, or move its .git away."
             )
         if dirty := [change.path for change in changes if change.dirty_submodule]:
@@ -76,7 +76,7 @@ def _left_behind(session: Session, site: Site) -> Refusal | None:
     elif folder.top.exists():
         repair = Run("git worktree repair")
         return WrongState(f"git has lost its link to {folder.top}. Run ", repair, ", or move that folder away.")
-    if not site.strayed:
+    if not site.off_branch:
         return None
     branch, head = shlex.quote(site.branch), shlex.quote(folder.branch) if folder.branch else folder.head[:12]
     where = f"{folder.top} is on {folder.branch or 'a detached HEAD'}, and not on {site.branch}"

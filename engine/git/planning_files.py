@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
 from gsd_journal.adapters.git import commits, secrets, status, trees
-from gsd_journal.adapters.git.command import Git, GitFailed
+from gsd_journal.adapters.git.command import GitFailed
 from gsd_journal.engine.core.open_journal import PendingRender
 from gsd_journal.engine.git.session import Session
 
@@ -72,9 +72,9 @@ def uncommitted_blocks(session: Session) -> dict[str, bytes]:
     for change in status.changes(git, only=paths):
         if change.path in paths and not change.conflicted and not (git.top / change.path).is_symlink():
             block = scaffold.block_of(files.read(git.top / change.path) or b"")
-            committed = _content(git, f"HEAD:{change.path}")
+            committed = git.content(f"HEAD:{change.path}")
             wanted = scaffold.with_block(committed, block)
-            if block and wanted != committed and (not change.staged or _content(git, f":0:{change.path}") == wanted):
+            if block and wanted != committed and (not change.staged or git.content(f":0:{change.path}") == wanted):
                 found[change.path] = wanted
     return found
 
@@ -86,11 +86,6 @@ def stage_blocks(session: Session) -> set[str]:
     modes = {path: "100755" if os.stat(git.top / path).st_mode & 0o100 else "100644" for path in blobs}
     commits.set_entries(git, {path: f"{modes[path]} {blob}" for path, blob in blobs.items()})
     return set(blobs)
-
-
-def _content(git: Git, name: str) -> bytes:
-    blob = git.find("rev-parse", "--quiet", "--verify", name)
-    return git.content(blob) if blob else b""
 
 
 def newer_than(session: Session, commit: str) -> list[str]:
@@ -128,7 +123,7 @@ def own_gitignore(session: Session, tree: str) -> list[str]:
     states = [change.state for change in status.changes(git, only=[path]) if change.path == path]
     if states not in (["??"], [".M"]) or path not in (each.path for each in trees.differences(git, "HEAD", tree)):
         return []
-    committed = _content(git, f"HEAD:{path}")
+    committed = git.content(f"HEAD:{path}")
     users = scaffold.without_block(files.read(git.top / path) or b"")
     return [path] if users.strip().splitlines() == committed.strip().splitlines() else []
 

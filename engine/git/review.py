@@ -65,7 +65,7 @@ def propose(session: Session, step: Step, site: Site, tip: str) -> None:
 
 def _require_still_open(session: Session, site: Site, again: str) -> None:
     """A host deletes the branch of a request that is over. Pushing it again would ask for the same review anew."""
-    if not (site.record and "pushed" in site.record.verbs_seen):
+    if not (site.record and site.record.pushed):
         return
     remote = pull_requests.push_remote(session, site.branch)
     try:

@@ -25,7 +25,7 @@ def fresh_name(taken: Collection[str]) -> str:
     return name
 
 
-def attend(command: Sequence[str], folder: Path, variables: Mapping[str, str], lock: int) -> int:
+def run_interactive(command: Sequence[str], folder: Path, variables: Mapping[str, str], lock: int) -> int:
     """Run a command on our terminal until it ends, whatever signals come, and give its code as a shell would.
 
     Without a command, it is the user's shell.

@@ -88,7 +88,7 @@ class Parallel:
         if wait:
             self._wait(confirm if self._workspace.preferences.parallel.auto_merge == "confirm" else None)
         else:
-            coordinator.leave_tended(self._workspace)
+            coordinator.keep_supervised(self._workspace)
         return self.status()
 
     def status(self) -> ParallelStatus:
@@ -102,7 +102,7 @@ class Parallel:
         """Carry on with a worker, or with all, after a pause, a stop or an error."""
         self.require_usable()
         told = self._signal(milestone, "resume")
-        coordinator.leave_tended(self._workspace)
+        coordinator.keep_supervised(self._workspace)
         return list(told.values())
 
     def stop(self, milestone: str | None = None) -> list[str]:
@@ -122,7 +122,7 @@ class Parallel:
         landed = merge_queue.land_all(self._workspace, milestone)
         usable = self._workspace.preferences.parallel.enabled and not os.environ.get("GSD_PARALLEL_WORKER")
         if usable and any(each["outcome"] == "merged" for each in landed):
-            coordinator.leave_tended(self._workspace)  # queued milestones may have been waiting for these
+            coordinator.keep_supervised(self._workspace)  # queued milestones may have been waiting for these
         return landed
 
     def startable(self) -> list[ReadyWork]:
@@ -146,7 +146,7 @@ class Parallel:
         for work, milestone in planners:
             arguments = (milestone, work.uid) if milestone else ()
             coordinator.launch(workspace, "planner", f"{workspace.actor}/planner", "plan", *arguments)
-        coordinator.leave_tended(workspace)
+        coordinator.keep_supervised(workspace)
         return [ReadyWork(id=work.id, kind=work.kind, title=work.title) for work, _ in found]
 
     def _startable(self, state: State) -> list[tuple[Work, str | None]]:
@@ -208,21 +208,21 @@ class Parallel:
         asked: set[str] = set()
         try:
             while True:
-                busy = coordinator.tend(workspace)
+                busy = coordinator.supervise(workspace)
                 with workspace.reading() as state:
                     waiting = own_workers(state, workspace.journal.streams(), "paused", *AT_WORK)
                     finished = {unit.label for unit in merge_queue.finished(workspace, state)} if confirm else set()
                 if confirm and (name := min(finished - asked, default=None)):
                     asked.add(name)
-                    coordinator.leave_tended(workspace)  # an answer may be a long time coming
+                    coordinator.keep_supervised(workspace)  # an answer may be a long time coming
                     if confirm(name):
                         merge_queue.land_all(workspace, name)
                 elif busy or waiting:
                     time.sleep(coordinator.POLL)
-                elif not coordinator.tend(workspace):
+                elif not coordinator.supervise(workspace):
                     return
         except KeyboardInterrupt:
-            coordinator.leave_tended(workspace)
+            coordinator.keep_supervised(workspace)
             workspace.notify("The workers go on in the background. To end them, run: gsd parallel stop")
             raise
 
@@ -235,7 +235,7 @@ class Parallel:
             for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
                 worker = worker_of(state, milestone.uid)
                 own = worker is not None and worker.clone in workspace.journal.streams()
-                if worker is None or not (own or (name and worker_status.in_sight(workspace, worker))):
+                if worker is None or not (own or (name and worker_status.is_visible(workspace, worker))):
                     if name:
                         listing = Run("gsd parallel status")
                         raise NotFound(f"{milestone.label} has no worker. To see those there are: ", listing)

@@ -1,6 +1,6 @@
 """Keeping workers going: filling free slots and restarting the dead.
 
-All that it knows is in the journal and the locks, so any number of processes may tend at once, and any may be killed.
+All that it knows is in the journal and the locks, so any number of processes may do this at once, and be killed.
 """
 
 import os
@@ -27,7 +27,7 @@ _HANDOVER = 2
 """Seconds to wait for a coordinator that may be just leaving."""
 
 
-def tend(workspace: Workspace) -> bool:
+def supervise(workspace: Workspace) -> bool:
     """Start the workers that are due, and say whether anything is running."""
     with workspace.reading() as state:
         driven = _driven(workspace, state)
@@ -35,7 +35,7 @@ def tend(workspace: Workspace) -> bool:
         abandoned = liveness.abandoned(workspace, state, now())
         planning = any(each.worker and each.stream in workspace.journal.streams() for each in running(state))
     if due or dead or abandoned:
-        with workspace.locked():  # so that two who tend do not both fill the last slot
+        with workspace.locked():  # so that two supervisors do not both fill the last slot
             liveness.sweep(workspace)
             workspace.write(lambda context: _halting_dead(workspace, context))
             with workspace.reading() as state:
@@ -47,16 +47,16 @@ def tend(workspace: Workspace) -> bool:
 
 
 def coordinate(workspace: Workspace) -> None:
-    """Tend until nothing is running, unless another process does that already."""
+    """Supervise until nothing is running, unless another process does that already."""
     with suppress(Busy), liveness.holding(workspace.dirs, "coordinator", "all", _HANDOVER) as lock:
-        liveness.sign(lock, os.getpid())
-        while tend(workspace):
+        liveness.write_pid(lock, os.getpid())
+        while supervise(workspace):
             time.sleep(POLL)
 
 
-def leave_tended(workspace: Workspace) -> None:
+def keep_supervised(workspace: Workspace) -> None:
     """Start what is due, and leave a coordinator in the background to start the rest."""
-    if tend(workspace):
+    if supervise(workspace):
         launch(workspace, "coordinator", workspace.actor, "coordinate")
 
 
@@ -96,7 +96,7 @@ def _start_worker(workspace: Workspace, uid: str, label: str) -> None:
         if workspace.write(lambda context: start(context, uid)):
             explain(workspace, uid, "")
             actor = f"{workspace.actor}/worker-{label}"
-            liveness.sign(lock, launch(workspace, uid, actor, "work", uid, lock=lock))
+            liveness.write_pid(lock, launch(workspace, uid, actor, "work", uid, lock=lock))
         else:
             log = workspace.dirs.shown(output.path_of(workspace.dirs, uid, "log"))
             explain(workspace, uid, f"Its process kept dying. See {log}, then run: gsd parallel resume")

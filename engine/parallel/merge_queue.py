@@ -54,7 +54,7 @@ def _land_slices(workspace: Workspace, label: str) -> MergeOutcome | None:
     return "in-review" if isinstance(landed, InReview) else "merged" if landed.commit else None
 
 
-def trouble(refusal: Refusal) -> WorkerEnding:
+def ending_for(refusal: Refusal) -> WorkerEnding:
     return "conflict" if isinstance(refusal, Conflict) else "error"
 
 
@@ -66,9 +66,7 @@ def finished(workspace: Workspace, state: State, *, pushed: bool = True) -> list
     branched = units(state, branched_here(workspace, state))
     found = [unit for unit in branched if isinstance(unit, Milestone) and unit.status == "complete"]
     if not pushed:
-        found = [
-            unit for unit in found if not any("pushed" in each.verbs_seen for each in state.each(Worktree, unit.uid))
-        ]
+        found = [unit for unit in found if not any(each.pushed for each in state.each(Worktree, unit.uid))]
     return sorted(found, key=lambda unit: (unit.rank, unit.first_order))
 
 
@@ -134,8 +132,8 @@ def _note(workspace: Workspace, uid: str, refusal: Refusal) -> None:
     """Let `parallel status` show what became of the merge."""
 
     def rule(context: Context) -> Deciding[None]:
-        if (worker := worker_of(context.state, uid)) and worker.status != trouble(refusal):
-            yield from worker_events.end(worker, trouble(refusal))
+        if (worker := worker_of(context.state, uid)) and worker.status != ending_for(refusal):
+            yield worker_events.WorkerEnded(state=ending_for(refusal)).on(worker)
 
     explain(workspace, uid, str(refusal))
     workspace.write(rule)

@@ -11,7 +11,7 @@ from gsd_journal.domain.runs.guardrails import OverBudget
 from gsd_journal.domain.runs.workers import WorkerEnding, worker_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.parallel.coordinator import explain
-from gsd_journal.engine.parallel.merge_queue import land, trouble
+from gsd_journal.engine.parallel.merge_queue import ending_for, land
 from gsd_journal.engine.runs import loop
 from gsd_journal.engine.runs.runner import Interrupted, Runner
 
@@ -20,12 +20,13 @@ def work(workspace: Workspace, milestone: str) -> None:
     with workspace.reading() as state:
         worker = worker_of(state, milestone)
         discuss = bool(worker and worker.discuss)
-    ending, reason = _outcome(Runner(workspace, background=True, obeys=milestone, drives=milestone, discuss=discuss))
+    runner = Runner(workspace, background=True, controlled_by=milestone, drives=milestone, discuss=discuss)
+    ending, reason = _outcome(runner)
     explain(workspace, milestone, reason)
 
     def rule(context: Context) -> Deciding[None]:
         if worker := worker_of(context.state, milestone, workspace.journal.streams()):
-            yield from worker_events.end(worker, ending) if ending else worker_events.halt(worker)
+            yield from [worker_events.WorkerEnded(state=ending).on(worker)] if ending else worker_events.halt(worker)
 
     workspace.write(rule)
 
@@ -44,7 +45,7 @@ def _outcome(runner: Runner) -> tuple[WorkerEnding | None, str]:
         if runner.workspace.preferences.parallel.auto_merge == "auto":
             land(runner.workspace, runner.drives)
     except Refusal as refusal:
-        return trouble(refusal), str(refusal)
+        return ending_for(refusal), str(refusal)
     return "finished", ""
 
 
@@ -58,7 +59,7 @@ def _waits_for_a_person(runner: Runner) -> bool:
 
 def plan(workspace: Workspace, milestone: str = "", slice_: str = "") -> None:
     """Research and plan one slice beside its milestone's worker or, given none, the project itself."""
-    runner = Runner(workspace, background=True, obeys=milestone, discuss=True)
+    runner = Runner(workspace, background=True, controlled_by=milestone, discuss=True)
     with suppress(Interrupted):
         if slice_:
             loop.advance(runner, slice_, (*STAGES["research"], *STAGES["plan"]))

@@ -57,14 +57,14 @@ def status(workspace: Workspace) -> ParallelStatus:
         workers = [
             _describe(workspace, state, milestone, worker, costs.get(milestone.uid, 0))
             for milestone, worker in pairs
-            if worker and in_sight(workspace, worker)
+            if worker and is_visible(workspace, worker)
         ]
         cost = spent(state, by_workers=True)
         ceiling = spending_limit(state, settings.budget_ceiling)
     return ParallelStatus(workers=workers, cost=cost, budget_ceiling=ceiling, max_workers=settings.max_workers)
 
 
-def in_sight(workspace: Workspace, worker: Worker) -> bool:
+def is_visible(workspace: Workspace, worker: Worker) -> bool:
     """What git brings of another clone's workers is history. Through a shared journal it is news."""
     return worker.clone in workspace.journal.streams() or bool(workspace.preferences.journal_url)
 
@@ -96,7 +96,7 @@ def _describe(workspace: Workspace, state: State, milestone: Milestone, worker: 
         progress=DoneCount(done=tasks["done"], total=tasks["total"]),
         cost=round(cost, 6),
         reason=_reason(workspace, state, milestone, worker, shown),
-        pid=liveness.signature(workspace.dirs, "milestone", milestone.uid) if shown in AT_WORK else None,
+        pid=liveness.holder_pid(workspace.dirs, "milestone", milestone.uid) if shown in AT_WORK else None,
     )
 
 

@@ -40,12 +40,12 @@ _TICK = re.compile(r"(?<=[-*+] \[)[xX](?=\])")
 """A planner completes nothing: only checks do."""
 
 
-class _Seen(NamedTuple):
+class _FileVersion(NamedTuple):
     fingerprint: str
     data: bytes
 
 
-class Written:
+class AgentDocuments:
     """Make one before the agent starts. What it writes for other units is never looked at."""
 
     def __init__(self, workspace: Workspace, work: Work, checkout: Path) -> None:
@@ -60,13 +60,13 @@ class Written:
                 slot = Slot(line[-1].uid if line else "", role)
                 page = catalog.render(state, slot)
                 own = page.path if page else path_of(state, line[-1] if line else None, role)
-                self.names[slot] = list(dict.fromkeys([own, *_customary([each.label for each in line], role)]))
+                self.names[slot] = list(dict.fromkeys([own, *_other_layout_paths([each.label for each in line], role)]))
         self.expected = f".gsd/{next(iter(self.names.values()))[0]}"
         self.quarantined = self._quarantines()
         # What an earlier attempt left in the root counts as written now. A worktree's copy may only be out of date.
         folders = [folder for folder in self.folders if not (again and folder == workspace.dirs.gsd)]
         places = (folder / name for names in self.names.values() for name in names for folder in folders)
-        self.before = {path: _seen(path) for path in places if files.is_file(path)}
+        self.before = {path: _version_of(path) for path in places if files.is_file(path)}
 
     def take_in(self) -> None:
         for slot in self.names:
@@ -97,7 +97,7 @@ class Written:
         with self.workspace.reading() as state:
             if slot.role in _PLANS and self._planned(state) != self.planned:  # by commands, unseen by other copies
                 paths = paths[:1]
-        touched = {path: _seen(path) for path in paths if files.is_file(path)}
+        touched = {path: _version_of(path) for path in paths if files.is_file(path)}
         touched = {path: seen for path, seen in touched.items() if seen != self.before.get(path)}
         if not touched:
             return
@@ -130,7 +130,7 @@ class Written:
             Migration(self.workspace).import_file(copy)
 
 
-def _customary(labels: list[str], role: str) -> list[str]:
+def _other_layout_paths(labels: list[str], role: str) -> list[str]:
     """Where agents that know GSD's other layout would put it."""
     if len(labels) != 2:
         return []
@@ -138,8 +138,8 @@ def _customary(labels: list[str], role: str) -> list[str]:
     return [f"{folder}/{name}", f"{folder}/slices/{labels[1]}/{name}"]
 
 
-def _seen(path: Path) -> _Seen:
-    return _Seen(fingerprint(path), files.read(path, limits.DOCUMENT + 1) or b"")
+def _version_of(path: Path) -> _FileVersion:
+    return _FileVersion(fingerprint(path), files.read(path, limits.DOCUMENT + 1) or b"")
 
 
 def _generated(path: Path) -> bool:

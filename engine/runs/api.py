@@ -36,7 +36,7 @@ class Agents:
         with self._workspace.reading() as state:
             only = find(state, Milestone, milestone).uid if milestone else None
         runner = Runner(self._workspace, on_step)
-        return _result(runner, loop.everything(runner, only))
+        return _result(runner, loop.run_all(runner, only))
 
     def run(self, unit: str, *, stage: str | None = None, on_step: OnStep = None) -> RunResult:
         """Do a task, or one stage of a slice, of a milestone or of `PROJECT`: the named one, or else its next."""

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gsd_journal.adapters.agents import contract, processes
+from gsd_journal.adapters.agents.contract import AgentAnswer
+from gsd_journal.adapters.agents.processes import ProcessResult
 from gsd_journal.adapters.disk import files, locks
 from gsd_journal.adapters.git.queries import ask
 from gsd_journal.domain.core.errors import Refusal
@@ -21,10 +23,10 @@ from gsd_journal.domain.runs.attempts import FAILURES, Attempt, AttemptOutcome, 
 from gsd_journal.domain.runs.guardrails import achieved
 from gsd_journal.engine.records.context import gather
 from gsd_journal.engine.runs import checks, liveness, output
-from gsd_journal.engine.runs.agent_documents import Written
+from gsd_journal.engine.runs.agent_documents import AgentDocuments
 from gsd_journal.engine.runs.local_facts import local_facts_of
-from gsd_journal.engine.runs.runner import Interrupted, Runner, RunStep, Unrunnable
-from gsd_journal.engine.runs.stray_changes import Strays
+from gsd_journal.engine.runs.runner import AgentUnavailable, Interrupted, Runner, RunStep
+from gsd_journal.engine.runs.stray_changes import StrayChanges
 from gsd_journal.projections.agent import prompts
 
 _SLACK = timedelta(minutes=10)
@@ -38,28 +40,28 @@ class Workplace(NamedTuple):
     owner: CheckoutKind
 
 
-class Failure(Exception):
+class AttemptFailed(Exception):
     """An attempt did not do its work. `reason` goes into the journal, so it holds no output."""
 
     def __init__(self, reason: str, outcome: AttemptOutcome = "failed", *, retry: bool = True) -> None:
         self.reason, self.outcome, self.retry = reason, outcome, retry
 
 
-Deliver = Callable[["Try", dict[str, Any]], object]
+Deliver = Callable[["AttemptRun", dict[str, Any]], object]
 """Completes a task whose checks have passed, with this report, and ends the attempt."""
 
 
-def carry_out(
+def run_attempts(
     runner: Runner, work: Work, place: Workplace, deliver: Deliver | None = None, forced: bool = False
 ) -> RunStep:
     """Give the last attempt's step. `forced` work is done because it was asked for, although it may not be due."""
-    runner.require_sound_agent()
+    runner.require_working_agent()
     isolated = place.owner != "root" or runner.workspace.preferences.git.isolation == "branch"
     branch = _branch(place.folder) if isolated else ""
     while True:
         runner.between_units()
         runner.warn_of_budget()
-        attempt = Try(runner, work, place, branch)
+        attempt = AttemptRun(runner, work, place, branch)
         with liveness.attempting(runner.workspace, attempt.uid) as lock:
             again = attempt.make(lock, deliver, forced)
         runner.tell(step := attempt.step())
@@ -71,7 +73,7 @@ def _branch(folder: Path) -> str:
     return (ask(folder, "branch", "--show-current") or "").strip()
 
 
-class Try:
+class AttemptRun:
     def __init__(self, runner: Runner, work: Work, place: Workplace, branch: str = "") -> None:
         self.branch = branch
         """The one that the work belongs on, if that matters."""
@@ -91,7 +93,7 @@ class Try:
                 self._plan_or_review(lock)
             else:
                 self._execute(lock, resumed, commands, deliver)
-        except Failure as failure:
+        except AttemptFailed as failure:
             return self._fail(failure)
         return False
 
@@ -101,7 +103,7 @@ class Try:
         def rule(context: Context) -> Deciding[bool]:
             yield from liveness.end_abandoned(self.workspace, context)
             unmerged = local_facts_of(self.workspace, context.state).unmerged
-            terms = rules.Terms(lease, runner.budget, policy, self.place.owner, runner.background, unmerged)
+            terms = rules.AttemptTerms(lease, runner.budget, policy, self.place.owner, runner.background, unmerged)
             return (yield from rules.begin(context, self.uid, self.work, terms))
 
         return self.workspace.write(rule)
@@ -122,7 +124,7 @@ class Try:
             values |= filled({"GSD_WORKER_MODEL": self.preferences.parallel.worker_model})
         return values
 
-    def prompt(self, written: Written, commands: list[str]) -> str:
+    def prompt(self, written: AgentDocuments, commands: list[str]) -> str:
         dirs = self.workspace.dirs
         with self.workspace.reading() as state:
             failed = [each for each in streak(state, self.work.uid, self.work.kind) if each.status in FAILURES]
@@ -158,7 +160,7 @@ class Try:
             task = state.get(self.work.uid)
             return checks.commands_for(state, task, self.preferences) if isinstance(task, Task) else []
 
-    def _run_agent(self, lock: int, written: Written, commands: list[str]) -> contract.AgentAnswer:
+    def _run_agent(self, lock: int, written: AgentDocuments, commands: list[str]) -> AgentAnswer:
         dirs, limits = self.workspace.dirs, self.preferences.auto_supervisor
         prompt, environment = self.prompt(written, commands), self.environment()
         environment["PATH"] = contract.path_to_gsd(dirs)
@@ -175,36 +177,37 @@ class Try:
                 locks=[lock],
                 stop=self.runner.must_stop,
             )
-        except processes.Unstartable as refusal:
-            raise Unrunnable("agent.command: ", refusal) from None
+        except processes.CannotStart as refusal:
+            raise AgentUnavailable("agent.command: ", refusal) from None
         answer = contract.answer(done.stdout)
         self.workspace.write(lambda context: self._returning(context, done, answer))
         if done.ending == "stopped":
             raise Interrupted
         if failure := self._failure_of(done, answer):
-            self.runner.faltered.add(self.work.id)
+            self.runner.agent_failures.add(self.work.id)
             raise failure
-        self.runner.faltered.clear()
+        self.runner.agent_failures.clear()
         try:
             written.take_in()
         except Refusal as refusal:
             self.note(str(refusal))
-            raise Failure("a document that the agent wrote could not be taken in") from None
+            raise AttemptFailed("a document that the agent wrote could not be taken in") from None
         return answer
 
-    def _failure_of(self, done: processes.Finished, answer: contract.AgentAnswer) -> Failure | None:
+    def _failure_of(self, done: ProcessResult, answer: AgentAnswer) -> AttemptFailed | None:
         limits = self.preferences.auto_supervisor
         if done.ending == "timed-out":
-            return Failure(f"the agent timed out at {limits.hard_timeout_minutes:g} minutes", "timed-out")
+            return AttemptFailed(f"the agent timed out at {limits.hard_timeout_minutes:g} minutes", "timed-out")
         if done.ending == "idle":
-            return Failure(f"the agent timed out, silent for {limits.idle_timeout_minutes:g} minutes", "timed-out")
+            silence = limits.idle_timeout_minutes
+            return AttemptFailed(f"the agent timed out, silent for {silence:g} minutes", "timed-out")
         if done.ending == "prompted":
-            return Failure("the agent tried to use the terminal, which an unattended run cannot")
+            return AttemptFailed("the agent tried to use the terminal, which an unattended run cannot")
         if done.code:
-            return Failure(f"the agent exited with {done.code}")
-        return Failure("the agent reported an error") if answer.error else None
+            return AttemptFailed(f"the agent exited with {done.code}")
+        return AttemptFailed("the agent reported an error") if answer.error else None
 
-    def _returning(self, context: Context, done: processes.Finished, answer: contract.AgentAnswer) -> Deciding[None]:
+    def _returning(self, context: Context, done: ProcessResult, answer: AgentAnswer) -> Deciding[None]:
         attempt = self._in(context.state)
         summarised = done.ok and not answer.error and answer.summary
         if summarised and self.work.kind == "execute-task" and "summary" not in attempt.report:
@@ -213,8 +216,8 @@ class Try:
         yield rules.Returned(exit_code=done.code, **more).on(attempt)
 
     @contextmanager
-    def _noticing_strays(self, written: Written) -> Iterator[None]:
-        strays = Strays(self.workspace, self.place.folder)
+    def _watching_for_stray_changes(self, written: AgentDocuments) -> Iterator[None]:
+        strays = StrayChanges(self.workspace, self.place.folder)
         try:
             yield
         finally:
@@ -225,11 +228,11 @@ class Try:
                 self.workspace.notify(warning)
 
     def _plan_or_review(self, lock: int) -> None:
-        written = Written(self.workspace, self.work, self.place.folder)
+        written = AgentDocuments(self.workspace, self.work, self.place.folder)
         try:
-            with self._in_use(), self._noticing_strays(written):
+            with self._in_use(), self._watching_for_stray_changes(written):
                 answer = self._run_agent(lock, written, [])
-        except Failure as failure:
+        except AttemptFailed as failure:
             with self.workspace.reading() as state:
                 failure.retry = self.work.kind in PIECEMEAL or not achieved(state, self.work)
             raise
@@ -239,7 +242,7 @@ class Try:
             if self.work.kind == "reassess-roadmap" and isinstance(unit, Slice) and not unit.reassessed:
                 yield from completion.reassess(context, unit, answer.summary)
             if not achieved(context.state, self.work):
-                raise Failure(f"the agent recorded no {prompts.PRODUCT[self.work.kind]}")
+                raise AttemptFailed(f"the agent recorded no {prompts.PRODUCT[self.work.kind]}")
             failed = self.work.kind == "run-uat" and isinstance(unit, Slice) and unit.failed
             yield from self.ending(context, reason="the slice failed it" if failed else "")
 
@@ -248,7 +251,7 @@ class Try:
     def _execute(self, lock: int, resumed: bool, commands: list[str], deliver: Deliver) -> None:
         with self._in_use():
             if not resumed:
-                self._run_agent(lock, Written(self.workspace, self.work, self.place.folder), commands)
+                self._run_agent(lock, AgentDocuments(self.workspace, self.work, self.place.folder), commands)
             report = self._verify(lock, commands)
         deliver(self, report)
 
@@ -257,11 +260,11 @@ class Try:
         with self.workspace.reading() as state:
             task, report = state.get(self.work.uid), dict(self._in(state).report)
             if not isinstance(task, Task) or task.status != "pending":
-                raise Failure(f"the task was {task.status if task else 'removed'} while it ran", retry=False)
+                raise AttemptFailed(f"the task was {task.status if task else 'removed'} while it ran", retry=False)
             earlier = (each.report for each in reversed(streak(state, task.uid, self.work.kind)))
             summary = next((each["summary"] for each in earlier if "summary" in each), task.title)
         if self.branch and _branch(self.place.folder) != self.branch:
-            raise Failure(f"the agent left the branch {self.branch}, where its work belongs")
+            raise AttemptFailed(f"the agent left the branch {self.branch}, where its work belongs")
         evidence = list(report.get("evidence", ()))
         for command in commands:
             timeout, stop = self.preferences.verification_timeout_seconds, self.runner.must_stop
@@ -270,11 +273,12 @@ class Try:
             if checked["verdict"] != "pass":
                 if stop():
                     raise Interrupted
-                raise Failure(checks.complaint(checked), "timed-out" if checked["verdict"] == "timed-out" else "failed")
+                outcome: AttemptOutcome = "timed-out" if checked["verdict"] == "timed-out" else "failed"
+                raise AttemptFailed(checks.complaint(checked), outcome)
             evidence.append({name: value for name, value in checked.items() if name != "output"})
         return {"summary": summary} | report | {"evidence": evidence}
 
-    def _fail(self, failure: Failure) -> bool:
+    def _fail(self, failure: AttemptFailed) -> bool:
         if failure.outcome not in FAILURES:
             self.workspace.write(lambda context: self.ending(context, failure.outcome, failure.reason))
             return False

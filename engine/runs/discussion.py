@@ -11,10 +11,10 @@ from gsd_journal.domain.plan.readiness import obstacle
 from gsd_journal.domain.plan.schedule import Work, ready
 from gsd_journal.domain.runs.guardrails import achieved
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git.shell import attend
+from gsd_journal.engine.git.shell import run_interactive
 from gsd_journal.engine.runs import liveness, output
-from gsd_journal.engine.runs.agent_documents import Written
-from gsd_journal.engine.runs.attempt import Try, Workplace
+from gsd_journal.engine.runs.agent_documents import AgentDocuments
+from gsd_journal.engine.runs.attempt import AttemptRun, Workplace
 from gsd_journal.engine.runs.runner import Runner
 
 _LEASE = timedelta(hours=4)
@@ -23,7 +23,7 @@ _LEASE = timedelta(hours=4)
 def discuss(workspace: Workspace, name: str | None) -> str:
     dirs, work = workspace.dirs, _next(workspace, name)
     command = workspace.preferences.agent.interactive
-    attempt = Try(Runner(workspace), work, Workplace(dirs.root, "root"))
+    attempt = AttemptRun(Runner(workspace), work, Workplace(dirs.root, "root"))
 
     def rule(context: Context) -> Deciding[bool]:
         done = achieved(context.state, work)
@@ -32,10 +32,10 @@ def discuss(workspace: Workspace, name: str | None) -> str:
 
     with liveness.attempting(workspace, attempt.uid) as lock:
         attempt.begin(_LEASE, forced=True)
-        written, prompt = Written(workspace, work, dirs.root), output.place_for(dirs, attempt.uid, "prompt")
+        written, prompt = AgentDocuments(workspace, work, dirs.root), output.place_for(dirs, attempt.uid, "prompt")
         files.write(prompt, attempt.prompt(written, []).encode(errors="replace"))
         workspace.notify(f"Discussing {work.id}. To begin, ask the agent to follow {dirs.shown(prompt)}")
-        attend(command, dirs.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
+        run_interactive(command, dirs.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
         written.take_in()
         if not workspace.write(rule):
             problem = f"The discussion left no context for {work.id}, so it is still open. Run it again, or: "

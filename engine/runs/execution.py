@@ -32,9 +32,9 @@ from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Conflict
 from gsd_journal.engine.git.step_runner import session
 from gsd_journal.engine.runs import liveness
-from gsd_journal.engine.runs.attempt import Failure, Try, Workplace, carry_out
+from gsd_journal.engine.runs.attempt import AttemptFailed, AttemptRun, Workplace, run_attempts
 from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
-from gsd_journal.engine.runs.prior_changes import Leftovers
+from gsd_journal.engine.runs.prior_changes import PriorChanges
 from gsd_journal.engine.runs.runner import Interrupted, Runner
 
 _MOST_CONFLICTS = 2
@@ -144,28 +144,28 @@ def occupying(runner: Runner, place: Workplace, *, wait: bool) -> Iterator[None]
         yield
 
 
-def _completing(context: Context, attempt: Try, report: dict[str, Any]) -> Deciding[bool]:
+def _completing(context: Context, attempt: AttemptRun, report: dict[str, Any]) -> Deciding[bool]:
     yield from completion.finish(context, units(context.state, [attempt.work.uid])[0], report)
     yield from attempt.ending(context)
     return True
 
 
-def _complete(attempt: Try, report: dict[str, Any]) -> None:
+def _complete(attempt: AttemptRun, report: dict[str, Any]) -> None:
     attempt.workspace.write(lambda context: _completing(context, attempt, report))
 
 
 def _in_place(runner: Runner, work: Work, place: Workplace) -> None:
     workspace = runner.workspace
     if not workspace.dirs.git_dir:
-        carry_out(runner, work, place, _complete)
+        run_attempts(runner, work, place, _complete)
         return
     with workspace.reading() as state:
         named, resuming = written_by(find(state, Task, work.id)), bool(streak(state, work.uid, work.kind))
-    leftovers = Leftovers(workspace, work.uid, place.folder, named, resuming)
+    leftovers = PriorChanges(workspace, work.uid, place.folder, named, resuming)
     git = (repository := Repository(workspace)).around(place.folder)
     base = git.commit_at("HEAD")
 
-    def deliver(attempt: Try, report: dict[str, Any]) -> None:
+    def deliver(attempt: AttemptRun, report: dict[str, Any]) -> None:
         """The completion and the request for its commit are one command, so a kill cannot part them."""
         if base and (own := repository.for_event(each.path for each in trees.differences(git, base, "HEAD"))):
             # The agent's own commits name no task, so only the summary can tell `why` of them.
@@ -180,7 +180,7 @@ def _in_place(runner: Runner, work: Work, place: Workplace) -> None:
 
     passed = False
     try:
-        passed = carry_out(runner, work, place, deliver)["outcome"] == "passed"
+        passed = run_attempts(runner, work, place, deliver)["outcome"] == "passed"
     finally:
         leftovers.forget() if passed else leftovers.set_aside()
 
@@ -204,10 +204,10 @@ def _wave(runner: Runner, work: Work, scope: str, place: Workplace) -> tuple[lis
                     f"Create it, have {other} done again, or take it off the inputs with: ",
                     Run(f"gsd task edit {name}"),
                 )
-        begun_apart = tasks[0].uid in branched_here(runner.workspace, state) or any(
+        has_worktree = tasks[0].uid in branched_here(runner.workspace, state) or any(
             each.checkout == "task" for each in streak(state, tasks[0].uid, "execute-task")
         )
-        return [works[task.uid] for task in tasks], len(wave) > 1 or begun_apart
+        return [works[task.uid] for task in tasks], len(wave) > 1 or has_worktree
 
 
 def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplace) -> None:
@@ -220,7 +220,7 @@ def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplac
 
     def in_thread(work: Work) -> AttemptStatus | None:
         with runner.for_thread() as own:
-            return _apart(own, work, place)
+            return _in_own_worktree(own, work, place)
 
     workspace.write(rule)
     with ThreadPoolExecutor(workspace.preferences.parallel.max_workers) as pool:
@@ -232,22 +232,23 @@ def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplac
             raise
     for work, outcome in [(work, future.result()) for work, future in zip(tasks, futures, strict=True)]:
         while outcome == "conflicted":
-            outcome = _apart(runner, work, place)
+            outcome = _in_own_worktree(runner, work, place)
     settle(runner, milestone)
 
 
-def _apart(runner: Runner, work: Work, place: Workplace) -> AttemptStatus | None:
+def _in_own_worktree(runner: Runner, work: Work, place: Workplace) -> AttemptStatus | None:
     """Run a task in its own worktree, unless it is taken. It is complete only once its commit is integrated."""
     workspace, worktrees = runner.workspace, Worktrees(runner.workspace)
 
-    def deliver(attempt: Try, report: dict[str, Any]) -> None:
+    def deliver(attempt: AttemptRun, report: dict[str, Any]) -> None:
         worktrees.commit_task(work.id, checkout=attempt.place.folder, verify=False)
         try:
             with occupying(runner, place, wait=True):
                 worktrees.integrate(work.id)
         except Conflict as conflict:
             reason = f"it conflicts with other tasks in {', '.join(conflict.files[:10])}"
-            raise Failure(reason, "conflicted" if conflicts < _MOST_CONFLICTS else "failed", retry=False) from None
+            again = conflicts < _MOST_CONFLICTS
+            raise AttemptFailed(reason, "conflicted" if again else "failed", retry=False) from None
         _complete(attempt, report)
 
     with suppress(Taken), runner.slot(needed=True):
@@ -262,7 +263,7 @@ def _apart(runner: Runner, work: Work, place: Workplace) -> AttemptStatus | None
         if outcomes[-1:] == ["conflicted"]:  # its commit is kept under a ref, and it starts again from the others' work
             worktrees.remove_for_task(work.id)
         own = Workplace(worktrees.add_for_task(work.id), "task")
-        outcome = carry_out(runner, work, own, deliver)["outcome"]
+        outcome = run_attempts(runner, work, own, deliver)["outcome"]
         if outcome in FAILURES:
             workspace.notify(f"The changes of {work.id} stay in {own.folder}")
         return outcome

@@ -47,12 +47,12 @@ def held(dirs: ProjectDirs, subject: Subject, name: str) -> bool:
     return locks.holder_note(dirs, _lock(subject, name)) is not None
 
 
-def sign(lock: int, pid: int) -> None:
+def write_pid(lock: int, pid: int) -> None:
     """Note in a lock's file which process holds it. That is only ever shown to people."""
     os.pwrite(lock, str(pid).ljust(16).encode(), 0)
 
 
-def signature(dirs: ProjectDirs, subject: Subject, name: str) -> int | None:
+def holder_pid(dirs: ProjectDirs, subject: Subject, name: str) -> int | None:
     text = (locks.holder_note(dirs, _lock(subject, name)) or b"").strip()
     return int(text) if text.isdigit() else None
 

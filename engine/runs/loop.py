@@ -22,12 +22,12 @@ from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.parallel import merge_queue
 from gsd_journal.engine.plan.milestones import Milestones
 from gsd_journal.engine.runs import auto_close, execution, liveness, prior_changes
-from gsd_journal.engine.runs.attempt import Workplace, carry_out
+from gsd_journal.engine.runs.attempt import Workplace, run_attempts
 from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
-from gsd_journal.engine.runs.runner import POLL, Runner, RunStep, Unrunnable
+from gsd_journal.engine.runs.runner import POLL, AgentUnavailable, Runner, RunStep
 
 
-def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
+def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
     """Run each milestone in turn, or only the one with this uid, and give what stood in the way."""
     blockers: list[Refusal] = []
     tried: set[str] = set()
@@ -50,7 +50,7 @@ def everything(runner: Runner, only: str | None = None) -> list[Refusal]:
                 drive(runner, uid)
                 if merge_queue.land(workspace, uid) == "merged":
                     runner.tell(RunStep(id=label, kind="merge", outcome="passed", reason="", cost=0))
-        except (OverBudget, Unrunnable) as refusal:
+        except (OverBudget, AgentUnavailable) as refusal:
             return [*blockers, refusal]
         except Refusal as refusal:
             blockers.append(refusal)
@@ -164,16 +164,16 @@ def perform(runner: Runner, work: Work, scope: str | None = None, *, forced: boo
     """
     runner.between_units()
     if work.kind not in CLOSING and not runner.workspace.preferences.agent.command:
-        raise Unrunnable(contract.MISSING)
+        raise AgentUnavailable(contract.MISSING)
     if work.kind in CLOSING:
         auto_close.close(runner, work)
     elif work.kind == "execute-task":
         _prepare(runner, work)
         execution.execute(runner, work, scope or work.uid)
     else:
-        place = _place_to_think(runner, work)
+        place = _planning_place(runner, work)
         with runner.slot():
-            step = carry_out(runner, work, place, forced=forced)
+            step = run_attempts(runner, work, place, forced=forced)
         if step["outcome"] != "passed":
             failed = f"{work.id} failed at {work.kind}: {step['reason']}. To see why, run: "
             raise WrongState(failed, Run(f"gsd output {work.id}"), *_of_partial_plan(runner, work))
@@ -214,7 +214,7 @@ def _start(runner: Runner, uid: str, label: str) -> None:
         )
 
 
-def _place_to_think(runner: Runner, work: Work) -> Workplace:
+def _planning_place(runner: Runner, work: Work) -> Workplace:
     """Planning beside other work has no worktree. Whoever drives a milestone plans where its latest code is."""
     if not runner.drives and work.kind not in REVIEWS:
         return Workplace(runner.workspace.dirs.root, "root")

@@ -17,7 +17,7 @@ from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.repository import Repository
 
 
-class Leftovers:
+class PriorChanges:
     """Made before a task is attempted. What it notes survives a kill, so a run that is `resuming` draws one line."""
 
     def __init__(self, workspace: Workspace, task: str, folder: Path, named: set[str], resuming: bool) -> None:
@@ -46,13 +46,13 @@ class Leftovers:
         dirs.own.keep(self.note)
 
 
-class Left(NamedTuple):
+class UncheckedChanges(NamedTuple):
     task: Task
     folder: Path
     paths: list[str]
 
 
-def unchecked(workspace: Workspace, milestone: str | None = None) -> Iterator[Left]:
+def unchecked(workspace: Workspace, milestone: str | None = None) -> Iterator[UncheckedChanges]:
     """The uncommitted changes of tasks that never passed, in the project or in the milestone with this uid."""
     for path in (_notes(workspace) / name for name in sorted(files.names(_notes(workspace)))):
         if not (note := json.loads(files.read(path) or "{}")):  # its task has just passed, in another process
@@ -64,7 +64,7 @@ def unchecked(workspace: Workspace, milestone: str | None = None) -> Iterator[Le
         if task.status != "complete" and note.get("own") and folder.is_dir():
             changed = set(Worktrees(workspace).changed(folder))
             if paths := sorted(changed.intersection(note["own"])):
-                yield Left(task, folder, paths)
+                yield UncheckedChanges(task, folder, paths)
 
 
 def foreign(workspace: Workspace, milestone: str) -> list[str]:

@@ -20,7 +20,7 @@ from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 
 POLL = 0.05
-_MOST_FALTERED = 3
+_MOST_AGENT_FAILURES = 3
 
 
 class RunStep(TypedDict):
@@ -35,7 +35,7 @@ class Interrupted(Exception):
     """The run was asked to pause or to stop."""
 
 
-class Unrunnable(Unavailable):
+class AgentUnavailable(Unavailable):
     """The agent is missing or out of order, so no other unit would fare better."""
 
 
@@ -50,7 +50,7 @@ class Runner:
     on_step: Callable[[RunStep], None] | None = None
     background: bool = False
     """It is part of a parallel run, and bound by that run's limits."""
-    obeys: str = ""
+    controlled_by: str = ""
     """The uid of the milestone whose `pause` and `stop` apply to it."""
     drives: str = ""
     """The uid of the milestone whose lock it holds."""
@@ -60,7 +60,7 @@ class Runner:
     """The milestones whose checkout it has seen to."""
     occupied: ExitStack = field(default_factory=ExitStack)
     """Its marks on those checkouts. Were one removed between two units, the next would run on the wrong branch."""
-    faltered: set[str] = field(default_factory=set)
+    agent_failures: set[str] = field(default_factory=set)
     """The units at which the agent has failed since it last ended well."""
     cancelled: Event = field(default_factory=Event)
 
@@ -93,18 +93,18 @@ class Runner:
             self.on_step(step)
 
     def must_stop(self) -> bool:
-        return self.cancelled.is_set() or self._orders() in ("stopping", "stopped")
+        return self.cancelled.is_set() or self._worker_state() in ("stopping", "stopped")
 
     def between_units(self) -> None:
-        if self.cancelled.is_set() or self._orders() in ("pausing", "paused", "stopping", "stopped"):
+        if self.cancelled.is_set() or self._worker_state() in ("pausing", "paused", "stopping", "stopped"):
             raise Interrupted
 
-    def require_sound_agent(self) -> None:
+    def require_working_agent(self) -> None:
         """An expired login or a rate limit would otherwise get every task in the plan blocked."""
-        if len(failed := sorted(self.faltered)) >= _MOST_FALTERED:
+        if len(failed := sorted(self.agent_failures)) >= _MOST_AGENT_FAILURES:
             problem = f"The agent itself failed at {', '.join(failed)} in a row, so nothing more was tried. "
             unblock = "\nThen take up each blocked task with: ", Run("gsd task unblock UNIT")
-            raise Unrunnable(problem, "To see why, run: ", Run(f"gsd output {failed[0]}"), *unblock)
+            raise AgentUnavailable(problem, "To see why, run: ", Run(f"gsd output {failed[0]}"), *unblock)
 
     def warn_of_budget(self) -> None:
         preferences = self.workspace.preferences
@@ -130,9 +130,9 @@ class Runner:
                 return True
         return False
 
-    def _orders(self) -> WorkerState:
-        if not self.obeys:
+    def _worker_state(self) -> WorkerState:
+        if not self.controlled_by:
             return "running"
         with self.workspace.reading() as state:
-            worker = worker_of(state, self.obeys, self.workspace.journal.streams())
+            worker = worker_of(state, self.controlled_by, self.workspace.journal.streams())
             return worker.status if worker else "stopping"

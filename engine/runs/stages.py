@@ -5,16 +5,7 @@ from contextlib import nullcontext
 from gsd_journal.domain.core.errors import AlreadyDone, Run, Taken, WrongState
 from gsd_journal.domain.core.items import OPEN, PROJECT, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, find, lineage, units
-from gsd_journal.domain.plan.schedule import (
-    STAGE_OF,
-    STAGES,
-    Stage,
-    Work,
-    WorkKind,
-    groundwork,
-    partial,
-    ready,
-)
+from gsd_journal.domain.plan.schedule import STAGE_OF, STAGES, Stage, Work, WorkKind, groundwork, partial, ready
 from gsd_journal.domain.runs.guardrails import out_of_turn
 from gsd_journal.engine.runs import execution, liveness, loop
 from gsd_journal.engine.runs.runner import Runner

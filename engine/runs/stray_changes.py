@@ -12,11 +12,11 @@ from gsd_journal.engine.git.api import Worktrees
 from gsd_journal.engine.git.repository import named
 
 _FOLDERS = ("research", "milestones", "phases")
-_ANYBODYS = ("KNOWLEDGE.md", "STATE.md")
+_SHARED = ("KNOWLEDGE.md", "STATE.md")
 _TASK = "execute-task"
 
 
-class Strays:
+class StrayChanges:
     """Make one before the agent starts. A person may be at work in the same checkout, so nothing is put back."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
@@ -38,7 +38,7 @@ class Strays:
                 f".gsd/{path}"
                 for path, seen in self._documents().items()
                 if seen != self.documents.get(path)
-                and not (path in own or path in _ANYBODYS or Path(path).name.startswith(theirs))
+                and not (path in own or path in _SHARED or Path(path).name.startswith(theirs))
                 and digest(rendered.read(path) or b"") != rendered.last_digest(path)
             ]
         found = []

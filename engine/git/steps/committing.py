@@ -43,7 +43,7 @@ def where_work_is(session: Session, milestone: str, *, committed: bool) -> Git:
     site = inventory.of_unit(inventory.sites(session), milestone)
     if not (site and site.top) or site.top == here.top:
         return here
-    if inventory.standing(session, site) not in ("uncommitted", *(("unmerged", "merged") if committed else ())):
+    if inventory.status_of(session, site) not in ("uncommitted", *(("unmerged", "merged") if committed else ())):
         return here
     if others := session.from_root(change.path for change in status.changes(here)):
         session.notify(f"{site.label}'s work is in {site.top}. Left uncommitted here: {named(others)}.")

@@ -155,7 +155,7 @@ def _forget_deleted(session: Session, site: Site) -> None:
     if site.folder.locked:
         unlock = Run("git worktree unlock")
         raise GitFailed(f"{site.folder.top} is missing, but locked. If it is gone for good: ", unlock)
-    if site.strayed and site.folder.head != site.tip:
+    if site.off_branch and site.folder.head != site.tip:
         raise Declined(
             f"{site.folder.top} was deleted while it was off its branch, at {site.folder.head[:12]}. "
             f"To keep that commit and clear the way, run: ",

@@ -21,7 +21,7 @@ from gsd_journal.engine.git.steps import committing, creating, removing
 def checkout_of(repository: Repository, milestone: str) -> Git:
     """Where a milestone's work goes, given its uid. If it was isolated, that is never silently the root."""
     site = inventory.of_unit(inventory.sites(repository), milestone)
-    if site and site.holder and site.holder.present and not site.strayed:
+    if site and site.holder and site.holder.present and not site.off_branch:
         return repository.git.at(site.holder.top)
     with repository.workspace.reading() as state:
         unit, streams = state.remembered(milestone), repository.workspace.journal.streams()
@@ -73,7 +73,7 @@ def integrate(session: Session, step: Step) -> StepVerdict:
 
 def _land(session: Session, step: Step, site: Site, onto: str) -> str | None:
     git = session.git
-    if site.strayed or not site.tip:
+    if site.off_branch or not site.tip:
         raise Declined(f"{site.name} was not merged: its worktree has left {site.branch}. Switch it back.")
     git.do("update-ref", removing.kept_ref(step), site.tip)
     result = merge_build.merged(session, site, onto, site.tip)
@@ -99,7 +99,7 @@ def run_hooks(session: Session, step: Step) -> StepVerdict:
     tip = git.ask("rev-parse", "HEAD")
     if tip == step.base:
         return "nothing-to-check"
-    with merge_build.staged_apart(session, step.branch, step.base, git, tip) as scratch:
+    with merge_build.scratch_checkout(session, step.branch, step.base, git, tip) as scratch:
         for last in (False, True):
             try:
                 scratch.do("hook", "run", "--ignore-missing", "pre-commit")

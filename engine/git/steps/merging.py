@@ -36,7 +36,7 @@ def request(session: Session, site: Site, *, into: str | None, keep: bool) -> Wo
             if not (current := inventory.of_branch(session, site.branch)):
                 return WorktreeMerge(site.label, done.target, done.commit, True)
             site = current
-    merge_checks.require_fit(session, site, target)
+    merge_checks.require_mergeable(session, site, target)
     step = removing.take_step(session, site, Requested(action="merge", target=target, keep=keep))
     if step.verdict == "in-review":
         return InReview(site.label, review.base_of(session, site, target), None, False)
@@ -89,11 +89,11 @@ def _target(session: Session, site: Site) -> str:
 def _propose(session: Session, step: Step, site: Site) -> StepVerdict:
     """Ask for a review of all that a merge would take, once it passes the check that a merge must pass."""
     git = session.git
-    onto, tip = merge_checks.require_fit(session, site, step.target)
+    onto, tip = merge_checks.require_mergeable(session, site, step.target)
     tip = _gather(session, site) or tip
     if session.preferences.pre_merge_check:
         source, tree = git.at(site.top) if site.top else git, git.ask("rev-parse", f"{tip}^{{tree}}")
-        with merge_build.staged_apart(session, site.branch, onto, source, tree) as apart:
+        with merge_build.scratch_checkout(session, site.branch, onto, source, tree) as apart:
             _check(session, site, step.target, apart)
     review.propose(session, step, site, tip)
     return "in-review"
@@ -102,7 +102,7 @@ def _propose(session: Session, step: Step, site: Site) -> StepVerdict:
 def _land(session: Session, step: Step, site: Site) -> str | None:
     """Put the site's work on the target, and give the commit, unless the target has it all already."""
     git = session.git
-    onto, tip = merge_checks.require_fit(session, site, step.target)
+    onto, tip = merge_checks.require_mergeable(session, site, step.target)
     holder = merge_build.holder(session, step.target)
     tip = _gather(session, site) or tip
     git.do("update-ref", removing.kept_ref(step), tip)
@@ -188,7 +188,7 @@ def _commit(session: Session, site: Site, target: str, onto: str, tip: str, tree
         message = commit_messages.merge(state, site.unit, site.name, site.branch)
     keeping = session.preferences.merge_strategy == "merge" and not session.git.contains(onto, tip)
     source = session.git.at(site.top) if site.top else session.git
-    with merge_build.staged_apart(session, site.branch, onto, source, tree, parent=tip if keeping else None) as git:
+    with merge_build.scratch_checkout(session, site.branch, onto, source, tree, parent=tip if keeping else None) as git:
         try:
             commits.commit_staged(git, message)
         except GitFailed:

@@ -41,10 +41,10 @@ def pending_work(repository: Repository, site: Site, *, but_secrets: bool = Fals
     """What would be lost with a site, if anything. The secrets that a merge leaves out go to the trash."""
     if paths := inventory.uncommitted(repository, site, but_secrets=but_secrets):
         return f"it has uncommitted changes ({named(paths)})"
-    if inventory.standing_of_commits(repository, site) == "unmerged":
+    if inventory.status_of_commits(repository, site) == "unmerged":
         return f"it has unmerged commits, which {inventory.target_of(repository, site) or 'no known branch'} lacks"
-    if strangers := site.top and foreign_repositories(repository.git.at(site.top)):
-        return f"it holds another git repository ({named(strangers)})"
+    if nested := site.top and foreign_repositories(repository.git.at(site.top)):
+        return f"it holds another git repository ({named(nested)})"
     return ""
 
 

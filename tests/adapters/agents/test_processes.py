@@ -46,7 +46,7 @@ def test_children_end_with_the_command_even_if_they_ignore_the_request(tmp_path,
 
 
 def test_a_missing_program_is_named(tmp_path):
-    with pytest.raises(processes.Unstartable, match=r"\./no-agent could not be started \(No such file"):
+    with pytest.raises(processes.CannotStart, match=r"\./no-agent could not be started \(No such file"):
         processes.run(["./no-agent"], tmp_path, timeout=1)
 
 

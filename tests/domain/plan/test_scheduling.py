@@ -20,7 +20,7 @@ from gsd_journal.domain.runs.workers import to_start, worker_of
 from world import World
 
 POLICY = Policy(uat=False, reassess=False)
-TERMS = attempt_events.Terms(timedelta(hours=1), Budget(), POLICY)
+TERMS = attempt_events.AttemptTerms(timedelta(hours=1), Budget(), POLICY)
 
 
 @st.composite
