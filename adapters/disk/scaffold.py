@@ -24,10 +24,8 @@ RUNTIME_PATHS = (
     ".gsd-backups/",
 )
 """What is never committed, relative to the project's root."""
-_RUNTIME = re.compile(
-    "(^|/)({}|\\.gsd/journal/(?!events/))|\\.gsd-tmp$".format(
-        "|".join(re.escape(path).replace("\\*", "[^/]*") + ("" if path[-1] == "/" else "$") for path in RUNTIME_PATHS)
-    )
+_RUNTIME = "(^|/)({}|\\.gsd/journal/(?!events/))|\\.gsd-tmp$".format(
+    "|".join(re.escape(path).replace("\\*", "[^/]*") + ("" if path[-1] == "/" else "$") for path in RUNTIME_PATHS)
 )
 
 # The last lines bring the travelling copy back from under GSD Pi's `.gsd/journal/` line, or anyone's `*.jsonl`.
@@ -61,7 +59,7 @@ This file is yours. It overrides `~/.gsd/PREFERENCES.md`.
 
 def is_runtime(path: str) -> bool:
     """Whether git must never hold this path, of this project or of another in the repository."""
-    return bool(_RUNTIME.search(path))
+    return bool(re.search(_RUNTIME, path))
 
 
 def write_preferences(dirs: ProjectDirs) -> None:

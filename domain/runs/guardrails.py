@@ -1,10 +1,9 @@
 """What may run beside what. Every way of starting work asks here, so the answer is the same for all of them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState, missing
-from gsd_journal.domain.core.event import Context, Decider, Deciding
 from gsd_journal.domain.core.items import PROJECT, Claimable, Document, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, document, lineage, lookup_unit
 from gsd_journal.domain.plan.readiness import closed, obstacle, unmerged_dependency
@@ -12,6 +11,9 @@ from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, pieces, rea
 from gsd_journal.domain.plan.waves import clash
 from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import running, spent
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Decider, Deciding
 
 R = TypeVar("R")
 PLANNERS: tuple[WorkKind, ...] = ("discuss-slice", "research-slice", "plan-slice")
@@ -119,14 +121,14 @@ def require_budget(state: State, budget: Budget, worker: bool) -> None:
         raise reason
 
 
-def confined(rule: Decider[R], unit_name: str) -> Decider[R]:
+def confined(rule: "Decider[R]", unit_name: str) -> "Decider[R]":
     """The rule as an agent may use it while its attempt runs.
 
     A slice's planner changes no other unit or document. A task's executor completes no other task, whose checks would
     then never run.
     """
 
-    def within(context: Context) -> Deciding[R]:
+    def within(context: "Context") -> "Deciding[R]":
         state = context.state
         own = lookup_unit(state, unit_name)
         deciding = rule(context)

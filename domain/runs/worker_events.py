@@ -1,16 +1,13 @@
 """A worker's life. People steer it through these events, so that nobody ever needs its process id."""
 
-from typing import Literal
-
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.values import Uid
 from gsd_journal.domain.records.documents import derived_uid
 from gsd_journal.domain.runs.attempts import Attempt
-from gsd_journal.domain.runs.workers import AT_WORK, HALTING, Worker, WorkerEnding, WorkerState, worker_of
+from gsd_journal.domain.runs.workers import AT_WORK, HALTING, Signal, Worker, WorkerEnding, WorkerState, worker_of
 
-Signal = Literal["pause", "resume", "stop"]
 _MOST_RESTARTS = 10
 _AFTER: dict[Signal, dict[WorkerState, WorkerState]] = {
     "pause": {"running": "pausing", "queued": "paused"},
@@ -80,10 +77,14 @@ def start(context: Context, milestone: str) -> Deciding[bool]:
     return True
 
 
+def end(worker: Worker, ending: WorkerEnding) -> Deciding[None]:
+    yield WorkerEnded(state=ending).on(worker)
+
+
 def halt(worker: Worker) -> Deciding[None]:
     """End a worker as it was told to. One that has no such orders, or no longer has, waits for its next turn."""
     if worker.status in HALTING:
-        yield WorkerEnded(state="paused" if worker.status == "pausing" else "stopped").on(worker)
+        yield from end(worker, "paused" if worker.status == "pausing" else "stopped")
     elif worker.status == "running":
         yield from queue(worker.parent, worker.discuss)
 

@@ -14,6 +14,7 @@ from gsd_journal.domain.runs.guardrails import LocalFacts, available
 
 WorkerEnding = Literal["finished", "conflict", "paused", "stopped", "error"]
 WorkerState = Literal["queued", "running", "pausing", "stopping", WorkerEnding]
+Signal = Literal["pause", "resume", "stop"]
 MergeOutcome = Literal["merged", "conflict", "held", "failed", "in-review"]
 HALTING: tuple[WorkerState, ...] = ("pausing", "stopping")
 AT_WORK: tuple[WorkerState, ...] = ("running", *HALTING)

@@ -1,23 +1,28 @@
 """`project.parallel`: milestones run by background workers, each in its own worktree.
 
-The merge queue loads all of git, which a look at the workers should not wait for.
+A look at the workers loads neither the events nor the merge queue, which brings all of git.
 """
 
 import os
 import time
 from collections.abc import Callable
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from gsd_journal.adapters.agents.contract import require_command
 from gsd_journal.domain.core.errors import NotFound, Run, WrongState
-from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import OPEN, PROJECT, WORKABLE, Milestone
 from gsd_journal.domain.core.state import State, find, lineage, units
 from gsd_journal.domain.plan.schedule import Work
-from gsd_journal.domain.runs import worker_events
 from gsd_journal.domain.runs.guardrails import available, over_budget, require_budget
-from gsd_journal.domain.runs.worker_events import Signal
-from gsd_journal.domain.runs.workers import AT_WORK, MilestoneMerge, ineligibility, overlaps, own_workers, worker_of
+from gsd_journal.domain.runs.workers import (
+    AT_WORK,
+    MilestoneMerge,
+    Signal,
+    ineligibility,
+    overlaps,
+    own_workers,
+    worker_of,
+)
 from gsd_journal.engine.core.as_json import UnitReference
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.parallel import coordinator, worker_status
@@ -26,6 +31,9 @@ from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
 
 _STOP_WAIT = 30
 
@@ -181,13 +189,14 @@ class Parallel:
         return None
 
     def _queue(self, discuss: bool) -> None:
+        from gsd_journal.domain.runs import worker_events
         from gsd_journal.engine.parallel import merge_queue
 
         self.require_usable()
         workspace = self._workspace
         merge_queue.require_repository(workspace)
 
-        def rule(context: Context) -> Deciding[None]:
+        def rule(context: "Context") -> "Deciding[None]":
             state = context.state
             idle = [unit.uid for unit in state.each(Milestone, status=WORKABLE) if not self._busy(state, unit)]
             if idle:
@@ -228,9 +237,11 @@ class Parallel:
 
     def _signal(self, name: str | None, what: Signal) -> dict[str, str]:
         """Tell the workers, and give the label of each milestone whose worker it meant something to, by uid."""
+        from gsd_journal.domain.runs import worker_events
+
         workspace = self._workspace
 
-        def rule(context: Context) -> Deciding[dict[str, str]]:
+        def rule(context: "Context") -> "Deciding[dict[str, str]]":
             state, told = context.state, {}
             for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
                 worker = worker_of(state, milestone.uid)

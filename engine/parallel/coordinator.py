@@ -7,20 +7,22 @@ import os
 import sys
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from gsd_journal.adapters.agents import processes
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.locks import Busy
-from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import over_budget
-from gsd_journal.domain.runs.worker_events import halt, start
 from gsd_journal.domain.runs.workers import AT_WORK, HALTING, Worker, own_workers, to_start, worker_of
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
 
 POLL = 0.1
 _HANDOVER = 2
@@ -77,7 +79,9 @@ def _dead(workspace: Workspace, state: State, driven: set[str]) -> list[Worker]:
     return [each for each in own_workers(state, workspace.journal.streams(), *HALTING) if each.parent not in driven]
 
 
-def _halting_dead(workspace: Workspace, context: Context) -> Deciding[None]:
+def _halting_dead(workspace: Workspace, context: "Context") -> "Deciding[None]":
+    from gsd_journal.domain.runs.worker_events import halt
+
     for worker in _dead(workspace, context.state, _driven(workspace, context.state)):
         yield from halt(worker)
 
@@ -92,6 +96,8 @@ def _due(workspace: Workspace, state: State, driven: set[str]) -> list[tuple[str
 
 def _start_worker(workspace: Workspace, uid: str, label: str) -> None:
     """The worker is handed its lock, so there is no moment at which it runs and cannot be seen to."""
+    from gsd_journal.domain.runs.worker_events import start
+
     with liveness.holding(workspace.dirs, "milestone", uid) as lock:
         if workspace.write(lambda context: start(context, uid)):
             explain(workspace, uid, "")

@@ -133,7 +133,7 @@ def _note(workspace: Workspace, uid: str, refusal: Refusal) -> None:
 
     def rule(context: Context) -> Deciding[None]:
         if (worker := worker_of(context.state, uid)) and worker.status != ending_for(refusal):
-            yield worker_events.WorkerEnded(state=ending_for(refusal)).on(worker)
+            yield from worker_events.end(worker, ending_for(refusal))
 
     explain(workspace, uid, str(refusal))
     workspace.write(rule)

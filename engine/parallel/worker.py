@@ -26,7 +26,7 @@ def work(workspace: Workspace, milestone: str) -> None:
 
     def rule(context: Context) -> Deciding[None]:
         if worker := worker_of(context.state, milestone, workspace.journal.streams()):
-            yield from [worker_events.WorkerEnded(state=ending).on(worker)] if ending else worker_events.halt(worker)
+            yield from worker_events.end(worker, ending) if ending else worker_events.halt(worker)
 
     workspace.write(rule)
 

@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from time import monotonic, sleep
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import PROJECT, Claimable
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.runs.attempt_events import end
 from gsd_journal.domain.runs.attempts import Attempt, running
 from gsd_journal.engine.core.workspace import Workspace, now
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Context, Deciding
 
 Subject = Literal["attempt", "milestone", "checkout", "slot", "coordinator"]
 MOMENT = 0.25
@@ -70,7 +71,9 @@ def abandoned(workspace: Workspace, state: State, time: str, unit: str | None = 
     return [attempt for attempt in running(state, unit) if not alive(workspace, state, attempt, time)]
 
 
-def end_abandoned(workspace: Workspace, context: Context, unit: str | None = None) -> Deciding[None]:
+def end_abandoned(workspace: Workspace, context: "Context", unit: str | None = None) -> "Deciding[None]":
+    from gsd_journal.domain.runs.attempt_events import end
+
     for attempt in abandoned(workspace, context.state, context.now, unit):
         yield from end(context, attempt, "interrupted")
 

@@ -70,7 +70,7 @@ def test_the_answer_is_the_object_that_ends_the_output(output, summary, cost):
 
 def test_a_command_that_asks_the_terminal_for_input_is_ended_and_not_waited_for(tmp_path):
     program = """import os, pathlib
-from gsd_journal.adapters import processes
+from gsd_journal.adapters.agents import processes
 os.login_tty(os.dup(0))
 ran = processes.run(["sh", "-c", "sleep 0.3; read secret < /dev/tty"], pathlib.Path(), timeout=30)
 pathlib.Path("ending").write_text(ran.ending)"""
