@@ -28,7 +28,7 @@ def run(bench: Bench) -> None:
 
     def into_views() -> None:
         with Project(path) as project, project._workspace.locked():
-            catch_up.replay_views(project._workspace)
+            catch_up.replay_views(project._workspace.journal)
 
     def restore() -> None:
         database.unlink()

@@ -14,9 +14,8 @@ from gsd_journal.domain.core.items import Item, Unit
 from gsd_journal.domain.core.state import State, find
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json, ProjectStatus
+from gsd_journal.engine.core.open_journal import Notify, Progress
 from gsd_journal.engine.core.workspace import Workspace, now
-from gsd_journal.engine.plan import work_queue
-from gsd_journal.engine.plan.work_queue import ReadyWork
 
 if TYPE_CHECKING:
     from threading import Event
@@ -32,15 +31,27 @@ if TYPE_CHECKING:
     from gsd_journal.engine.plan.milestones import Milestones
     from gsd_journal.engine.plan.slices import Slices
     from gsd_journal.engine.plan.tasks import Tasks
+    from gsd_journal.engine.plan.work_queue import ReadyWork
     from gsd_journal.engine.plan.workflow import Workflow
     from gsd_journal.engine.records.codebase import Codebase
     from gsd_journal.engine.records.context import Briefing
     from gsd_journal.engine.records.registers import Decisions, Documents, KnowledgeBase, Requirements
     from gsd_journal.engine.records.reports import Reports
     from gsd_journal.engine.runs.api import Agents
+    from gsd_journal.journal.views.moment import When
 
-When = str | int | None
-"""A position from the log, a date or time, or a git revision."""
+
+def workspace_at(
+    folder: Path, actor: str | None = None, on_notice: Notify | None = None, on_progress: Progress | None = None
+) -> Workspace:
+    """The one place where the core, which knows no feature, is told how git steps are resumed after a write."""
+
+    def resume_steps(workspace: Workspace) -> None:
+        from gsd_journal.engine.git.pending_steps import resume
+
+        resume(workspace)
+
+    return Workspace(locate(folder), actor, on_notice, on_progress, resume_steps)
 
 
 class Project:
@@ -63,7 +74,7 @@ class Project:
             raise Unavailable("The current folder no longer exists. Go back to the project's root with cd.") from None
         if not folder.is_dir():
             raise Invalid(f"{path} is not a folder. Check the path.")
-        self._workspace = Workspace(locate(folder), actor, on_notice, on_progress)
+        self._workspace = workspace_at(folder, actor, on_notice, on_progress)
 
     @classmethod
     def open(cls, path: str | PathLike[str] = ".", **options: Any) -> Self:
@@ -106,7 +117,7 @@ class Project:
         """The warnings given since this was last asked."""
         return self._workspace.take_notices()
 
-    def status(self, *, at: When = None) -> ProjectStatus:
+    def status(self, *, at: "When" = None) -> ProjectStatus:
         workspace = self._workspace
         with self._state(at) as state:
             status = as_json.status(state, workspace.preferences.policy(), now() if at is None else "")
@@ -117,24 +128,30 @@ class Project:
         status["notices"] = [*workspace.take_notices(), *status["notices"]]
         return status
 
-    def show(self, id: str, *, at: When = None) -> Json:
+    def show(self, id: str, *, at: "When" = None) -> Json:
         with self._state(at) as state:
             return as_json.whole(state, find(state, Item, id), now())
 
-    def export(self, *, at: When = None) -> Json:
+    def export(self, *, at: "When" = None) -> Json:
         with self._state(at) as state:
             return as_json.export(state)
 
-    def ready(self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None) -> list[ReadyWork]:
+    def ready(
+        self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None
+    ) -> list["ReadyWork"]:
         """The unclaimed work whose dependencies are met, most pressing first."""
-        return work_queue.ready(self._workspace, scope, kind, limit)
+        from gsd_journal.engine.plan.work_queue import ready
+
+        return ready(self._workspace, scope, kind, limit)
 
     def next(
         self, scope: str | None = None, *, kind: str | None = None, claim: bool = False, ttl: timedelta | None = None
-    ) -> ReadyWork | None:
+    ) -> "ReadyWork | None":
         """The first of `ready`. With `claim` it is taken in the same step, so that no two callers get one unit."""
         if claim:
-            return work_queue.claim_next(self._workspace, scope, kind, ttl)
+            from gsd_journal.engine.plan.work_queue import claim_next
+
+            return claim_next(self._workspace, scope, kind, ttl)
         return next(iter(self.ready(scope, kind=kind, limit=1)), None)
 
     def plan(
@@ -174,7 +191,7 @@ class Project:
 
     def watch(self, stop: "Event | None" = None) -> Iterator[list[Json]]:
         """Import Rules as they are saved, until `stop` is set. It yields the events of each import; first, none."""
-        from gsd_journal.engine.health.recovery import watch
+        from gsd_journal.engine.records.watch import watch
 
         return watch(self._workspace, stop)
 
@@ -201,13 +218,13 @@ class Project:
 
     def connect_journal(self) -> str:
         """Agree, for this clone, to the server that the project's `journal.url` names, and give that URL."""
-        from gsd_journal.engine.core.postgres_sync import connect
+        from gsd_journal.engine.core.server_commands import connect
 
         return connect(self._workspace)
 
     def move_journal(self, destination: str) -> int:
         """Move the live journal to a PostgreSQL URL, or back to `local`, and give the number of events."""
-        from gsd_journal.engine.core.postgres_sync import move
+        from gsd_journal.engine.core.server_commands import move
 
         return move(self._workspace, destination)
 
@@ -301,7 +318,7 @@ class Project:
 
         return Workflow(self._workspace)
 
-    def _state(self, at: When) -> AbstractContextManager[State]:
+    def _state(self, at: "When") -> AbstractContextManager[State]:
         if at is None:
             return self._workspace.reading()
         from gsd_journal.engine.history.time_travel import state_at

@@ -6,14 +6,14 @@ A coordinator of an earlier release may still be running after an upgrade, and s
 import sys
 from pathlib import Path
 
-from gsd_journal.adapters.disk.project_dirs import locate
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.core.workspace import now
 from gsd_journal.engine.parallel import coordinator, worker
+from gsd_journal.engine.project import workspace_at
 
 
 def main(role: str, *arguments: str) -> None:
-    workspace = Workspace(locate(Path()), on_notice=lambda text: print(now(), text, flush=True))
+    workspace = workspace_at(Path(), on_notice=lambda text: print(now(), text, flush=True))
     try:
         if role == "coordinate":
             coordinator.coordinate(workspace)

@@ -21,7 +21,7 @@ from random import Random
 
 from actions import NAMES, act
 from gsd_journal.engine import Project, Refusal
-from gsd_journal.engine.core import workspace
+from gsd_journal.engine.core import writer as recording
 from support import Repo
 
 WRITERS = 8
@@ -175,7 +175,7 @@ def truncated_database(folder):
 
 
 def clock_that_jumps_back(folder):
-    repo, random, real = new_project(folder, "clock"), Random(3), workspace.datetime
+    repo, random, real = new_project(folder, "clock"), Random(3), recording.datetime
 
     class Jumping(real):
         @classmethod
@@ -183,7 +183,7 @@ def clock_that_jumps_back(folder):
             return real.now(zone) - timedelta(days=random.randrange(2000))
 
     acknowledged = set()
-    workspace.datetime = Jumping
+    recording.datetime = Jumping
     try:
         with repo.open() as project:
             name = project.milestones.add("Renamed again and again")
@@ -192,7 +192,7 @@ def clock_that_jumps_back(folder):
                 project.milestones.edit(name, title=str(number))
                 acknowledged.update(last_command(project))
     finally:
-        workspace.datetime = real
+        recording.datetime = real
     require_whole(repo, acknowledged)
     assert json.loads(repo.gsd("show", name, "--json").stdout)["title"] == "299"
     return "600 commands at random times in the past; the last edit still wins"

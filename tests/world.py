@@ -18,7 +18,7 @@ class World:
         self.database = Database(":memory:")
         self.state = Views(self.database)
         self.store = Store(self.state, Log(self.database))
-        self.store.recorder.create_table()
+        self.store.log.recorder.create_table()
         self.database.execute("CREATE TABLE unsent (position)")
         self.state.reset()
         self.actor, self.now, self.notices, self.uids = "one", "2026-01-01T12:00:00.000Z", [], count(1)

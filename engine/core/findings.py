@@ -1,11 +1,10 @@
 """What `doctor` reports."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):
-    area: str
-    """`journal`, `views`, `files`, `plan`, `git`, `workers` or `preferences`."""
+    area: Literal["journal", "views", "files", "plan", "git", "workers", "preferences"]
     message: str
     cure: str
     fault: bool = True

@@ -7,8 +7,7 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs, rule_against_journal
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.engine.core.clone_setup import lost_link
+from gsd_journal.domain.core.errors import NoProject, Refusal, Run, Unavailable
 from gsd_journal.journal.store.database import Damaged, NotOurs, require_ours
 
 
@@ -46,9 +45,10 @@ def require_whole(dirs: ProjectDirs) -> None:
 def require_own_files(dirs: ProjectDirs) -> None:
     displaced = [f".gsd/{name}" for name in dirs.own.displaced() if name in (DATABASE, "runtime")]
     if displaced and dirs.git_dir and not os.access(dirs.git_dir, os.W_OK):
-        raise Refusal(
+        raise Unavailable(
             f"Git tracks {' and '.join(displaced)}, so gsd keeps its own in {dirs.git_dir}, which cannot be written "
-            "here. To untrack them, follow what this says where git can write: gsd doctor"
+            "here. To untrack them, follow what this says where git can write: ",
+            Run("gsd doctor"),
         )
 
 
@@ -63,37 +63,44 @@ def absence(dirs: ProjectDirs) -> Refusal:
     if problem := _elsewhere(dirs):
         return problem
     if dirs.documents():
-        return Refusal(f"{dirs.gsd} holds documents but no journal. To bring them in, run: gsd migrate")
+        return NoProject(f"{dirs.gsd} holds documents but no journal. To bring them in, run: ", Run("gsd migrate"))
     if is_foreign(dirs.gsd / DATABASE):
         return NotOurs(dirs.gsd / DATABASE)
     if dirs.own.has_lasting(SPARE):
-        return Refusal(
+        return NoProject(
             f"The gsd project in {dirs.root} is gone, but this clone has a spare copy of its journal. "
-            "To bring it back, run: gsd recover\nTo start a new one, run: gsd init"
+            "To bring it back, run: ",
+            Run("gsd recover"),
+            "\nTo start a new one, run: ",
+            Run("gsd init"),
         )
-    planning = ", or gsd migrate to bring in .planning/" if dirs.nearest(".planning") else ""
-    return Refusal(f"There is no gsd project in {dirs.root}. To start one, run: gsd init{planning}")
+    planning = (", or ", Run("gsd migrate"), " to bring in .planning/") if dirs.nearest(".planning") else ()
+    return NoProject(f"There is no gsd project in {dirs.root}. To start one, run: ", Run("gsd init"), *planning)
 
 
 def sparse(dirs: ProjectDirs) -> Refusal:
     folder = shlex.quote(str((dirs.root / ".gsd").relative_to(dirs.top or dirs.root)))
-    return Refusal(
+    return NoProject(
         f"This is a sparse checkout that leaves {folder} out, so git takes the project's files away. "
-        f"In {dirs.top}, run: git sparse-checkout add {folder}"
+        f"In {dirs.top}, run: ",
+        Run(f"git sparse-checkout add {folder}"),
     )
 
 
 def _elsewhere(dirs: ProjectDirs) -> Refusal | None:
     """Why the project of this folder is not in it, if there is a reason."""
     from gsd_journal.adapters.git.queries import ask
+    from gsd_journal.engine.core.clone_setup import lost_link
 
     git_directory = not dirs.top and {"HEAD", "objects", "refs"} <= set(files.names(dirs.root))
     if git_directory or ask(dirs.root, "rev-parse", "--is-bare-repository") == "true\n":
-        return Refusal(f"{dirs.root} is a bare repository. Run this in one of its worktrees: git worktree list")
+        return NoProject(
+            f"{dirs.root} is a bare repository. Run this in one of its worktrees: ", Run("git worktree list")
+        )
     if target := lost_link(dirs):
-        return Refusal(
-            f"{dirs.root / '.gsd'} was a link to this project's files, and is gone. "
-            f"To bring it back, run: ln -s {shlex.join([target, str(dirs.root / '.gsd')])}"
+        return NoProject(
+            f"{dirs.root / '.gsd'} was a link to this project's files, and is gone. To bring it back, run: ",
+            Run(f"ln -s {shlex.join([target, str(dirs.root / '.gsd')])}"),
         )
     return _in_head(dirs)
 
@@ -109,9 +116,10 @@ def _in_head(dirs: ProjectDirs) -> Refusal | None:
             if ask(folder, "config", "--type=bool", "core.sparseCheckout") == "true\n":
                 return sparse(ProjectDirs.at(folder))
             if any(path.endswith(".jsonl") for path in vital):
-                return Refusal(
+                return NoProject(
                     f"The last commit holds a gsd project in {folder}, but its files are not there. "
-                    "In that folder, bring them back with: git checkout HEAD -- .gsd\n"
-                    "To start a new project instead, first commit their removal."
+                    "In that folder, bring them back with: ",
+                    Run("git checkout HEAD -- .gsd"),
+                    "\nTo start a new project instead, first commit their removal.",
                 )
     return None

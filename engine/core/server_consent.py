@@ -49,8 +49,8 @@ def take_over_from_release_1_0(journal: Journal, named_now: str | None) -> None:
 
 def _was_in_use_here(journal: Journal) -> bool:
     """It knows the inode of itself or of a document, and the nanosecond at which that was written."""
-    written = journal.database.execute("SELECT path, stat FROM files WHERE stat != '-'")
-    return bool(journal.streams()) or any(stat == fingerprint(f"{journal.dirs.gsd}/{path}") for path, stat in written)
+    written = (file for file in journal.written.all() if file.stat != "-")
+    return bool(journal.streams()) or any(file.stat == fingerprint(journal.dirs.gsd / file.path) for file in written)
 
 
 def _note(dirs: ProjectDirs, url: str) -> bytes:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.fingerprints import checksum
 from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
-from gsd_journal.engine.core.open_journal import Journal, PendingRender
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.sync.spare_copy import Bookmark, SpareCopy
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def level(journal: Journal) -> None:
                 journal.claim_streams(last.streams)
             journal.mark_pending(PendingRender.EVERYTHING)
             if journal.dirs.has_events():  # then what the checkout lacks is another branch's, and not unwritten
-                journal.store.advance("files", journal.log.last_visible())
+                journal.store.set_rendered(journal.log.last_visible())
         held = set(map(checksum, spare.lines()))
         spare.append((line for _, line in journal.log.lines() if checksum(line) not in held), _bookmark(journal, spare))
 
@@ -64,16 +65,16 @@ def take_from(journal: Journal, database: Path) -> None:
     """Take the whole commands of a database that is not to be opened."""
     from gsd_journal.journal.sync import salvage
 
-    with _copy_of(database) as wreck, journal.database.transaction():
-        salvage.take_in(journal.store, wreck.lines())
+    with _copy_of(database) as salvaged, journal.database.transaction():
+        salvage.take_in(journal.store, salvaged.lines())
 
 
 def _take_from_tracked_database(journal: Journal) -> None:
     """One that git tracks may be all that the repository has of the journal, or have been in use here until now."""
     dirs = journal.dirs
     if DATABASE in dirs.own.displaced() and files.is_file(tracked := dirs.gsd / DATABASE):
-        with _copy_of(tracked) as wreck:
-            used_here = wreck.place().startswith(journal.whereabouts())
+        with _copy_of(tracked) as salvaged:
+            used_here = salvaged.place().startswith(journal.location())
         if used_here or not dirs.has_events():
             take_from(journal, tracked)
 
@@ -104,4 +105,4 @@ def _hash_at(journal: Journal, position: int) -> str:
 
 def _place(journal: Journal, spare: SpareCopy) -> str:
     """A copy of the folder is another clone, whatever its files say."""
-    return checksum(b"%s%d" % (journal.whereabouts(), os.fstat(spare.descriptor).st_ino))[:16]
+    return checksum(b"%s%d" % (journal.location(), os.fstat(spare.descriptor).st_ino))[:16]

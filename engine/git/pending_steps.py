@@ -16,9 +16,6 @@ from gsd_journal.engine.core.workspace import Workspace
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
 
-_LAST_CLOSEOUT = """SELECT uid FROM view_items INDEXED BY view_items_label
-    WHERE parent IN (SELECT uid FROM view_items WHERE kind = 'milestone') AND kind = 'step' AND label = 'closeout'
-    ORDER BY first_order DESC LIMIT 1"""
 
 
 def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
@@ -64,7 +61,7 @@ def reminders(workspace: Workspace) -> list[str]:
     with workspace.reading() as state:
         found = [*waiting_steps(workspace, state), *waiting_merges(workspace, state)]
         lines = [f"{finding.message} Run: {finding.cure}" for finding in found]
-        last = state.get(workspace.journal.database.value(_LAST_CLOSEOUT) or "")
+        last = state.last_closeout()
         if isinstance(last, Step) and last.verdict == "isolation-bypassed":
             milestone = state.get(last.parent)
             if milestone and milestone.status == "complete":

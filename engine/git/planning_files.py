@@ -9,7 +9,7 @@ from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
 from gsd_journal.adapters.git import commits, secrets, status, trees
 from gsd_journal.adapters.git.command import GitFailed
-from gsd_journal.engine.core.open_journal import PendingRender
+from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.git.session import Session
 
 

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from gsd_journal.adapters.disk import scaffold
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -15,33 +14,27 @@ from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import health_checks
 from gsd_journal.engine.health import document_checks, preference_checks
 from gsd_journal.engine.parallel import worker_status
-from gsd_journal.journal.store.codec import Unreadable, verify
-from gsd_journal.journal.store.database import Damaged, explained
+from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.database import Damaged
+from gsd_journal.journal.store.integrity import require_sound
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.sync.verification import vet
 from gsd_journal.journal.views.current import Views
-from gsd_journal.journal.views.updater import views_of
-
-_COMPARED = (
-    "SELECT uid, live, root, label, status, body FROM view_items ORDER BY uid",
-    "SELECT * FROM view_tally WHERE count ORDER BY 1, 2, 3",
-    "SELECT * FROM view_links ORDER BY 1, 2",
-    "SELECT * FROM view_events ORDER BY position",
-)
+from gsd_journal.journal.views.updater import differs_from_replay
 
 
 def examine(workspace: Workspace) -> list[Finding]:
     with workspace.looking():
         try:
             with workspace.reading():
-                require_sound(workspace.journal)
+                require_sound(workspace.journal.database)
                 findings = list(_views(workspace.journal))
             with workspace.locked():  # so that no command is caught between its events and its files
                 workspace.catch_up()
                 findings += [*_travelling_copy(workspace.journal), *document_checks.findings(workspace)]
                 findings += _plan(workspace.journal.views)
         except Damaged as damage:
-            return [Finding("journal", str(damage).partition(" To set")[0], "gsd recover")]
+            return [Finding("journal", damage.problem, "gsd recover")]
         findings += [
             *tracked_runtime_files(workspace.dirs),
             *health_checks.findings(workspace),
@@ -56,29 +49,6 @@ def tracked_runtime_files(dirs: ProjectDirs) -> Iterator[Finding]:
     if tops:
         message = f"Git tracks what each clone makes for itself, and gsd does not go by it: {', '.join(tops)}."
         yield Finding("git", message, f"git rm -rq --cached {shlex.join(tops)}, and commit that", fault=False)
-
-
-def require_sound(journal: Journal) -> None:
-    """Check the database's pages, each event's hash, and each stream's chain."""
-    database = journal.database
-    with explained(database.path):
-        if (verdict := database.value("PRAGMA integrity_check(1)")) != "ok":
-            raise Damaged(database.path, " ".join(verdict.split()))
-        query = "SELECT rowid, * FROM stored_events ORDER BY originator_id, originator_version"
-        last = None
-        for position, stream, version, topic, line in database.execute(query):
-            try:
-                record = verify(line)
-            except Unreadable as error:
-                raise Damaged(database.path, f"event {position}: {error}") from None
-            follows = last and (last.stream, last.version + 1) == (stream, version)
-            if (record.stream, record.version, record.type) != (stream, version, topic) or (
-                last and follows and last.hash != record.previous
-            ):
-                raise Damaged(database.path, f"event {position} does not fit its stream's hash chain")
-            last = record
-        if database.value("SELECT count(*) FROM stored_events") != journal.log.head():
-            raise Damaged(database.path, "events have been deleted from it")
 
 
 def unsound_files(journal: Journal) -> dict[str, str]:
@@ -103,13 +73,8 @@ def _travelling_copy(journal: Journal) -> Iterator[Finding]:
 
 
 def _views(journal: Journal) -> Iterator[Finding]:
-    replayed = views_of(journal.log.lines(), journal.database).database
-    for query in _COMPARED:
-        if any(
-            ours != theirs for ours, theirs in zip_longest(journal.database.execute(query), replayed.execute(query))
-        ):
-            yield Finding("views", "The views differ from a replay of the journal.", "gsd replay")
-            return
+    if differs_from_replay(journal.log):
+        yield Finding("views", "The views differ from a replay of the journal.", "gsd replay")
 
 
 def _plan(views: Views) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from itertools import chain
 
 from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest, only_formatted
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.engine.core import catch_up, knowledge_sync
+from gsd_journal.engine.core import catch_up, knowledge_import, knowledge_sync
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import named
@@ -17,11 +17,11 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
     journal, views = workspace.journal, workspace.journal.views
     if journal.copy.refused():  # they would differ by its events, and to import that would record them twice
         return
-    if (operation := journal.dirs.busy()) or journal.copy.lacks_work(journal.log.checkpoint("files")):
+    if (operation := journal.dirs.busy()) or journal.copy.lacks_work(journal.log.rendered()):
         why = f"Git is in the middle of a {operation}" if operation else "This checkout is behind the journal"
         yield Finding("files", f"{why}, so its documents were not checked.", "gsd replay", fault=False)
         return
-    disk, behind = RenderedFiles(journal.dirs, journal.database, workspace.notify), catch_up.files_behind(journal)
+    disk, behind = journal.rendered_files(), catch_up.files_behind(journal)
     due, outdated = [], []
     for slot in dict.fromkeys(chain.from_iterable(catalog.affected(views, item) for item in views.changed_after(-1))):
         if (page := catalog.render(views, slot)) is None:
@@ -59,7 +59,7 @@ def _is_due(disk: RenderedFiles, page: Page, found: bytes | None) -> bool:
 
 def _typed_rules(workspace: Workspace, path: str) -> Iterator[Finding]:
     try:
-        waiting = knowledge_sync.edited(workspace.journal) and knowledge_sync.rehearse_import(workspace)
+        waiting = knowledge_sync.edited(workspace.journal) and knowledge_import.rehearse_import(workspace)
     except Refusal as refusal:
         cure = "correct it, or set it aside with: gsd replay"
         yield Finding("files", f"{path} could not be taken in. {refusal}", cure)

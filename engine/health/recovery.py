@@ -1,49 +1,25 @@
-"""Keeping the project whole: watching the Rules, replaying the journal, and recovering from damage."""
+"""Keeping the project whole: replaying the journal, and recovering from damage."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from threading import Event
 
 from gsd_journal.adapters.disk.own_files import SPARE
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import KNOWLEDGE, Milestone
+from gsd_journal.domain.core.errors import Run, Unavailable
+from gsd_journal.domain.core.items import Milestone
 from gsd_journal.engine.core import catch_up, spare_sync
-from gsd_journal.engine.core.as_json import Json
-from gsd_journal.engine.core.open_journal import PendingRender
+from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import pending_steps
 from gsd_journal.engine.git.session import write_report
 from gsd_journal.engine.health import doctor
 from gsd_journal.journal.store.database import Damaged
-
-
-def watch(workspace: Workspace, stop: Event | None) -> Iterator[list[Json]]:
-    from gsd_journal.adapters.disk.watcher import saves
-
-    seen = None
-    with workspace.reading():
-        folder = workspace.dirs.gsd
-    for _ in saves(folder, stop or Event()):
-        try:
-            with workspace.reading() as state:
-                log, changes = workspace.journal.log, []
-                for position, record in log.select("position > ?", (log.head() if seen is None else seen,)):
-                    if record.kind in KNOWLEDGE and (entry := state.remembered(record.item)):
-                        changes.append(
-                            {"position": position, "type": record.type, "id": entry.label, "text": entry.title}
-                        )
-                first, seen = seen is None, log.head()
-        except Refusal as refusal:  # such as preferences caught in the middle of an edit
-            workspace.notify(str(refusal))
-            continue
-        if changes or first:
-            yield changes
+from gsd_journal.journal.store.integrity import require_sound
 
 
 def replay(workspace: Workspace, *, insist: bool = True) -> int:
     with workspace.locked():
         workspace.catch_up(writing=True, render=False)
-        count = catch_up.replay_views(workspace)
+        count = catch_up.replay_views(workspace.journal)
         workspace.journal.mark_pending(PendingRender.CHECKOUT)
         workspace.publish(ordinary=True, insist=insist)
     with workspace.reading() as state:  # a migrated milestone was finished before it was added, and never had a report
@@ -64,7 +40,7 @@ def recover(workspace: Workspace, *, skip: bool = False) -> list[str]:
     try:
         with workspace.locked():
             workspace.dirs.own.bring_back()
-            doctor.require_sound(workspace.journal)
+            require_sound(workspace.journal.database)
             done += _mend_travelling_copy(workspace)
             replay(workspace, insist=False)
     except Damaged:
@@ -92,9 +68,11 @@ def _mend_travelling_copy(workspace: Workspace) -> Iterator[str]:
 def _restore(workspace: Workspace) -> str:
     dirs = workspace.dirs
     if not (dirs.has_events() or dirs.own.has_lasting(SPARE) or workspace.preferences.journal_url):
-        raise Refusal(
+        raise Unavailable(
             f"{dirs.database} is damaged, and {dirs.events} holds nothing to restore it from, so it was left as it is. "
-            "Bring that folder back from git or a backup, and run gsd recover again."
+            "Bring that folder back from git or a backup, and run ",
+            Run("gsd recover"),
+            " again.",
         )
     with workspace.locked(opening=False):
         workspace.close()

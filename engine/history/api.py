@@ -6,17 +6,17 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Refusal
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import log
 from gsd_journal.engine.history.log import LogEntry
+from gsd_journal.journal.views.moment import When
 
 if TYPE_CHECKING:
     from gsd_journal.engine.history.diff import ItemChange
     from gsd_journal.engine.history.search import SearchHit
     from gsd_journal.engine.history.undo import UndoResult
     from gsd_journal.engine.history.why import Story
-    from gsd_journal.engine.project import When
 
 _POLL_SECONDS = 0.2
 _PAGE = 2000
@@ -30,8 +30,8 @@ class History:
         self,
         id: str | None = None,
         *,
-        since: "When" = None,
-        until: "When" = None,
+        since: When = None,
+        until: When = None,
         type: str | Sequence[str] = (),
         actor: str | None = None,
         limit: int | None = None,
@@ -47,8 +47,8 @@ class History:
         self,
         id: str | None = None,
         *,
-        since: "When" = None,
-        until: "When" = None,
+        since: When = None,
+        until: When = None,
         type: str | Sequence[str] = (),
         actor: str | None = None,
         limit: int | None = None,
@@ -59,19 +59,21 @@ class History:
             journal, wanted = workspace.journal, _filter(id, since, until, type, actor)
             found = log.positions(journal, wanted, last=_checked(limit))
             if wanted.types and not found and not log.positions(journal, log.Filter(types=wanted.types), last=1):
-                workspace.notify(f"No event here has that type. The types are: {', '.join(log.types(journal))}.")
-            page = log.at(journal, found[:_PAGE])
+                workspace.notify(
+                    f"No event here has that type. The types are: {', '.join(journal.log.distinct('type'))}."
+                )
+            page = log.told(journal, positions=found[:_PAGE])
         yield from page
         for start in range(_PAGE, len(found), _PAGE):
             with workspace.reading():
-                page = log.at(workspace.journal, found[start : start + _PAGE])
+                page = log.told(workspace.journal, positions=found[start : start + _PAGE])
             yield from page
 
     def follow(
         self,
         id: str | None = None,
         *,
-        since: "When" = None,
+        since: When = None,
         type: str | Sequence[str] = (),
         actor: str | None = None,
         limit: int | None = None,
@@ -97,13 +99,13 @@ class History:
             if batch:
                 yield batch
 
-    def diff(self, start: str | int, end: "When" = None) -> list["ItemChange"]:
+    def diff(self, start: str | int, end: When = None) -> list["ItemChange"]:
         """What was added, removed and changed from one moment to another, or to now, in the plan's order."""
         from gsd_journal.engine.history.diff import between
 
         return between(self._workspace, start, end)
 
-    def write_documents(self, at: "When", into: str | PathLike[str]) -> list[str]:
+    def write_documents(self, at: When, into: str | PathLike[str]) -> list[str]:
         """Write the markdown as it stood then into a folder outside `.gsd/`, and give the files' names."""
         from gsd_journal.engine.history.time_travel import write_documents
 
@@ -128,11 +130,11 @@ class History:
         return search(self._workspace, query, [kind] if isinstance(kind, str) else kind, _checked(limit) or 0)
 
 
-def _filter(id: str | None, since: "When", until: "When", type: str | Sequence[str], actor: str | None) -> log.Filter:
+def _filter(id: str | None, since: When, until: When, type: str | Sequence[str], actor: str | None) -> log.Filter:
     return log.Filter(id, since, until, [type] if isinstance(type, str) else type, actor)
 
 
 def _checked(limit: int | None) -> int | None:
     if limit is not None and limit < 0:
-        raise Refusal(f"The limit is {limit}. Give a number from 0 up.")
+        raise Invalid(f"The limit is {limit}. Give a number from 0 up.")
     return limit and min(limit, 2**62)

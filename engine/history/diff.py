@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from typing import Any, Literal, TypedDict
 
-from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, Notes, Unit
+from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, ItemKind, Notes, Unit
 from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_at
 from gsd_journal.journal.views.at_moment import StateAtMoment
-from gsd_journal.journal.views.moment import Moment
+from gsd_journal.journal.views.moment import Moment, When
 from gsd_journal.projections.log_lines import id_of, title_of
 
 _SECTIONS = (UNITS, ("decision",), ("requirement",), *((kind,) for kind in KNOWLEDGE), ("notes",), ("document",))
@@ -24,7 +24,7 @@ class FieldChange(TypedDict):
 
 class ItemChange(TypedDict):
     id: str
-    kind: str
+    kind: ItemKind
     title: str
     change: Literal["added", "removed", "changed"]
     status: str | None
@@ -35,7 +35,7 @@ class ItemChange(TypedDict):
     """For a changed document, the lines that differ, as a unified diff."""
 
 
-def between(workspace: Workspace, start: str | int, end: str | int | None) -> list[ItemChange]:
+def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChange]:
     with workspace.reading() as views:
         journal = workspace.journal
         old = StateAtMoment(views, journal.log, moment_at(journal, start))

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypedDict, TypeVar
 
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import KNOWLEDGE, UNITS
+from gsd_journal.domain.core.errors import Invalid, Run, TooLarge, one_of
+from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, ItemKind
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.journal.views.indexes import Index
 from gsd_journal.projections.log_lines import id_of, title_of
 
 AnyIndex = TypeVar("AnyIndex", bound=Index)
-SEARCHED = (*UNITS, "decision", "requirement", *KNOWLEDGE, "notes", "document")
+SEARCHED: tuple[ItemKind, ...] = (*UNITS, "decision", "requirement", *KNOWLEDGE, "notes", "document")
 LONGEST_QUERY = 1000
 
 
 class SearchHit(TypedDict):
     id: str
     """The unit or id. A document has that of its unit, or else its role, such as PROJECT, or its path."""
-    kind: str
+    kind: ItemKind
     title: str
     snippet: str
     highlights: list[list[int]]
@@ -44,11 +44,10 @@ def search(workspace: Workspace, query: str, kinds: Sequence[str], limit: int) -
     from gsd_journal.journal.views.search import TextIndex
 
     if not query.strip():
-        raise Refusal("There is nothing to search for. Give some words, as in: gsd search invoice tax")
+        raise Invalid("There is nothing to search for. Give some words, as in: ", Run("gsd search invoice tax"))
     if len(query) > LONGEST_QUERY:
-        raise Refusal(f"The query is longer than the limit of {LONGEST_QUERY:,} characters. Give only its key words.")
-    if unknown := [kind for kind in kinds if kind not in SEARCHED]:
-        raise Refusal(f"{unknown[0]!r} is not a kind that is searched. Choose from: {', '.join(SEARCHED)}.")
+        raise TooLarge(f"The query is longer than the limit of {LONGEST_QUERY:,} characters. Give only its key words.")
+    searched = [one_of(kind, SEARCHED, "kind that is searched") for kind in kinds]
     with indexed(workspace, TextIndex) as index:
         return [
             SearchHit(
@@ -59,6 +58,6 @@ def search(workspace: Workspace, query: str, kinds: Sequence[str], limit: int) -
                 highlights=[[start, end] for start, end in match.highlights],
                 score=match.score,
             )
-            for match in index.search(query, kinds, limit)
+            for match in index.search(query, searched, limit)
             if (item := index.views.get(match.uid))
         ]

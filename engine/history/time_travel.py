@@ -6,12 +6,13 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import sealed
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Refusal, Taken
 from gsd_journal.domain.core.items import KINDS
 from gsd_journal.domain.core.state import State
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_at
 from gsd_journal.journal.views.at_moment import StateAtMoment
+from gsd_journal.journal.views.moment import When
 
 
 @contextmanager
@@ -21,20 +22,21 @@ def state_at(workspace: Workspace, when: str | int) -> Iterator[State]:
         try:
             yield past
         except Refusal as refusal:  # or else it would deny a unit that exists now
-            raise Refusal(f"As of {when}: {refusal}") from None
+            refusal.args = (f"As of {when}: {refusal}",)
+            raise
 
 
-def write_documents(workspace: Workspace, when: str | int | None, into: Path) -> list[str]:
+def write_documents(workspace: Workspace, when: When, into: Path) -> list[str]:
     """Write into a folder what `.gsd/` would have held, and give the files' names. No file is ever overwritten."""
     into = Path(files.real(into))
     if any(into.is_relative_to(gsd) for gsd in (workspace.dirs.gsd, workspace.dirs.checkout / ".gsd")):
-        raise Refusal(f"{into} is inside the project's .gsd/, which holds the present. Choose another folder.")
+        raise Invalid(f"{into} is inside the project's .gsd/, which holds the present. Choose another folder.")
     with workspace.reading() if when is None else state_at(workspace, when) as state:
         pages = _pages(workspace, state)
     for name, data in pages.items():
         place = into / name
         if place.is_symlink() or files.read(place) not in (None, data):
-            raise Refusal(f"Nothing was written: {place} exists, and differs. Choose a new or empty folder.")
+            raise Taken(f"Nothing was written: {place} exists, and differs. Choose a new or empty folder.")
     for name, data in pages.items():
         files.write(into / name, data)
     return sorted(pages)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.fold import Happened
 from gsd_journal.domain.core.items import PROJECT, UNITS
@@ -13,6 +13,7 @@ from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import log
 from gsd_journal.engine.history.undo_git_advice import reverts
+from gsd_journal.journal.store.event_log import in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
 
 
@@ -33,14 +34,13 @@ class _Ledger:
         self._journal = journal
 
     def of_command(self, command: str) -> list[Happened]:
-        return [(record, event_of(record)) for _, record in self._journal.log.select("command = ?", (command,))]
+        return [(record, event_of(record)) for record in self._journal.log.select(command=command).values()]
 
     def of_item(self, uid: str) -> list[Happened]:
         return [(record, event_of(record)) for record in self._journal.log.of_item(uid)]
 
     def undos(self) -> list[Envelope]:
-        records = (record for _, record in self._journal.log.select("type = 'command.undone'"))
-        return sorted(records, key=lambda record: record.order)
+        return in_fold_order(self._journal.log.undos().values())
 
     def headline(self, command: str) -> str:
         return log.headline(self._journal, command)
@@ -51,12 +51,14 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
         journal = workspace.journal
         candidates = _deliberate(journal, context.actor, seen) if named is None else iter([_named(journal, named)])
         if (target := next(candidates, None)) is None:
-            raise Refusal(f"{context.actor} has no command to undo. To undo another's, give its id from: gsd log")
+            raise NotFound(
+                f"{context.actor} has no command to undo. To undo another's, give its id from: ", Run("gsd log")
+            )
         _refuse_if_only_quiet(context, journal, target, candidates)
         yield from undo(context, _Ledger(journal), target)
-        [entry] = log.told(journal, journal.log.select(last=1))
+        [entry] = log.told(journal, positions=[journal.log.folded()])
         original, redone = log.origin(journal.log.undoings(), target)
-        events = log.told(journal, journal.log.select("command = ? AND NOT quiet", (original,)))
+        events = log.told(journal, command=original, quiet=False)
         if any(event["undone"] == redone for event in events):
             context.notify(
                 f"Another undo decides what becomes of {original[:8]}. To find it, run: gsd log --type undone"
@@ -70,16 +72,17 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
 
 
 def _named(journal: Journal, name: str) -> str:
-    query = "SELECT command FROM view_events WHERE position = ?"
-    if name.isdecimal() and len(name) < 8 and (command := journal.database.value(query, (int(name),))):
-        raise Refusal(f"{name} is a position, not a command id. To undo its command, run: gsd undo {command[:8]}")
+    if name.isdecimal() and len(name) < 8 and (commands := journal.log.distinct("command", positions=[int(name)])):
+        raise Invalid(
+            f"{name} is a position, not a command id. To undo its command, run: ", Run(f"gsd undo {commands[0][:8]}")
+        )
     if log.ever_named(journal.views, name):
-        raise Refusal(f"{name} is not a command id. To see the commands that changed it, run: gsd log {name}")
+        raise Invalid(f"{name} is not a command id. To see the commands that changed it, run: ", Run(f"gsd log {name}"))
     matches = log.commands_beginning(journal, name)
     if len(matches) > 1:
-        raise Refusal(f"{name} could be {' or '.join(matches)}. Give more of the id.")
+        raise Invalid(f"{name} could be {' or '.join(matches)}. Give more of the id.")
     if not matches:
-        raise Refusal(f"There is no command {name}. An id heads each command in: gsd log")
+        raise NotFound(f"There is no command {name}. An id heads each command in: ", Run("gsd log"))
     return matches[0]
 
 
@@ -88,27 +91,26 @@ def _deliberate(journal: Journal, actor: str, seen: int) -> Iterator[str]:
 
     `seen` is the last position before this command's own catching up, which may have imported Rules.
     """
-    query = """SELECT min(position), command, min(quiet), count(*) FROM view_events WHERE actor = ?
-        GROUP BY +command ORDER BY max(time) DESC, 1 DESC"""
-    for position, command, quiet, count in journal.database.execute(query, (actor,)).fetchall():
-        [(_, first)] = journal.log.select("position = ?", (position,))
+    for position, quiet, count in journal.log.commands_by(actor):
+        [first] = journal.log.select(positions=[position]).values()
         just_imported = position > seen and first.stream in journal.streams()
         # `gsd commit` only saves the commands before it, so those are what an undo is meant for.
         asked_of_git = first.type == "step.requested" and first.data["action"] != "planning"
         claim_alone = first.kind in (*UNITS, PROJECT) and count == 1  # and not as the start of an attempt
         if not just_imported and (not quiet or claim_alone or asked_of_git):
-            yield command
+            yield first.command
 
 
 def _refuse_if_only_quiet(context: Context, journal: Journal, command: str, before: Iterator[str]) -> None:
-    if journal.database.value("SELECT min(quiet) FROM view_events WHERE command = ?", (command,)):
-        ledger = _Ledger(journal)
-        if lines := reverts(journal, command):
-            steps = "".join(f"\n  {line}" for line in lines)
-            reason = f"{command[:8]} made a commit, and undo never changes git's history. To take it back, run:{steps}"
-        else:
-            reason = str(why_irreversible(context.state, ledger.of_command(command)))
-        undoable = (each for each in before if not why_irreversible(context.state, ledger.of_command(each)))
-        if earlier := next(undoable, None):
-            reason += f"\nTo undo what came before it ({log.headline(journal, earlier)}), run: gsd undo {earlier[:8]}"
-        raise Refusal(reason)
+    if journal.log.positions(command=command, quiet=False, last=1):
+        return
+    ledger = _Ledger(journal)
+    reason: list[object] = [why_irreversible(context.state, ledger.of_command(command))]
+    if lines := reverts(journal, command):
+        reason = [f"{command[:8]} made a commit, and undo never changes git's history. To take it back, run:"]
+        reason += [part for line in lines for part in ("\n  ", Run(line))]
+    undoable = (each for each in before if not why_irreversible(context.state, ledger.of_command(each)))
+    if earlier := next(undoable, None):
+        what = log.headline(journal, earlier)
+        reason += [f"\nTo undo what came before it ({what}), run: ", Run(f"gsd undo {earlier[:8]}")]
+    raise WrongState(*reason)

@@ -12,7 +12,7 @@ from gsd_journal.engine.core.open_journal import Journal
 
 def reverts(journal: Journal, command: str) -> list[str]:
     """The commands to run, in order; none if it led to no commit."""
-    records = [record for _, record in journal.log.select("command = ?", (command,))]
+    records = journal.log.select(command=command).values()
     steps = [step for record in records for step in _steps_of(journal, record) if step.commit]
     # A merge holds the commits that were made on its branch.
     merges = [step for step in steps if step.action in ("merge", "integrate")]

@@ -1,11 +1,10 @@
 """What WHEN means: a position from the log, a date or time, or a git revision."""
 
-import json
 from datetime import UTC, datetime
 
 from gsd_journal.adapters.input import dates
 from gsd_journal.domain.core.envelope import Envelope, timestamp
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NotFound, Refusal, Run
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.codec import Unreadable
 from gsd_journal.journal.sync import event_file
@@ -19,10 +18,10 @@ def moment_at(journal: Journal, when: str | int) -> Moment:
     found = _meaning(journal, when)
     if isinstance(found, Moment):
         return found
-    first, last = _times(journal)
+    first, last = journal.log.time_span()
     if timestamp(found.end) <= first or timestamp(found.start) > max(last, timestamp(datetime.now(UTC))):
         side = "before the project began" if timestamp(found.end) <= first else "in the future"
-        raise Refusal(f"{when} is {side}. {_extent(journal)}")
+        raise _outside(journal, f"{when} is {side}.")
     return _before(journal, found.end)
 
 
@@ -37,7 +36,7 @@ def _meaning(journal: Journal, when: str | int) -> Moment | dates.Span:
     problem = f"{text[:100]!r} is not a position, a date or time, or a git revision."
     if text.isdecimal():
         if len(text) < 19 and int(text) <= head:
-            return Moment(range(int(text) + 1, head + 1))
+            return Moment.at(int(text), head)
         problem = f"There is no position {text[:100]}."
     try:
         if span := dates.span(text, datetime.now(UTC)):
@@ -47,12 +46,11 @@ def _meaning(journal: Journal, when: str | int) -> Moment | dates.Span:
     # A short number is a mistaken position, even if some commit's id begins with it.
     if (len(text) >= 7 or not text.isdecimal()) and (moment := _revision(journal, text)):
         return moment
-    raise Refusal(f"{problem} {_extent(journal)}")
+    raise _outside(journal, problem)
 
 
 def _before(journal: Journal, time: datetime) -> Moment:
-    query = "SELECT position FROM view_events WHERE time >= ?"
-    return Moment(set(journal.database.column(query, (timestamp(time),))))
+    return Moment(set(journal.log.positions(from_time=timestamp(time))))
 
 
 def _revision(journal: Journal, revision: str) -> Moment | None:
@@ -63,14 +61,13 @@ def _revision(journal: Journal, revision: str) -> Moment | None:
         return None
     files = revisions.files_in(folder, commit, _EVENTS)
     if not files:
-        raise Refusal(f"The revision {revision} holds no journal: {_EVENTS}/ is not in its tree. {_extent(journal)}")
-    # A journal file never changes, so one that the checkout has need not be read again.
-    known = dict(journal.database.execute("SELECT name, positions FROM segments WHERE problem IS NULL"))
+        raise _outside(journal, f"The revision {revision} holds no journal: {_EVENTS}/ is not in its tree.")
     later = set(range(1, journal.log.head() + 1))
     foreign: dict[str, Envelope] = {}
     for name, object_id in files.items():
-        if name in known:
-            later.difference_update(json.loads(known[name]))
+        # A journal file never changes, so one that the checkout has need not be read again.
+        if (known := journal.copy.positions_in(name)) is not None:
+            later.difference_update(known)
         elif name.endswith(".jsonl"):
             for record in _records(revisions.content(folder, object_id), f"{_EVENTS}/{name} in {revision}"):
                 if held := journal.log.find(record.stream, record.version):
@@ -84,14 +81,10 @@ def _records(data: bytes, place: str) -> list[Envelope]:
     try:
         return [record for record, _ in event_file.parse(data)]
     except Unreadable as error:
-        raise Refusal(f"{place} cannot be read: {error}. Choose another revision.") from None
+        raise type(error)(f"{place} cannot be read: {error}. Choose another revision.") from None
 
 
-def _times(journal: Journal) -> tuple[str, str]:
-    first, last = journal.database.execute("SELECT min(time), max(time) FROM view_events").fetchone()
-    return first or "", last or ""
-
-
-def _extent(journal: Journal) -> str:
-    first, last = map(dates.local, _times(journal))
-    return f"The history runs from position 1 ({first}) to {journal.log.head()} ({last}). To see it, run: gsd log"
+def _outside(journal: Journal, problem: str) -> NotFound:
+    first, last = map(dates.local, journal.log.time_span())
+    extent = f"The history runs from position 1 ({first}) to {journal.log.head()} ({last})."
+    return NotFound(f"{problem} {extent} To see it, run: ", Run("gsd log"))

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git import revisions
 from gsd_journal.adapters.git.revisions import Logged
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import Decision, Item, Requirement, Unit
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run
+from gsd_journal.domain.core.items import Decision, Item, ItemKind, Requirement, Unit
 from gsd_journal.domain.core.state import address, children, lineage, lookup, lookup_unit, shown_status, successor
 from gsd_journal.domain.core.state import units as units_of
 from gsd_journal.domain.git.steps import Step
@@ -20,20 +20,20 @@ from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import log
 from gsd_journal.engine.history.search import indexed
-from gsd_journal.journal.views.mentions import Mentions
+from gsd_journal.journal.views.mentions import Bearing, Mentions
 
 _MOST_ARGUMENTS = 2000
-_HOW = ("planned", "input", "changed", "committed")
+_HOW: tuple[Bearing, ...] = ("planned", "input", "changed", "committed")
 
 
 class Involved(TypedDict):
     id: str
-    kind: str
+    kind: ItemKind
     title: str
     status: str
     summary: str
     completed: str
-    how: list[str]
+    how: list[Bearing]
     """How it bears on a path: `planned`, `input`, `changed` (as its summary says) or `committed`."""
 
 
@@ -49,7 +49,7 @@ class StoryCommit(TypedDict):
 class Story(TypedDict):
     id: str
     """The item's id, or the path from the project's root."""
-    kind: str
+    kind: Literal[ItemKind, "path"]
     title: str
     units: list[Involved]
     """In the plan's order, each after its milestone and slice."""
@@ -62,19 +62,21 @@ class Story(TypedDict):
 
 def explain(workspace: Workspace, subject: str, folder: Path | None) -> Story:
     if not subject.strip() or "\0" in subject:
-        raise Refusal("Give a path, a unit or an id, as in: gsd why src/tax.py")
+        raise Invalid("Give a path, a unit or an id, as in: ", Run("gsd why src/tax.py"))
     dirs = workspace.dirs
     with indexed(workspace, Mentions) as index:
         if item := log.ever_named(index.views, subject):
-            return _Inquiry(index, dirs.checkout).about_item(item, log.own_entries(workspace.journal, item))
-        for path in _readings(dirs, subject, folder):
-            story = _Inquiry(index, dirs.checkout).about_path(path)
+            return _StoryBuilder(index, dirs.checkout).about_item(item, log.own_entries(workspace.journal, item))
+        for path in _possible_paths(dirs, subject, folder):
+            story = _StoryBuilder(index, dirs.checkout).about_path(path)
             if story["units"] or story["commits"] or story["decisions"] or os.path.lexists(dirs.checkout / path):
                 return story
-    raise Refusal(f"There is no file, unit or id {subject}, now or in the history. To look for it, run: gsd search")
+    raise NotFound(
+        f"There is no file, unit or id {subject}, now or in the history. To look for it, run: ", Run("gsd search")
+    )
 
 
-def _readings(dirs: ProjectDirs, subject: str, folder: Path | None) -> Iterator[str]:
+def _possible_paths(dirs: ProjectDirs, subject: str, folder: Path | None) -> Iterator[str]:
     """A path from the caller's folder or else from the root, with or without a line number."""
     inside = False
     for base in dict.fromkeys((os.path.realpath(folder or dirs.checkout), str(dirs.checkout))):
@@ -86,10 +88,10 @@ def _readings(dirs: ProjectDirs, subject: str, folder: Path | None) -> Iterator[
                 path = "/".join(parts[2:] if parts[:1] == (".gsd-worktrees",) else parts) or "."
                 yield path.encode(errors="replace").decode()
     if not inside:
-        raise Refusal(f"{subject} is outside the project. Give a path inside {dirs.checkout}.")
+        raise Invalid(f"{subject} is outside the project. Give a path inside {dirs.checkout}.")
 
 
-class _Inquiry:
+class _StoryBuilder:
     def __init__(self, index: Mentions, checkout: Path) -> None:
         self.index, self.state, self.checkout = index, index.views, checkout
         self.units: dict[str, set[str]] = defaultdict(set)
@@ -191,7 +193,14 @@ class _Inquiry:
             )
         return commits
 
-    def _story(self, id: str, kind: str, title: str, commits: list[StoryCommit], events: list[log.LogEntry]) -> Story:
+    def _story(
+        self,
+        id: str,
+        kind: Literal[ItemKind, "path"],
+        title: str,
+        commits: list[StoryCommit],
+        events: list[log.LogEntry],
+    ) -> Story:
         state = self.state
         units = units_of(state, self.units)
         units.sort(key=lambda unit: [(part.rank, part.first_order) for part in lineage(state, unit)])

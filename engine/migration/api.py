@@ -2,38 +2,14 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import Literal, TypedDict
+from typing import Literal
 
 from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.migration.apply import migrate
+from gsd_journal.engine.migration.import_file import ImportResult, import_file
+from gsd_journal.engine.migration.preview import MigrationResult
 
-
-class Remark(TypedDict):
-    path: str
-    line: int | None
-    message: str
-
-
-class MigrationResult(TypedDict):
-    source: str
-    """The folder that was read."""
-    layout: str
-    counts: dict[str, int]
-    """What is new to the journal."""
-    remarks: list[Remark]
-    """Every judgement call."""
-    text_only: list[str]
-    """The documents that go in whole, but from which no item was read."""
-    left: list[str]
-    """What is not a document, and stays out of the journal."""
-    backup: str | None
-    """Where GSD Pi's database went."""
-    changed: bool
-
-
-class ImportResult(TypedDict):
-    path: str
-    changes: list[str]
-    changed: bool
+__all__ = ["ImportResult", "Migration", "MigrationResult"]
 
 
 class Migration:
@@ -52,8 +28,6 @@ class Migration:
 
         `approve` is shown the plan before anything is written, and stops the migration by raising.
         """
-        from gsd_journal.engine.migration.apply import migrate
-
         return migrate(self._workspace, path, source, dry_run, approve)
 
     def import_file(
@@ -64,6 +38,4 @@ class Migration:
         approve: Callable[[ImportResult], object] | None = None,
     ) -> ImportResult:
         """Take in what was changed by hand in a document under `.gsd/`, or in a quarantined copy of one."""
-        from gsd_journal.engine.migration.import_file import import_file
-
         return import_file(self._workspace, file, dry_run, approve)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -12,14 +12,14 @@ from gsd_journal.adapters.disk import files, locks, scaffold
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.disk.own_files import BACKUPS, DATABASE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs, rule_against_journal
-from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
+from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.git.queries import paths
 from gsd_journal.adapters.importers import to_events
 from gsd_journal.adapters.importers.gsd.gsd_files import BEFORE
 from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.writer import with_settings
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Refusal, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, PROJECT, Document, Slice
 from gsd_journal.domain.records import knowledge
@@ -27,13 +27,11 @@ from gsd_journal.domain.records.documents import derived_uid
 from gsd_journal.domain.records.migration_origin import ORIGIN
 from gsd_journal.domain.records.settings import Migrated as MigratedEvent
 from gsd_journal.domain.records.settings import initialise
-from gsd_journal.engine.core import knowledge_sync, presence
+from gsd_journal.engine.core import knowledge_import, knowledge_sync, presence
 from gsd_journal.engine.core.workspace import WRITER_WAIT, Workspace
 from gsd_journal.engine.health.doctor import tracked_runtime_files
 from gsd_journal.engine.migration import preview
-from gsd_journal.engine.migration.api import MigrationResult
-from gsd_journal.engine.migration.preview import MigrationPlan
-from gsd_journal.journal.store.database import Database
+from gsd_journal.engine.migration.preview import MigrationPlan, MigrationResult
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.updater import views_of
@@ -83,7 +81,7 @@ def _journal_so_far(workspace: Workspace, pi: bool) -> Iterator[Views | None]:
     if pi and travelled:  # a teammate has migrated, and the database here is still the old one
         events = (event for name in travelled for event in event_file.parse(folder.read(name)))
         lines = {(record.stream, record.version): line for record, line in events}
-        yield views_of(enumerate(lines.values(), 1), Database(":memory:"))
+        yield views_of(enumerate(lines.values(), 1))
     elif not pi and (travelled or dirs.database.exists()):
         with workspace.reading() as state:
             yield state if workspace.journal.log.head() else None
@@ -105,12 +103,9 @@ def _apply(workspace: Workspace, plan: MigrationPlan, pi: bool, head: int) -> st
         for leftover in _in_runtime(dirs, "migrating.db*"):
             files.delete(leftover)
         staged = replace(dirs, staged_database=dirs.runtime / "migrating.db")
-        builder = Workspace(staged, workspace.actor, workspace.notify, workspace.progress)
-        builder.founding = True
-        try:
+        with closing(workspace.another(staged, workspace.notify)) as builder:  # which folds its write-ahead log in
+            builder.founding, builder.progress = True, workspace.progress
             _record(builder, plan, None)
-        finally:
-            builder.close()  # which folds its write-ahead log in
         files.move(staged.database, dirs.runtime / f"{name}.db")
         return _change_over(workspace)
 
@@ -147,7 +142,9 @@ def _keep_source_private(workspace: Workspace, source: str) -> None:
 
 
 def _overtaken() -> Refusal:
-    return Refusal("The project changed while the migration was being planned, so nothing was written. Run it again.")
+    return WrongState(
+        "The project changed while the migration was being planned, so nothing was written. Run it again."
+    )
 
 
 def _change_over(workspace: Workspace) -> str | None:
@@ -201,7 +198,7 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
     yield from to_events.items(context, found_project)
     yield from to_events.documents(context, found_project)
     if notes := found_project.knowledge:
-        yield from knowledge_sync.take_in(
+        yield from knowledge_import.take_in(
             journal, context, notes.text, kinds=KNOWLEDGE, original=notes.text, path=notes.path
         )
     for lore in found_project.knowledge_entries:
@@ -210,10 +207,10 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
             context, knowledge.SORTS[lore.kind], lore.text, lore.details, label=lore.label, uid=uid
         )
     if plan.source == ".gsd":  # what stands there is now the journal's, and not a hand edit
-        disk = RenderedFiles(journal.dirs, journal.database, workspace.notify)
+        disk = journal.rendered_files()
         for paper in (*found_project.documents, *filter(None, [found_project.knowledge])):
             if paper.source == f".gsd/{paper.path}":
-                slot = ("", "KNOWLEDGE") if paper is found_project.knowledge else to_events.slot_of(paper)
+                slot = knowledge_sync.SLOT if paper is found_project.knowledge else to_events.slot_of(paper)
                 disk.remember(paper.path, digest(paper.text.encode()), slot)
 
 
@@ -238,8 +235,7 @@ def _finish(workspace: Workspace) -> None:
         scaffold.keep_git_files(dirs, git)
         with workspace.reading() as state:
             old = state.named(Document, loose_role(f"{BEFORE}/STATE.md"))
-        disk = RenderedFiles(dirs, workspace.journal.database, workspace.notify)
-        if old and disk.read("STATE.md") == old.text.encode():  # or it would be taken for a hand edit
+        if old and files.read(dirs.gsd / "STATE.md") == old.text.encode():  # or it would be taken for a hand edit
             files.delete(dirs.gsd / "STATE.md")
         workspace.publish(ordinary=True)
     if dirs.git_dir and git.commit_docs:

@@ -1,6 +1,5 @@
 """The moment whose rendering a hand edit began from. An import takes only what differs from that."""
 
-import json
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -30,15 +29,9 @@ def moment_edited(journal: Journal, file: Path, path: str, slot: Slot, text: str
     quarantine = journal.dirs.own.place("quarantine")
     if file.is_relative_to(quarantine):  # a displaced edit's folder is named for the last command rendered
         command = file.relative_to(quarantine).parts[0].rpartition("-")[2]
-        if len(command) == 8 and (
-            last := journal.log.select("command BETWEEN ? AND ?", (command, f"{command}z"), last=1)
-        ):
-            return _after(journal, last[0][0])
+        if len(command) == 8 and (last := journal.log.positions(command_prefix=command, last=1)):
+            return Moment.at(last[0], journal.log.head())
     return _nearest(journal, slot, text)
-
-
-def _after(journal: Journal, position: int) -> Moment:
-    return Moment(range(position + 1, journal.log.head() + 1))
 
 
 def _rendering(journal: Journal, slot: Slot, moment: Moment) -> str:
@@ -64,18 +57,14 @@ def _nearest(journal: Journal, slot: Slot, text: str) -> Moment | None:
     state = journal.views
     saved = state.named(Document, slot.role, slot.owner, gone=True)
     shown = snapshot.facts(state, state.get(slot.owner), slot.role, snapshot.unpacked(saved)[1] if saved else ()) or {}
-    items = json.dumps([slot.owner, *shown, *([saved.uid] if saved else [])])
-    query = """SELECT max(position) FROM view_events WHERE type = 'command.undone' OR command IN
-        (SELECT command FROM view_events WHERE NOT quiet AND item IN (SELECT value FROM json_each(?)))
-        GROUP BY command ORDER BY 1 DESC LIMIT ?"""
-    positions = journal.database.column(query, (items, _COMMANDS_SEARCHED))
+    ends = journal.log.command_ends([slot.owner, *shown, *([saved.uid] if saved else [])], last=_COMMANDS_SEARCHED)
     wanted = _pieces(text)
 
     def distance(moment: Moment) -> int:
         found = _pieces(_rendering(journal, slot, moment))
         return (found - wanted).total() + (wanted - found).total()
 
-    return min((_after(journal, position) for position in reversed(positions)), key=distance, default=None)
+    return min((Moment.at(end, journal.log.head()) for end in ends), key=distance, default=None)
 
 
 def _pieces(text: str) -> Counter[str]:

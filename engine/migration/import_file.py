@@ -4,21 +4,21 @@ import os
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
-from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
+from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.importers import load_folder
 from gsd_journal.adapters.importers.hand_edits import Editor, pair
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid, Run, WrongState, missing
 from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, Document, Unit
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.records.documents import DocumentSaved, derived_uid
-from gsd_journal.engine.core import knowledge_sync
-from gsd_journal.engine.core.open_journal import Journal, PendingRender
+from gsd_journal.engine.core import knowledge_import
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.migration.api import ImportResult
 from gsd_journal.engine.migration.import_baseline import moment_edited
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
@@ -30,6 +30,12 @@ from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 from gsd_journal.projections.migrated import snapshot
 from gsd_journal.projections.migrated.current_text import current_text
 from gsd_journal.projections.migrated.splicing import READERS
+
+
+class ImportResult(TypedDict):
+    path: str
+    changes: list[str]
+    changed: bool
 
 
 class _Edit(NamedTuple):
@@ -47,7 +53,7 @@ def import_file(
     given = Path(file) if os.path.lexists(file) or not (dirs.root / file).exists() else dirs.root / file
     text = load_folder.read(given)  # before any catching up, which may write the file anew
     if not normalise(text).strip():
-        raise Refusal(f"{file} is empty, so nothing was imported. To write it again, run: gsd replay")
+        raise Invalid(f"{file} is empty, so nothing was imported. To write it again, run: ", Run("gsd replay"))
     with workspace.reading():
         journal = workspace.journal
         path, slot = _slot(journal, given)
@@ -57,7 +63,7 @@ def import_file(
     def rule(context: Context) -> Deciding[list[str]]:
         journal = workspace.journal
         changes = yield from (_knowledge if slot == catalog.KNOWLEDGE else _document)(journal, context, edit)
-        disk = RenderedFiles(dirs, journal.database, workspace.notify)
+        disk = journal.rendered_files()
         if changes and digest(disk.read(path) or b"") == digest(text.encode()):
             disk.remember(path, digest(text.encode()), slot)
         return changes
@@ -76,23 +82,23 @@ def _slot(journal: Journal, file: Path) -> tuple[str, Slot]:
     parts = real.parts if ".gsd" in real.parts or real.is_relative_to(journal.dirs.gsd) else ()
     inside = real.relative_to(journal.dirs.gsd).parts if real.is_relative_to(journal.dirs.gsd) else ("quarantine",)
     paths = ["/".join(parts[n:]) for n in range(len(parts))] if inside[0] in load_folder.LOGS else ["/".join(inside)]
-    query = "SELECT owner, role FROM files WHERE path = ?"
     for path in paths:
-        if row := journal.database.execute(query, (path.encode(errors="replace").decode(),)).fetchone():
-            if row[1] is None:
-                raise Refusal(f".gsd/{path} no longer applies to any unit. To see what there is, run: gsd status")
-            return path, Slot(*row)
+        if written := journal.written.get(path):
+            if written.owner is None or written.role is None:
+                raise missing(f".gsd/{path} no longer applies to any unit.")
+            return path, Slot(written.owner, written.role)
     if file.name == "STATE.md":
-        raise Refusal("STATE.md only reports on the other documents. Make the change in one of those, or by a command.")
-    raise Refusal(
+        raise Invalid("STATE.md only reports on the other documents. Make the change in one of those, or by a command.")
+    raise Invalid(
         f"{file} is not one of this project's documents under .gsd/, nor a quarantined copy of one. "
-        "To add a document, run: gsd doc save KIND [UNIT] --file FILE"
+        "To add a document, run: ",
+        Run("gsd doc save KIND [UNIT] --file FILE"),
     )
 
 
 def _knowledge(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[str]]:
     changes = []
-    for fact in knowledge_sync.take_in(journal, context, edit.text, kinds=KNOWLEDGE):
+    for fact in knowledge_import.take_in(journal, context, edit.text, kinds=KNOWLEDGE):
         yield fact
         item = context.state.remembered(fact.uid)
         changes.append(f"{item.label}: {fact.event.verb}" if item and item.prefix else "The free text changed")
@@ -105,7 +111,9 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
     owner = state.get(slot.owner) if slot.owner else None
     current = catalog.render(state, slot)
     if current is None or (slot.owner and not isinstance(owner, Unit)):
-        raise Refusal(f"The unit of .gsd/{edit.path} has been removed. To bring it back, see: gsd undo --help")
+        raise WrongState(
+            f"The unit of .gsd/{edit.path} has been removed. To bring it back, see: ", Run("gsd undo --help")
+        )
     if _same(current.text, edit.text):
         return []
     base: State = StateAtMoment(journal.views, journal.log, edit.moment) if edit.moment else state

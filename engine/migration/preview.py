@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from gsd_journal.adapters.disk import formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -16,19 +16,42 @@ from gsd_journal.adapters.importers.judgement_calls import settle
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundKnowledge, FoundProject
 from gsd_journal.adapters.importers.names import words
 from gsd_journal.adapters.preferences.keys import SettingKey
-from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, PROJECT, Document, Milestone
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run, one_of
+from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, PROJECT, Document, Layout, Milestone
 from gsd_journal.domain.core.state import settings
 from gsd_journal.domain.records.knowledge import SORTS
 from gsd_journal.domain.records.migration_origin import origin
 from gsd_journal.engine.core.presence import is_foreign
 from gsd_journal.engine.migration import preference_import
-from gsd_journal.engine.migration.api import MigrationResult, Remark
+from gsd_journal.journal.store.written_files import WrittenFiles
 from gsd_journal.journal.views.current import Views
 from gsd_journal.projections.documents import knowledge_reader
 from gsd_journal.projections.markdown.markup import normalise
 
 _OURS = ("gsd.db", ".gitattributes", "runtime/", *formatter_ignores.SETTINGS)
+
+
+class Remark(TypedDict):
+    path: str
+    line: int | None
+    message: str
+
+
+class MigrationResult(TypedDict):
+    source: str
+    """The folder that was read."""
+    layout: Layout
+    counts: dict[str, int]
+    """What is new to the journal."""
+    remarks: list[Remark]
+    """Every judgement call."""
+    text_only: list[str]
+    """The documents that go in whole, but from which no item was read."""
+    left: list[str]
+    """What is not a document, and stays out of the journal."""
+    backup: str | None
+    """Where GSD Pi's database went."""
+    changed: bool
 
 
 @dataclass
@@ -98,10 +121,10 @@ def make(
         if dirs.gsd.is_dir() and not done
         else load_folder.LoadedFolder({}, [], [])
     )
-    strange = _strangers(here.texts, state)
+    unknown = _unknown_documents(here.texts, state)
     wanted = f".{choice}/" if choice else ".gsd/ or .planning/"
     if choice is None:
-        has_gsd = bool(strange or pi) if root == dirs.root else (root / ".gsd").is_dir()
+        has_gsd = bool(unknown or pi) if root == dirs.root else (root / ".gsd").is_dir()
         choice = "gsd" if has_gsd or not (root / ".planning").is_dir() else "planning"
     source = root if root.name == f".{choice}" else root / f".{choice}"
     in_place = source.resolve() == dirs.gsd
@@ -110,9 +133,9 @@ def make(
     if name in done:
         return _database_alone(dirs, state, pi, name) if state else plan
     if not source.is_dir():
-        raise Refusal(f"There is no {wanted} to migrate in {root}. Give its path, or start with: gsd init")
+        raise NotFound(f"There is no {wanted} to migrate in {root}. Give its path, or start with: ", Run("gsd init"))
     loaded = (
-        here._replace(texts=strange)
+        here._replace(texts=unknown)
         if in_place
         else load_folder.load(source, load_folder.LOGS if choice == "gsd" else ())
     )
@@ -120,7 +143,7 @@ def make(
     if not (loaded.texts or database):
         if in_place and state:
             return MigrationPlan(name, name, repeated=True)
-        raise Refusal(f"{source} holds no documents to migrate. To start a project, run: gsd init")
+        raise NotFound(f"{source} holds no documents to migrate. To start a project, run: ", Run("gsd init"))
     _read(plan, source, loaded, choice, database and "gsd.db" not in loaded.links, state)
     if in_place:
         plan.links = loaded.links
@@ -129,7 +152,7 @@ def make(
                 FileLine(".planning"), "Left out, since .gsd wins. To take it instead, add: --from planning"
             )
     elif state is None:
-        plan.displaced = sorted({name.partition("/")[0] for name in strange})
+        plan.displaced = sorted({name.partition("/")[0] for name in unknown})
         for name in plan.displaced:
             plan.found_project.remark(FileLine(f".gsd/{name}"), "Moved to .gsd-backups/, to make way.")
     names = {*loaded.texts, *loaded.others}
@@ -142,36 +165,31 @@ def make(
 
 
 def _locate(dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: str | None) -> tuple[Path, str | None]:
-    if choice not in (None, "gsd", "planning"):
-        raise Refusal(f"{choice!r} is not a source. Choose from: gsd, planning.")
+    if choice is not None:
+        one_of(choice, ("gsd", "planning"), "source")
     if path is None:
         nearest = dirs.nearest(".planning") if choice != "gsd" else None
         return nearest if nearest and nearest != dirs.checkout else dirs.root, choice
     given = Path(os.path.abspath(path))
     if not given.is_dir():
-        raise Refusal(f"{path} is not a folder. Give a project's folder, or its .gsd/ or .planning/.")
+        raise Invalid(f"{path} is not a folder. Give a project's folder, or its .gsd/ or .planning/.")
     if given.name in (".gsd", ".planning"):
         return given.parent.resolve(), choice or given.name[1:]
     return given.resolve(), choice
 
 
-def _strangers(texts: dict[str, str], state: Views | None) -> dict[str, str]:
+def _unknown_documents(texts: dict[str, str], state: Views | None) -> dict[str, str]:
     """The documents that are not the journal's own. A hand edit of one that is belongs to `gsd import`."""
-    written = dict(state.database.execute("SELECT path, digest FROM files")) if state else {}
+    written = {file.path: file for file in WrittenFiles(state.database).all()} if state else {}
     ours = ("PREFERENCES.MD", "STATE.MD", "KNOWLEDGE.MD") if state else ("PREFERENCES.MD",)
-    saved = {path for path in written if state and state.named(Document, *_slot(state, path))}
-    return {
-        path: text
-        for path, text in texts.items()
-        if path.upper() not in ours
-        and path not in saved
-        and not (path in written and (digest(text.encode()) == written[path] or "<!-- Generated by gsd" in text))
-    }
 
+    def is_ours(path: str, text: str) -> bool:
+        if not (state and (file := written.get(path))):
+            return False
+        saved = state.named(Document, file.role or "", file.owner or "")
+        return bool(saved) or digest(text.encode()) == file.digest or "<!-- Generated by gsd" in text
 
-def _slot(state: Views, path: str) -> tuple[str, str]:
-    role, owner = state.database.execute("SELECT role, owner FROM files WHERE path = ?", (path,)).fetchone()
-    return role or "", owner or ""
+    return {path: text for path, text in texts.items() if path.upper() not in ours and not is_ours(path, text)}
 
 
 def _read(

@@ -7,9 +7,9 @@ from typing import TypedDict
 
 from gsd_journal.adapters.codebase.scan import survey
 from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
+from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Unavailable
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.state import document
 from gsd_journal.domain.records.documents import save
@@ -76,7 +76,7 @@ class Codebase:
             typed = files.read_text(target, limits.DOCUMENT) if files.is_file(target) else ""
             before = journal.log.head()
             notes, text = workspace.record(rule)
-            recorded, rendered = journal.log.head() > before, RenderedFiles(dirs, journal.database, workspace.notify)
+            recorded, rendered = journal.log.head() > before, journal.rendered_files()
             with journal.database.transaction(durable=False):
                 rendered.remember(path, digest(typed.encode()), ("", ROLE))  # taken in, so it needs no quarantine
                 if not (recorded or dirs.busy()):
@@ -89,8 +89,8 @@ class Codebase:
     def _notes(self, context: Context, found: Survey, typed: str) -> CodebaseNotes:
         """What people wrote. A copy can delete notes only if its stamp shows that its author had them in view."""
         held = document(context.state, ROLE)
-        saves = self._workspace.journal.log.select("item = ?", (held.uid,), last=_VERSIONS) if held else []
-        versions = [(str(save.data.get("text")), save.data.get("basis") or {}) for _, save in saves]
+        saves = self._workspace.journal.log.select(item=held.uid, last=_VERSIONS).values() if held else []
+        versions = [(str(save.data.get("text")), save.data.get("basis") or {}) for save in saves]
         generated = " ".join([*codebase.generated(found), *(str(basis.get("generated", "")) for _, basis in versions)])
         marks, tracked = {*generated.split(), mark(STUB)}, set(found.files)
 
@@ -126,7 +126,7 @@ class Codebase:
         )
         if not run.ok:
             ending = f"exited with {run.code}" if run.ending == "exited" else "ran out of time"
-            raise Refusal(
+            raise Unavailable(
                 f"The agent {ending}, so CODEBASE.md is refreshed without its notes. See {dirs.shown(errors)}"
             )
 

@@ -1,15 +1,13 @@
 """Writing the HTML report on a milestone, or on the whole project."""
 
-import json
 from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.items import Decision, Milestone
 from gsd_journal.domain.core.state import find
 from gsd_journal.engine.core.workspace import Workspace
-
-_OF_MILESTONE = """AND item IN (SELECT uid FROM view_items WHERE root = ?2 OR uid = ?2 OR kind = 'decision')"""
+from gsd_journal.journal.store.event_log import EventFilter
 
 
 class Reports:
@@ -34,9 +32,9 @@ class Reports:
         from gsd_journal.domain.core.fold import undone_commands
         from gsd_journal.projections.report.timeline import TOLD
 
-        log = self._workspace.journal.log
-        where, parameters = "type IN (SELECT value FROM json_each(?1))", [json.dumps(list(TOLD))]
+        journal, wanted = self._workspace.journal, EventFilter(types=list(TOLD))
         if milestone:
-            where, parameters = f"{where} {_OF_MILESTONE}", [*parameters, milestone.uid]
-        undone = undone_commands(log.undoings())
-        return [record for _, record in log.select(where, parameters) if record.command not in undone]
+            decisions = (each.uid for each in journal.views.each(Decision, None, gone=True))
+            wanted["items"] = [*journal.views.subtree(milestone.uid), *decisions]
+        undone = undone_commands(journal.log.undoings())
+        return [record for record in journal.log.select(**wanted).values() if record.command not in undone]

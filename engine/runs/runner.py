@@ -79,7 +79,7 @@ class Runner:
     @contextmanager
     def for_thread(self) -> Iterator["Runner"]:
         """The same run through a connection of its own, so that a slow git step in one thread holds up no other."""
-        own = Workspace(self.workspace.dirs, self.workspace.actor, self.workspace.notify)
+        own = self.workspace.another(self.workspace.dirs, self.workspace.notify)
         with closing(own):
             yield replace(self, workspace=own)
 

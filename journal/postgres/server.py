@@ -6,20 +6,19 @@ from contextlib import contextmanager
 
 import psycopg
 
-from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Run, Unavailable
 from gsd_journal.journal.postgres.connection import Link
 from gsd_journal.journal.postgres.table import TABLE, EventTable, Recognise, Rows, table
 from gsd_journal.journal.postgres.url import address
+from gsd_journal.journal.store.codec import SealedEvent
 from gsd_journal.journal.store.recorder import stored
 
 PAGE = 2000
 """How many events are held in memory at once."""
 READ_SECONDS, WRITE_SECONDS, RECONNECT_SECONDS = 3.0, 30.0, 10.0
-Events = Sequence[tuple[Envelope, bytes]]
 
 
-class Away(Refusal):
+class Away(Unavailable):
     """The server could not be used."""
 
 
@@ -61,7 +60,7 @@ class Server:
             finally:
                 self._held = None
 
-    def append(self, events: Events) -> int:
+    def append(self, events: Sequence[SealedEvent]) -> int:
         """Inside `exclusively`: append, and give the last notification id."""
         assert self._held
         self._held.mend()
@@ -78,9 +77,10 @@ class Server:
                     return (notification, line) in self.page(notification)
             except Away as error:
                 if time.monotonic() > deadline:
-                    raise Refusal(
+                    raise Unavailable(
                         f"The journal server {self.name} went away as the command was being committed, so it is either "
-                        "recorded whole or not at all. When the server is back, check with: gsd log -n 5"
+                        "recorded whole or not at all. When the server is back, check with: ",
+                        Run("gsd log -n 5"),
                     ) from error
                 time.sleep(0.25)
 

@@ -29,7 +29,7 @@ _PLACES = """
     ORDER BY array_position(current_schemas(false), nspname)"""
 
 
-class _Place(NamedTuple):
+class _FoundTable(NamedTuple):
     schema: str
     first_on_path: bool
     on_path: bool
@@ -127,7 +127,7 @@ def table(connection: Connection, recognise: Recognise) -> EventTable:
 def _find(connection: Connection, recognise: Recognise) -> EventTable | None:
     """Asked in every transaction, since a host on release 1.0 can take the journal to `public` at any time."""
     likely = []
-    for place in map(_Place._make, connection.execute(_PLACES, [TABLE, _PLACED]).fetchall()):
+    for place in map(_FoundTable._make, connection.execute(_PLACES, [TABLE, _PLACED]).fetchall()):
         candidate = EventTable(connection, place.schema)
         if place.first_on_path:
             likely.append(candidate)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import Invalid
 
 _SECRET = re.compile(r"password|secret|^scram_\w+_key")
 _OPTION = re.compile(r"(?:-c\s*)?(?:\\.|\S)+", re.DOTALL)
@@ -65,7 +65,7 @@ def _parameters(url: str) -> dict[str, Any]:
         or any("@" in str(parameters.get(part, "")) for part in ("host", "dbname"))
         or str(parameters.get("port", "")).strip("0123456789,")
     ):
-        raise Refusal(
+        raise Invalid(
             "The journal's URL is not of the form postgresql://user@host:port/database. "
             "Percent-encode a password's punctuation, or give the password in PGPASSWORD."
         )

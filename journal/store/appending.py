@@ -8,11 +8,11 @@ from eventsourcing.persistence import Tracking
 
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import TooLarge
 from gsd_journal.domain.core.event import Event, NewEvent
-from gsd_journal.journal.store.codec import seal
-from gsd_journal.journal.store.event_log import Log
-from gsd_journal.journal.store.recorder import Recorder, stored
+from gsd_journal.journal.store.codec import SealedEvent, seal
+from gsd_journal.journal.store.event_log import FILES, Log
+from gsd_journal.journal.store.recorder import stored
 from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.updater import ViewUpdater
 
@@ -32,27 +32,25 @@ def new_id() -> str:
 class Store:
     def __init__(self, views: Views, log: Log) -> None:
         self.views, self.log = views, log
-        self.recorder = Recorder(log.database)
 
-    def insert(self, events: Sequence[tuple[Envelope, bytes]]) -> Sequence[int]:
-        positions = cast(Sequence[int], self.recorder.insert_events([stored(record, line) for record, line in events]))
+    def insert(self, events: Sequence[SealedEvent]) -> Sequence[int]:
+        positions = cast(
+            Sequence[int], self.log.recorder.insert_events([stored(record, line) for record, line in events])
+        )
         self.log.database.connection.executemany("INSERT INTO unsent VALUES (?)", [(at,) for at in positions])
         return positions
 
-    def take_in(self, arrivals: Sequence[Foreign], folder: ViewUpdater) -> Sequence[int]:
-        """Store and fold events that this clone does not hold, and give their positions.
-
-        The caller settles the folder, after the last of them.
-        """
+    def take_in(self, arrivals: Sequence[Foreign], updater: ViewUpdater) -> Sequence[int]:
+        """Store and fold events that this clone lacks, and give their positions. The caller finishes the updater."""
         if not arrivals:
             return []
         positions = self.insert([(arrival.record, arrival.line) for arrival in arrivals])
-        folder.absorb((at, each.record, each.event) for at, each in zip(positions, arrivals, strict=True))
+        updater.absorb((at, each.record, each.event) for at, each in zip(positions, arrivals, strict=True))
         return positions
 
-    def advance(self, follower: str, position: int) -> None:
-        if position > self.log.checkpoint(follower):
-            self.recorder.insert_tracking(Tracking(follower, position))
+    def set_rendered(self, position: int) -> None:
+        if position > self.log.rendered():
+            self.log.recorder.insert_tracking(Tracking(FILES, position))
 
 
 class Command:
@@ -60,8 +58,8 @@ class Command:
 
     def __init__(self, store: Store, stream: str, actor: str, now: str) -> None:
         self.id = new_id()
-        self.events: list[tuple[Envelope, bytes]] = []
-        self._store, self._folder, self._size = store, ViewUpdater(store.views, store.log), 0
+        self.events: list[SealedEvent] = []
+        self._store, self._updater, self._size = store, ViewUpdater(store.views, store.log), 0
         version = store.log.last_version(stream)
         tip = store.log.find(stream, version)
         clock = store.views.mark("clock") + 1
@@ -80,12 +78,12 @@ class Command:
         )
         self._size += len(line) + 1
         if self._size > limits.JOURNAL_FILE - 100:
-            raise Refusal(f"One command may record at most {limits.spell(limits.JOURNAL_FILE)}. Do it in parts.")
-        self._folder.own(self._store.insert([(record, line)])[0], record, fact.event)
+            raise TooLarge(f"One command may record at most {limits.spell(limits.JOURNAL_FILE)}. Do it in parts.")
+        self._updater.own(self._store.insert([(record, line)])[0], record, fact.event)
         self.events.append((record, line))
         self.last = record
 
     def finish(self) -> None:
         if self.events:
             self._store.views.set_mark("clock", self.last.clock)
-            self._folder.settle()
+            self._updater.finish()

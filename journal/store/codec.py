@@ -8,22 +8,28 @@ from gsd_journal.domain.core.errors import Refusal
 
 FORMAT = 1
 UPGRADE = "To read it, upgrade gsd-journal."
+SealedEvent = tuple[Envelope, bytes]
+"""An event with its line."""
 _SEAL = len(',"hash":""}') + 64
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _DECODER = json.JSONDecoder()
 _TYPES = (str, int, str, dict, str, str, str, str, int, int, str, str)
-_NAMES = re.compile(r"(?:[a-z0-9]{1,32} ){3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
+_NAMES = r"(?:[a-z0-9]{1,32} ){3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
 
 
 class Unreadable(Refusal):
     """A stored event is not what was written."""
 
+    code = "damaged"
+
 
 class TooNew(Unreadable):
     """A stored event or database comes from a later release."""
 
+    code = "too-new"
 
-def seal(record: Envelope) -> tuple[Envelope, bytes]:
+
+def seal(record: Envelope) -> SealedEvent:
     fields = record._asdict()
     del fields["hash"]
     body = _ENCODER.encode(fields).encode()
@@ -45,7 +51,7 @@ def verify(line: bytes) -> Envelope:
         raise Unreadable("it was altered: its hash does not match")
     if (
         tuple(map(type, record)) != _TYPES
-        or not _NAMES.fullmatch(f"{record.item} {record.command} {record.stream} {record.time}")
+        or not re.fullmatch(_NAMES, f"{record.item} {record.command} {record.stream} {record.time}")
         or not (0 < record.version < 10**12 and 0 < record.clock < 10**15 and record.schema > 0)
         or (b"\\ud" in line.lower() and not _is_unicode(record))
     ):

@@ -1,4 +1,4 @@
-"""The SQLite file: telling ours from another's, creating it, and its transactions."""
+"""The SQLite file: telling ours from another's, its own tables, and its transactions."""
 
 import os
 import sqlite3
@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.errors import NoProject, Refusal, Run, Unavailable
 from gsd_journal.journal.store.codec import FORMAT, UPGRADE, TooNew
 
 APPLICATION_ID = b"GSDJ"
 WAIT_SECONDS = 10
 OLDEST_SQLITE = (3, 35)
 """The first with `RETURNING`, and with an upsert that names no column."""
+SqliteError = sqlite3.DatabaseError
 
 # Beside the events and the views: what this clone knows of itself and of its checkout. A replay keeps these.
 _SCHEMA = (
@@ -26,25 +27,28 @@ _SCHEMA = (
     "CREATE INDEX files_slot ON files (owner, role)",
     "CREATE TABLE stamps (stamp TEXT PRIMARY KEY, snapshot TEXT)",
 )
+_TABLES = {"stored_events", "tracking", "meta", "unsent", "segments", "files", "stamps"}
 
 
 class Damaged(Refusal):
+    code = "damaged"
+
     def __init__(self, path: Path | str, cause: object) -> None:
-        super().__init__(
-            f"The journal {path} is damaged ({cause}). To set it aside and restore it from its travelling copy, "
-            "run: gsd recover"
-        )
+        self.problem = f"The journal {path} is damaged ({cause})."
+        cure = " To set it aside and restore it from its travelling copy, run: "
+        super().__init__(self.problem, cure, Run("gsd recover"))
 
 
-class NotOurs(Refusal):
+class NotOurs(NoProject):
     def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is GSD Pi's database, and was left as it is. To bring it in, run: gsd migrate")
+        problem = f"{path} is GSD Pi's database, and was left as it is."
+        super().__init__(problem, " To bring it in, run: ", Run("gsd migrate"))
 
 
 class Database:
     def __init__(self, path: Path | str, *, frozen: bool = False) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-            raise Refusal(
+            raise Unavailable(
                 f"gsd needs SQLite {OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or newer, and this Python has "
                 f"{sqlite3.sqlite_version}. Install gsd under a Python that is built with a newer one."
             )
@@ -75,20 +79,16 @@ class Database:
         return database
 
     @classmethod
-    def create(cls, path: Path) -> None:
+    def create(cls, path: Path, create_event_tables: Callable[["Database"], None]) -> None:
         """Build an empty journal in a file that does not exist yet."""
-        from gsd_journal.journal.store.recorder import Recorder
-
-        with explained(path):
-            database = cls(path)
+        with explained(path), closing(cls(path)) as database:
             with database.transaction():
                 database.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
                 for statement in _SCHEMA:
                     database.execute(statement)
-                Recorder(database).create_table()
+                create_event_tables(database)
             database.execute("PRAGMA journal_mode = WAL")
-            database.close()
 
     def close(self) -> None:
         self.connection.close()
@@ -126,6 +126,13 @@ class Database:
     def column(self, query: str, parameters: Sequence[Any] = ()) -> list[Any]:
         return [row[0] for row in self.execute(query, parameters)]
 
+    def tables(self) -> set[str]:
+        return set(self.column("SELECT name FROM sqlite_master WHERE type = 'table'"))
+
+    def lacks_table(self) -> bool:
+        """SQLite has no error code for a missing table, so this is asked after its general one."""
+        return not self.tables() >= _TABLES
+
     def get_meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", (key,))
 
@@ -142,21 +149,22 @@ def require_ours(path: Path) -> tuple[int, int]:
     stat = os.stat(path)
     if stat.st_size < 100:
         raise Damaged(path, "it is not a SQLite database")
-    with explained(path), closing(Database(path, frozen=True)) as glance:
-        glance.execute("PRAGMA writable_schema = ON")  # or a checkpoint under way would look like damage
-        if glance.value("PRAGMA application_id") != int.from_bytes(APPLICATION_ID):
+    with explained(path), closing(Database(path, frozen=True)) as header:
+        header.execute("PRAGMA writable_schema = ON")  # or a checkpoint under way would look like damage
+        if header.value("PRAGMA application_id") != int.from_bytes(APPLICATION_ID):
             raise NotOurs(path)
     return stat.st_dev, stat.st_ino
 
 
 @contextmanager
-def explained(path: Path | str) -> Iterator[None]:
+def explained(path: Path | str, opened: Callable[[], Database | None] = lambda: None) -> Iterator[None]:
     """Turn SQLite's errors about the file and the disk into refusals that name the way out."""
     try:
         yield
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such table"):
+        incomplete = code == sqlite3.SQLITE_ERROR and (database := opened()) and database.lacks_table()
+        if incomplete or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise Damaged(path, error) from error
         cure = {
             sqlite3.SQLITE_BUSY: "Another program is writing to it. Try again when that has finished.",
@@ -167,4 +175,5 @@ def explained(path: Path | str) -> Iterator[None]:
         }.get(code)
         if cure is None:
             raise
-        raise Refusal(f"The journal {path} could not be used ({error}), and nothing was recorded. {cure}") from error
+        problem = f"The journal {path} could not be used ({error}), and nothing was recorded."
+        raise Unavailable(f"{problem} {cure}") from error

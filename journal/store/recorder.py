@@ -1,36 +1,36 @@
-"""The `eventsourcing` recorder, extended to write inside the transaction that also updates the views."""
+"""The `eventsourcing` recorder, made to work inside the transaction that also updates the views."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from eventsourcing.persistence import StoredEvent
+from eventsourcing.persistence import OperationalError, StoredEvent
 from eventsourcing.sqlite import SQLiteCursor, SQLiteDatastore, SQLiteProcessRecorder
 
 from gsd_journal.domain.core.envelope import Envelope
-
-if TYPE_CHECKING:
-    from gsd_journal.journal.store.database import Database
+from gsd_journal.journal.store.database import Database
 
 
 class _SharedDatastore(SQLiteDatastore):
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         super().__init__(str(database.path), originator_id_type="text")
         self.database = database
 
     @contextmanager
     def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:
-        with self.database.transaction(write=commit):
-            yield SQLiteCursor(self.database.connection.cursor())
+        cursor = self.database.connection.cursor()
+        cursor.row_factory = sqlite3.Row
+        try:
+            with self.database.transaction(write=commit):
+                yield SQLiteCursor(cursor)
+        except sqlite3.OperationalError as error:
+            if not commit and self.database.lacks_table():  # `create_table` looks first, and expects this error
+                raise OperationalError(error) from error
+            raise
 
 
-class Recorder(SQLiteProcessRecorder):
-    def __init__(self, database: "Database") -> None:
-        super().__init__(_SharedDatastore(database))
-
-    def create_table(self) -> None:
-        with self.datastore.transaction(commit=True) as cursor:
-            self._create_table(cursor)
+def recorder_of(database: Database) -> SQLiteProcessRecorder:
+    return SQLiteProcessRecorder(_SharedDatastore(database))
 
 
 def stored(record: Envelope, line: bytes) -> StoredEvent:

@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.journal.store.codec import FORMAT, UPGRADE, TooNew, Unreadable, decode, verify
+from gsd_journal.journal.store.codec import FORMAT, UPGRADE, SealedEvent, TooNew, Unreadable, decode, verify
 
 
 class FileOutline(NamedTuple):
@@ -28,7 +27,7 @@ def outline(name: str, data: bytes) -> FileOutline:
         return FileOutline("", name, 0, 0)
 
 
-def parse(data: bytes) -> list[tuple[Envelope, bytes]]:
+def parse(data: bytes) -> list[SealedEvent]:
     """A file's records, if it is whole and unaltered. Line ends and a BOM from a checkout do not count."""
     *lines, last = data.removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n")
     _check_trailer(last, len(lines))

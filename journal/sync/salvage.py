@@ -1,31 +1,30 @@
-"""Taking whole commands from what cannot be used as it is: the spare copy, or a damaged or a stranger's database."""
+"""Taking whole commands from what cannot be used as it is: the spare copy, or a damaged or an untrusted database."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
-from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.appending import Store
-from gsd_journal.journal.store.codec import Unreadable, verify
+from gsd_journal.journal.store.codec import SealedEvent, Unreadable, verify
 from gsd_journal.journal.sync.verification import vet
 from gsd_journal.journal.views.updater import ViewUpdater
 
 _PART = 2000
 """How many events are held in memory at once, unless one command has more."""
-SealedEvents = list[tuple[Envelope, bytes]]
 
 
 def take_in(store: Store, lines: Iterable[bytes]) -> None:
     """Store the commands that these lines hold whole. An empty line stands for any that were lost."""
-    folder, size = ViewUpdater(store.views, store.log), 0
-    part: dict[str, SealedEvents] = {}
+    updater, size = ViewUpdater(store.views, store.log), 0
+    part: dict[str, list[SealedEvent]] = {}
     torn: set[str] = set()
 
     def store_part() -> None:
         new = vet(store.log, part).new
         lacking = torn.intersection(each.record.command for each in new if not each.event.quiet)
-        store.take_in([each for each in new if each.record.command not in lacking], folder)
+        store.take_in([each for each in new if each.record.command not in lacking], updater)
         part.clear()
 
     for command, whole in _commands(lines):
@@ -37,12 +36,12 @@ def take_in(store: Store, lines: Iterable[bytes]) -> None:
             store_part()
             size = 0
     store_part()
-    folder.settle()
+    updater.finish()
 
 
-def _commands(lines: Iterable[bytes]) -> Iterator[tuple[SealedEvents, bool]]:
+def _commands(lines: Iterable[bytes]) -> Iterator[tuple[list[SealedEvent], bool]]:
     """A command's events stand together, so one that borders on a lost line may have lost a part of itself."""
-    command: SealedEvents = []
+    command: list[SealedEvent] = []
     whole = True
     for line in lines:
         try:
@@ -83,7 +82,7 @@ class SalvagedDatabase:
         except sqlite3.DatabaseError:
             yield b""
 
-    def _rows(self, table: str, query: str) -> Iterator[tuple]:  # type: ignore[type-arg]
+    def _rows(self, table: str, query: str) -> Iterator[tuple[Any, ...]]:
         with closing(sqlite3.connect(self.path)) as connection:
             connection.execute("PRAGMA writable_schema = ON")  # makes SQLite read what it can of a truncated file
             stored = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE 'CREATE TABLE%'"  # a view can be endless

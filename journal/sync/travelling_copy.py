@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gsd_journal.domain.core import limits
-from gsd_journal.journal.store.codec import Unreadable, decode
+from gsd_journal.journal.store.codec import TooNew, Unreadable, decode
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.sync import event_file
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from gsd_journal.journal.views.updater import Progress, Relabelled, ViewUpdater
 
 _PACKED, _PART = 8 * limits.MIB, 2 * limits.MIB
-_NEWER = "newer gsd-journal"
+_TOO_NEW, _AS_OF = "too new", "as of "
+"""A refused file's `stat`: the first, or the second and its stat. Release 1.0 wrote neither, so its are read again."""
 
 
 class Arrived(NamedTuple):
@@ -45,14 +46,14 @@ class TravellingCopy:
         return dict(self.database.execute("SELECT name, problem FROM segments WHERE problem IS NOT NULL"))
 
     def too_new(self) -> list[str]:
-        return [name for name, problem in self.refused().items() if _NEWER in problem]
+        return self.database.column("SELECT name FROM segments WHERE problem IS NOT NULL AND stat = ?", (_TOO_NEW,))
 
     def mended(self) -> list[str]:
         """The refused files that have changed since, or that an upgrade may have made readable."""
-        rows = self.database.execute("SELECT name, stat, problem FROM segments WHERE problem IS NOT NULL")
-        return [name for name, stat, problem in rows if stat != self.files.stat(name) or _NEWER in problem]
+        rows = self.database.execute("SELECT name, stat FROM segments WHERE problem IS NOT NULL")
+        return [name for name, stat in rows if stat != _AS_OF + self.files.stat(name)]
 
-    def survey(self) -> list[str]:
+    def unread(self) -> list[str]:
         """Forget the files that left the checkout, and give those that are still to be read."""
         present, known = self.files.names(), set(self.database.column("SELECT name FROM segments"))
         if dropped := (known - present) | set(self.mended()):
@@ -67,7 +68,7 @@ class TravellingCopy:
         """Take in these files, oldest first and a few at a time, so that memory does not grow with the history."""
         from gsd_journal.journal.views.updater import ViewUpdater
 
-        folder, head = ViewUpdater(store.views, self.log), self.log.head()
+        updater, head = ViewUpdater(store.views, self.log), self.log.head()
         outlines = sorted(map(self._outline, names))
         part: list[str] = []
         missing: list[EventKey] = []
@@ -76,14 +77,14 @@ class TravellingCopy:
             part.append(each.name)
             done, size = done + each.events, size + each.size
             if size >= _PART or each is outlines[-1]:
-                missing += self._read_part(part, store, folder)
+                missing += self._read_part(part, store, updater)
                 part, size = [], 0
                 if progress:
                     progress(done, total)
         gaps = sum(self.log.find(*key) is None for key in missing)
-        return Arrived(self.log.head() - head, gaps, folder.settle())
+        return Arrived(self.log.head() - head, gaps, updater.finish())
 
-    def _read_part(self, names: Iterable[str], store: "Store", folder: "ViewUpdater") -> list["EventKey"]:
+    def _read_part(self, names: Iterable[str], store: "Store", updater: "ViewUpdater") -> list["EventKey"]:
         """Give the events that those read here follow, and that are not held yet."""
         from gsd_journal.journal.sync.verification import key, vet
 
@@ -95,7 +96,7 @@ class TravellingCopy:
                 refused[name] = error
         vetted = vet(self.log, sources)
         refused |= vetted.refused
-        positions = store.take_in(vetted.new, folder)
+        positions = store.take_in(vetted.new, updater)
         placed = vetted.held | {key(new.record): at for new, at in zip(vetted.new, positions, strict=True)}
         for name, records in sources.items():
             if name not in refused:
@@ -103,9 +104,8 @@ class TravellingCopy:
         if vetted.held:
             self.database.set_meta("returned", min(*vetted.held.values(), self.returned() or self.log.head()))
         for name, problem in refused.items():
-            self.database.execute(
-                "REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(problem), self.files.stat(name))
-            )
+            stat = _TOO_NEW if isinstance(problem, TooNew) else _AS_OF + self.files.stat(name)
+            self.database.execute("REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(problem), stat))
         return vetted.missing
 
     def returned(self, *, forget: bool = False) -> int | None:
@@ -127,8 +127,7 @@ class TravellingCopy:
 
     def pack(self, names: Iterable[str]) -> None:
         """Replace these files, which git must not be tracking, and the unsent events by as few files as will do."""
-        query = "SELECT positions FROM segments WHERE name = ? AND problem IS NULL"
-        loose = {name: json.loads(held) for name in names if (held := self.database.value(query, (name,)))}
+        loose = {name: held for name in names if (held := self.positions_in(name)) is not None}
         unsent = self.database.column("SELECT position FROM unsent")
         if len(loose) > 1 or unsent:
             self._write(sorted({*unsent, *(position for positions in loose.values() for position in positions)}))
@@ -136,10 +135,13 @@ class TravellingCopy:
                 self.files.delete(name)
                 self.database.execute("DELETE FROM segments WHERE name = ?", (name,))
 
-    def original(self, name: str) -> bytes | None:
-        """What a file held when it was written or first read here."""
+    def positions_in(self, name: str) -> list[int] | None:
+        """The events that a file held when it was written or first read here."""
         held = self.database.value("SELECT positions FROM segments WHERE name = ? AND problem IS NULL", (name,))
-        return event_file.encode(self.log.lines_at(json.loads(held))) if held else None
+        return json.loads(held) if held else None
+
+    def original(self, name: str) -> bytes | None:
+        return None if (held := self.positions_in(name)) is None else event_file.encode(self.log.lines_at(held))
 
     def _write(self, positions: Sequence[int]) -> None:
         lines, start, size = self.log.lines_at(positions), 0, 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.appending import Foreign
-from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.codec import SealedEvent, Unreadable
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.store.upcasting import event_of
 
@@ -27,7 +27,7 @@ def key(record: Envelope) -> EventKey:
     return record.stream, record.version
 
 
-def vet(log: Log, sources: Mapping[str, Sequence[tuple[Envelope, bytes]]]) -> Vetted:
+def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
     result = Vetted()
     tips: dict[str, int] = {}
     offered: dict[EventKey, tuple[Foreign, str]] = {}

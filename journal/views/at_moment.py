@@ -36,7 +36,7 @@ class StateAtMoment:
 
     def get(self, uid: str) -> Item | None:
         item = self.remembered(uid)
-        return item if item and not item.gone and self._shelters(item.parent, type(item)) else None
+        return item if item and not item.gone and self._is_live_under(item.parent, type(item)) else None
 
     def remembered(self, uid: str) -> Item | None:
         if self._ignored is None:
@@ -107,7 +107,7 @@ class StateAtMoment:
     def _select(self, kind: type[Item], parent: str | None, gone: bool = False) -> Iterator[ItemOutline]:
         under = self._family(kind.kind).under
         for holder in under if parent is None else [parent]:
-            if gone or self._shelters(holder, kind):
+            if gone or self._is_live_under(holder, kind):
                 yield from (outline for outline in under.get(holder, ()) if gone or not outline.gone)
 
     def _holders(self, kind: type[Item], within: str) -> list[str]:
@@ -119,13 +119,13 @@ class StateAtMoment:
             holders += [each.uid for holder in holders for each in self._family(level.kind).under.get(holder, ())]
         return holders
 
-    def _shelters(self, parent: str, kind: type[Item]) -> bool:
+    def _is_live_under(self, parent: str, kind: type[Item]) -> bool:
         """Whether an item of this kind is live under this parent, unless it is gone itself."""
         if not parent:
             return may_stand_under(kind, "")
         for level in LEVELS:
             if above := self._family(level.kind).outlines.get(parent):
-                return may_stand_under(kind, level.kind) and not above.gone and self._shelters(above.parent, level)
+                return may_stand_under(kind, level.kind) and not above.gone and self._is_live_under(above.parent, level)
         return False
 
     def _labelled(self, kind: str, parent: str) -> dict[str, str]:

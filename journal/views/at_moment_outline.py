@@ -7,7 +7,8 @@ from typing import NamedTuple
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.fold import fold, undone_commands
 from gsd_journal.domain.core.items import UNITS, Item
-from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.event_log import Log, in_fold_order
+from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.views.moment import Moment
 
 # What is known of units' events, to spare folding them. Any other verb is taken to change anything.
@@ -49,30 +50,24 @@ class Refolder:
         self._foreign: dict[str, list[Envelope]] = {}
         for record in moment.foreign:
             self._foreign.setdefault(record.item, []).append(record)
-        undos = [record for at, record in log.select("type = 'command.undone'") if at not in moment.later]
+        undos = [record for at, record in log.undos().items() if at not in moment.later]
         undos += [record for record in moment.foreign if record.kind == "command"]
-        self._undone = undone_commands({undo.command: undo.item for undo in sorted(undos, key=_order)})
+        self._undone = undone_commands({undo.command: undo.item for undo in in_fold_order(undos)})
         self._reversed = self._undone ^ undone_commands(log.undoings())
         self._statuses: dict[tuple[tuple[str, bool], ...], str] = {}
 
     def changed(self) -> set[str]:
         """The uids of the items whose events differ from those that they have now."""
-        query = """SELECT item FROM view_events
-            WHERE position IN (SELECT value FROM json_each(?)) OR command IN (SELECT value FROM json_each(?))"""
-        differing = (json.dumps(list(self._later)), json.dumps(list(self._reversed)))
-        return {*self._database.column(query, differing), *self._foreign}
+        later = self._log.distinct("item", positions=self._later)
+        return {*later, *self._log.distinct("item", commands=self._reversed), *self._foreign}
 
     def differs(self, uid: str) -> bool:
         rows = self._database.execute("SELECT position, command FROM view_events WHERE item = ?", (uid,))
         return uid in self._foreign or any(at in self._later or command in self._reversed for at, command in rows)
 
     def item(self, uid: str) -> Item | None:
-        from gsd_journal.journal.store.upcasting import (
-            event_of,  # loads pydantic, which an unchanged state can do without
-        )
-
-        records = [record for at, record in self._log.select("item = ?", (uid,)) if at not in self._later]
-        records = sorted(records + self._foreign.get(uid, []), key=_order)
+        records = [record for at, record in self._log.select(item=uid).items() if at not in self._later]
+        records = in_fold_order(records + self._foreign.get(uid, []))
         return fold(None, ((record, event_of(record)) for record in records), self._undone)
 
     def family(self, kind: str) -> Family:
@@ -125,7 +120,3 @@ class Refolder:
             return self._statuses[steps]
         status = item.status if (item := self.item(uid)) else "pending"
         return status if concurrent else self._statuses.setdefault(steps, status)
-
-
-def _order(record: Envelope) -> str:
-    return record.order

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
-from gsd_journal.domain.core.items import KINDS, UNITS, Item, Task
+from gsd_journal.domain.core.items import KINDS, UNITS, Item, ItemKind, Task
 from gsd_journal.domain.core.labels import number_of
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
@@ -43,7 +43,7 @@ _CACHED = 2048
 _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-class _Place(NamedTuple):
+class _Placement(NamedTuple):
     kind: str
     parent: str
     root: str
@@ -61,13 +61,11 @@ class Views:
         database.on_change.append(self._items.clear)
 
     def usable(self) -> bool:
-        tables = self.database.column("SELECT name FROM sqlite_master WHERE type = 'table'")
-        return set(_TABLES) <= set(tables) and self.mark("version") == VERSION
+        return self.database.tables() >= set(_TABLES) and self.mark("version") == VERSION
 
     def reset(self) -> None:
         """Drop every table whose name begins with `view_`, followers' own included, and start empty."""
-        listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'view_*' ORDER BY name"
-        for name in self.database.column(listing):
+        for name in sorted(name for name in self.database.tables() if name.startswith("view_")):
             self.database.execute(f'DROP TABLE IF EXISTS "{name}"')
         for name, shape in _TABLES.items():
             self.database.execute(f"CREATE TABLE {name} {shape}")
@@ -126,8 +124,25 @@ class Views:
         return sorted(filter(None, map(self.get, sources)), key=lambda item: item.first_order)
 
     def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
-        query = "SELECT status, count FROM view_tally WHERE within = ? AND kind = ? AND count > 0"
-        return dict(self.database.execute(query, (within, kind.kind)))
+        return {status: count for status, count in self.counts(kind.kind, within).items() if count > 0}
+
+    def counts(self, kind: ItemKind, within: str = "") -> dict[str, int]:
+        """As `tally`, with a zero for each status that some item had and none has now."""
+        query = "SELECT status, count FROM view_tally WHERE within = ? AND kind = ?"
+        return dict(self.database.execute(query, (within, kind)))
+
+    def subtree(self, uid: str) -> list[str]:
+        """The uids of an item and of all under it, gone or not."""
+        query = """WITH RECURSIVE within (uid) AS (SELECT ? UNION SELECT view_items.uid FROM view_items JOIN within
+            ON parent = within.uid) SELECT uid FROM within"""
+        return self.database.column(query, (uid,))
+
+    def last_closeout(self) -> Item | None:
+        """The latest step that closed out a milestone."""
+        query = """SELECT uid FROM view_items INDEXED BY view_items_label
+            WHERE parent IN (SELECT uid FROM view_items WHERE kind = 'milestone') AND kind = 'step'
+            AND label = 'closeout' ORDER BY first_order DESC LIMIT 1"""
+        return self.get(self.database.value(query) or "")
 
     def highest(self, kind: type[Item], within: str = "") -> int:
         query = "SELECT max(number) FROM view_items WHERE root = ? AND kind = ?"
@@ -142,7 +157,7 @@ class Views:
             AND kind = 'task' AND number = ? AND label = ? ORDER BY first_order"""
         return self.database.column(query, (task.uid, number_of(Task, task.label), task.label))
 
-    def siblings_asking(self, kind: str, parent: str) -> list[tuple[str, str, str]]:
+    def sibling_labels(self, kind: str, parent: str) -> list[tuple[str, str, str]]:
         """The uid, requested label and label of every sibling, gone or not, in fold order."""
         query = "SELECT uid, requested_label, label FROM view_items WHERE kind = ? AND parent = ? ORDER BY first_order"
         return self.database.execute(query, (kind, parent)).fetchall()
@@ -161,7 +176,7 @@ class Views:
         live = fits and not item.gone and (bool(above.live) if above else not item.parent)
         root = (above.root or item.parent) if above else item.parent
         targets = [uid for uid in item.references() if uid != item.parent]
-        new = _Place(item.kind, item.parent, root, live, item.status, " ".join(targets))
+        new = _Placement(item.kind, item.parent, root, live, item.status, " ".join(targets))
         defaults = item.defaults
         body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
         naming = (item.label, item.requested_label, number_of(type(item), item.label))
@@ -182,12 +197,12 @@ class Views:
                 self.put(child, changed)
         return relinked or moved
 
-    def _place(self, uid: str) -> _Place | None:
+    def _place(self, uid: str) -> _Placement | None:
         query = "SELECT kind, parent, root, live, status, refs FROM view_items WHERE uid = ?"
         row = self.database.execute(query, (uid,)).fetchone()
-        return _Place._make(row) if row else None
+        return _Placement._make(row) if row else None
 
-    def _count(self, old: _Place | None, new: _Place) -> None:
+    def _count(self, old: _Placement | None, new: _Placement) -> None:
         changes: Counter[tuple[str, str, str]] = Counter()
         for place, step in ((old, -1), (new, 1)):
             if place and place.live:

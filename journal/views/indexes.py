@@ -17,17 +17,18 @@ _NOT_PROSE = frozenset(
 class Index(ABC):
     mark: ClassVar[str]
     """Its key among the views' marks. A change of shape needs a new key and new tables, or a new views version."""
+    tables: ClassVar[set[str]]
     schema: ClassVar[tuple[str, ...]]
 
     def __init__(self, views: Views, log: Log) -> None:
         self.views, self.log, self.database = views, log, views.database
 
     def current(self) -> bool:
-        return 0 < self.views.mark(self.mark) == self.log.folded()
+        return 0 < self._reached() == self.log.folded()
 
     def update(self) -> None:
         with self.database.transaction(durable=False):
-            reached = self.views.mark(self.mark)
+            reached = self._reached()
             for statement in self.schema:
                 self.database.execute(statement)
             # Git outcomes are quiet, so their items do not count as changed.
@@ -37,6 +38,9 @@ class Index(ABC):
                 if item := self.views.remembered(uid):
                     self.put(item)
             self.views.set_mark(self.mark, self.log.folded())
+
+    def _reached(self) -> int:
+        return self.views.mark(self.mark) if self.database.tables() >= self.tables else 0
 
     @abstractmethod
     def put(self, item: Item) -> None:

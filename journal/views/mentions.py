@@ -5,11 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from typing import Literal
 
 from gsd_journal.domain.core.items import Decision, Item, Requirement, Task, Unit
 from gsd_journal.domain.git.steps import Step
 from gsd_journal.journal.views.indexes import Index, prose
 
+Bearing = Literal["planned", "input", "changed", "committed", "named"]
+"""How an item bears on a path."""
 _ID = re.compile(r"(?<![\w/])(?:[DR]\d{3,}|M\d{3,}(?:-[a-z0-9]{6})?(?:/S\d+(?:/T\d+)?)?)\b")
 _WORD = re.compile(r"[\w./-]+")
 _LISTED = re.compile(r"`([^`]+)`|(.+?)(?: [-–—] | \(|\Z)")
@@ -17,7 +20,7 @@ _LIVE = "SELECT key, uid, how FROM view_mentions CROSS JOIN view_items USING (ui
 
 
 class Mentions(Index):
-    mark = "mentions"
+    mark, tables = "mentions", {"view_mentions"}
     schema = (
         """CREATE TABLE IF NOT EXISTS view_mentions
             (sort TEXT, key TEXT, uid TEXT, how TEXT, PRIMARY KEY (sort, key, uid, how)) WITHOUT ROWID""",
@@ -25,14 +28,14 @@ class Mentions(Index):
     )
 
     def put(self, item: Item) -> None:
-        rows = [("pattern" if "*" in path else "path", path, item.uid, how) for path, how in _paths(item)]
+        rows = [("pattern" if "*" in path else "path", path, item.uid, str(how)) for path, how in _paths(item)]
         if isinstance(item, Unit | Decision | Requirement):
             names = {*_ID.findall(f"{item.title}\n{prose(item)}"), getattr(item, "unit", "")} - {""}
             rows += [("item", name, item.uid, "") for name in names]
         self.database.execute("DELETE FROM view_mentions WHERE uid = ?", (item.uid,))
         self.database.connection.executemany("INSERT OR IGNORE INTO view_mentions VALUES (?, ?, ?, ?)", rows)
 
-    def of_path(self, path: str) -> list[tuple[str, str]]:
+    def of_path(self, path: str) -> list[tuple[str, Bearing]]:
         """The uid of each item that names this path, a folder above it or anything under it, and how it does."""
         parts = path.split("/")
         above = json.dumps(["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)])
@@ -62,14 +65,14 @@ def _covers(pattern: str, path: str) -> bool:
     return matches or path == "." or pattern.startswith(f"{path}/")
 
 
-def _paths(item: Item) -> Iterator[tuple[str, str]]:
+def _paths(item: Item) -> Iterator[tuple[str, Bearing]]:
     if isinstance(item, Step):
         yield from ((path, "committed") for path in item.files)
     elif isinstance(item, Decision | Requirement):
         words = (word.rstrip(".") for word in _WORD.findall(f"{item.title}\n{prose(item)}"))
         yield from ((posixpath.normpath(word), "named") for word in words if "/" in word or "." in word)
     elif isinstance(item, Unit):
-        lists = {"changed": item.key_files}
+        lists: dict[Bearing, list[str]] = {"changed": item.key_files}
         if isinstance(item, Task):
             lists |= {"planned": item.files + item.outputs, "input": item.inputs}
         for how, entries in lists.items():

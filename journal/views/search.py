@@ -20,7 +20,7 @@ class Match(NamedTuple):
 
 
 class TextIndex(Index):
-    mark = "text"
+    mark, tables = "text", {"view_text", "view_texts"}
     schema = (
         """CREATE VIRTUAL TABLE IF NOT EXISTS view_text
             USING fts5 (label, title, body, tokenize = 'porter unicode61 remove_diacritics 2')""",

@@ -1,7 +1,8 @@
 """Bringing the views up to date with stored events: new ones of our own, pulled ones, or all of them again."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
@@ -19,10 +20,16 @@ from gsd_journal.journal.views.current import Views
 
 Arrival = tuple[int, Envelope, Event]
 Progress = Callable[[int, int], None]
-_Row = tuple[int, str, str, str, str, str, int, bool]
+_EventRow = tuple[int, str, str, str, str, str, int, bool]
 _ROWS, _DRAFTS = 2000, 20_000
 """How much is held in memory before it is stored."""
 _FEW = 200
+_COMPARED = (
+    "SELECT uid, live, root, label, status, body FROM view_items ORDER BY uid",
+    "SELECT * FROM view_tally WHERE count ORDER BY 1, 2, 3",
+    "SELECT * FROM view_links ORDER BY 1, 2",
+    "SELECT * FROM view_events ORDER BY position",
+)
 
 
 class Relabelled(NamedTuple):
@@ -30,17 +37,15 @@ class Relabelled(NamedTuple):
     was: str
 
 
-@dataclass(slots=True)
 class _Draft:
     """An item with events folded in that its row does not hold yet."""
 
-    item: Item | None
-    new: bool
-    loud: bool = False
+    def __init__(self, item: Item | None, *, new: bool) -> None:
+        self.item, self.new, self.visible = item, new, False
 
 
 class ViewUpdater:
-    """Folds events into the views. Call `settle` after the last of them, in the same transaction."""
+    """Folds events into the views. Call `finish` after the last of them, in the same transaction."""
 
     def __init__(self, views: Views, log: Log) -> None:
         self.views, self.log = views, log
@@ -72,14 +77,14 @@ class ViewUpdater:
         self._checked = False
         if self._undone is None:
             self._undone = undone_commands(self.log.undoings())
-        rows: list[_Row] = []
+        rows: list[_EventRow] = []
         for position, record, event in arrivals:
             uid = record.item
             rows.append(_row(position, record, event))
             draft = self._drafts.get(uid) or (None if uid in self._late else self._draft(record, event))
             if draft and (draft.item is None or draft.item.last_order <= record.order):
                 draft.item = fold(draft.item, ((record, event),), self._undone)
-                draft.loud = draft.loud or not event.quiet
+                draft.visible = draft.visible or not event.quiet
                 self._drafts[uid] = draft
             else:
                 self._late.add(uid)
@@ -90,12 +95,12 @@ class ViewUpdater:
                     self._store_drafts()
         self._index(rows)
 
-    def settle(self) -> list[Relabelled]:
+    def finish(self) -> list[Relabelled]:
         """Share out contested labels and break cycles, in the same way in every clone."""
         self._finish_absorbing()
         relabelled = []
         for kind, parent in sorted(self._contested):
-            siblings = self.views.siblings_asking(kind, parent)
+            siblings = self.views.sibling_labels(kind, parent)
             for (uid, _, was), label in zip(siblings, share_out([asked for _, asked, _ in siblings]), strict=True):
                 if label != was and (item := self.views.remembered(uid)):
                     item.label = label
@@ -127,7 +132,7 @@ class ViewUpdater:
     def _store_drafts(self) -> None:
         for draft in self._drafts.values():
             if draft.item:
-                self._put(draft.item, self._position if draft.loud else None, draft.new)
+                self._put(draft.item, self._position if draft.visible else None, draft.new)
         self._drafts.clear()
 
     def _finish_absorbing(self) -> None:
@@ -135,7 +140,7 @@ class ViewUpdater:
             return
         self._store_drafts()
         undone = undone_commands(self.log.undoings())
-        for uid in sorted(self._late.union(*map(self._items_of, self._undone ^ undone))):
+        for uid in sorted(self._late.union(self.log.distinct("item", commands=self._undone ^ undone))):
             self._refold(uid, undone)
         self._late, self._undone = set(), None
 
@@ -152,7 +157,7 @@ class ViewUpdater:
         if new and self.views.contested(item):
             self._contested.add((item.kind, item.parent))
 
-    def _index(self, rows: Sequence[_Row]) -> None:
+    def _index(self, rows: Sequence[_EventRow]) -> None:
         if not rows:
             return
         self.views.database.connection.executemany("INSERT INTO view_events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -163,27 +168,24 @@ class ViewUpdater:
     def _has_events(self, uid: str) -> bool:
         return bool(self.views.database.value("SELECT 1 FROM view_events WHERE item = ?", (uid,)))
 
-    def _items_of(self, command: str) -> list[str]:
-        return self.views.database.column("SELECT DISTINCT item FROM view_events WHERE command = ?", (command,))
 
-
-def fold_lines(
-    views: Views, log: Log, lines: Iterable[tuple[int, bytes]], total: int, progress: Progress | None = None
-) -> list[Relabelled]:
-    """Fold stored lines that the views do not hold yet."""
+def replay(views: Views, log: Log, progress: Progress | None = None) -> None:
+    """Inside a transaction: build the views anew from the stored events."""
+    total = log.head()
 
     def arrivals() -> Iterator[Arrival]:
-        for position, line in lines:
+        for position, line in log.lines():
             yield _checked(log.database, position, line)
             if progress and (position % _ROWS == 0 or position == total):
                 progress(position, total)
 
-    folder = ViewUpdater(views, log)
-    folder.absorb(arrivals())
-    return folder.settle()
+    views.reset()
+    updater = ViewUpdater(views, log)
+    updater.absorb(arrivals())
+    updater.finish()
 
 
-def _row(position: int, record: Envelope, event: Event) -> _Row:
+def _row(position: int, record: Envelope, event: Event) -> _EventRow:
     return position, record.item, record.command, record.type, record.actor, record.time, record.clock, event.quiet
 
 
@@ -197,14 +199,19 @@ def _checked(database: Database, position: int, line: bytes) -> Arrival:
         raise Damaged(database.path, f"event {position}: {error}") from None
 
 
-def views_of(lines: Iterable[tuple[int, bytes]], source: Database) -> Views:
-    """Views of some of a journal's events, built apart: the state at another time, or a check of the present."""
+def views_of(lines: Iterable[tuple[int, bytes]], source: Path | str = ":memory:") -> Views:
+    """Views of some events, built apart from any journal. A refusal names their `source`."""
     scratch = Database("")  # SQLite keeps it in memory, and spills to a temporary file if it grows
-    scratch.execute("CREATE TABLE stored_events (state)")
-    scratch.path = source.path
-    views, log = Views(scratch), Log(scratch)
+    scratch.execute("CREATE TABLE stored_events (originator_id, originator_version, topic, state)")
+    scratch.path = source
+    views = Views(scratch)
     with scratch.transaction():
-        views.reset()
         scratch.connection.executemany("INSERT INTO stored_events (rowid, state) VALUES (?, ?)", lines)
-        fold_lines(views, log, log.lines(), log.head())
+        replay(views, Log(scratch))
     return views
+
+
+def differs_from_replay(log: Log) -> bool:
+    replayed = views_of(log.lines(), log.database.path).database
+    rows = (zip_longest(log.database.execute(query), replayed.execute(query)) for query in _COMPARED)
+    return any(ours != theirs for pairs in rows for ours, theirs in pairs)

@@ -169,7 +169,7 @@ def test_any_events_from_elsewhere_are_refused_or_fold_and_render(events):
     with world.database.transaction():
         folder = ViewUpdater(world.store.views, world.store.log)
         world.store.take_in(vet(world.store.log, sources).new, folder)
-        folder.settle()
+        folder.finish()
     for item in world.state.changed_after(-1):
         for slot in catalog.affected_or_related(world.state, item):
             page = catalog.render(world.state, slot)

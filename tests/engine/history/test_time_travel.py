@@ -5,7 +5,7 @@ import pytest
 from actions import act
 from gsd_journal.domain.plan.schedule import Policy
 from gsd_journal.engine import Refusal
-from gsd_journal.engine.core import as_json, workspace
+from gsd_journal.engine.core import as_json, writer
 from gsd_journal.engine.history.time_travel import state_at
 from gsd_journal.journal.views.updater import views_of
 from support import Repo
@@ -58,7 +58,7 @@ def test_every_position_of_a_merged_history_equals_a_fold_from_nothing(repo, pla
     for position in range(head(planned) + 1):
         with state_at(planned._workspace, position) as past:
             journal = planned._workspace.journal
-            folded = views_of(journal.log.lines(0, position), journal.database)
+            folded = views_of(journal.log.lines(0, position))
             assert as_json.export(past) == as_json.export(folded), position
             assert as_json.status(past, Policy(), "") == as_json.status(folded, Policy(), ""), position
 
@@ -87,7 +87,7 @@ def test_a_revision_means_the_events_in_its_tree_even_on_a_branch_that_was_only_
 def test_a_day_counts_to_its_end_and_a_filter_begins_with_it(repo, monkeypatch):
     with repo.open() as project:
         for day in (10, 11, 12):
-            monkeypatch.setattr(workspace, "now", lambda day=day: f"2020-03-{day}T12:00:00.000Z")
+            monkeypatch.setattr(writer, "now", lambda day=day: f"2020-03-{day}T12:00:00.000Z")
             project.set_up()
             project.milestones.add(f"On the {day}th")
         for when, count in (("2020-03-11T11:59:59Z", 1), ("2020-03-11T12:00Z", 2), ("2020-03", 3), ("now", 3)):

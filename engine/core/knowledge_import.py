@@ -1,0 +1,91 @@
+"""Recording what was typed into KNOWLEDGE.md, or into a copy of it."""
+
+import json
+import zlib
+from collections.abc import Sequence
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.rendered_files import digest
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.items import NOTES, KnowledgeKind, Lesson, Pattern, Rule
+from gsd_journal.domain.core.state import State
+from gsd_journal.engine.core.knowledge_sync import SLOT, path_of
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.engine.core.writer import Writer
+from gsd_journal.journal.views.at_moment import StateAtMoment
+from gsd_journal.journal.views.moment import Moment
+from gsd_journal.projections.documents import knowledge, knowledge_merge
+
+
+def import_edits(writer: Writer) -> None:
+    """Record what was typed into the file. Call it under the write lock."""
+    journal = writer.journal
+    path = path_of(journal)
+    text = files.read_text(journal.dirs.gsd / path, limits.DOCUMENT, "utf-8")
+    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
+    if journal.copy.refused() and not all(_rendering(journal, stamp) for stamp in stamps):
+        return  # its new rules may be those of the refused file, and would later stand twice
+    whole = _if_nothing_is_new(writer, text) if writer.preferences.journal_url else None
+    if whole is None:
+        whole = writer.record(lambda context: take_in(journal, context, text))
+    with journal.database.transaction(durable=False):
+        disk = journal.rendered_files()
+        if not whole and path not in disk.committed:
+            where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
+            disk.set_aside(path, text.encode(), where)
+        if (differences := knowledge_merge.overruled(journal.views, text)) and path not in disk.committed:
+            writer.notify(
+                f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
+                "To change that, reload the file and edit it again."
+            )
+        disk.remember(path, digest(text.encode()), SLOT)
+        journal.mark_pending(PendingRender.KNOWLEDGE)
+
+
+def rehearse_import(writer: Writer) -> bool:
+    """Whether `import_edits` would record anything. It refuses what that would refuse."""
+    text = files.read_text(writer.dirs.gsd / path_of(writer.journal), limits.DOCUMENT, "utf-8")
+    return _if_nothing_is_new(writer, text) is None
+
+
+def _if_nothing_is_new(writer: Writer, text: str) -> bool | None:
+    """What `take_in` says, unless it has something to record. A file that git brought needs no server to be read."""
+    journal = writer.journal
+    head = journal.log.head()
+
+    def rehearsal(context: Context) -> Deciding[bool | None]:
+        whole = yield from take_in(journal, context, text)
+        return whole if journal.log.head() == head else None
+
+    return writer.record(rehearsal, dry_run=True)
+
+
+def take_in(
+    journal: Journal, context: Context, text: str, kinds: Sequence[KnowledgeKind] = ("rule",), **notes: str
+) -> Deciding[bool]:
+    """The rule that merges a saved text, from this file or any copy of it. It says whether it took in everything."""
+
+    def texts() -> dict[tuple[str, str], str]:
+        entries = (entry for kind in (Rule, Pattern, Lesson) for entry in journal.views.each(kind, None, gone=True))
+        records = journal.log.select(items=[entry.uid for entry in entries]).values()
+        titled = ((record, record.data.get("to", record.data).get("title")) for record in records)
+        return {(record.kind, title): record.item for record, title in titled if title}
+
+    def frames() -> list[str]:
+        return [record.data["text"] for record in journal.log.of_item(NOTES)]
+
+    history = knowledge_merge.EarlierVersions(lambda stamp: _rendering(journal, stamp), texts, frames)
+    return knowledge_merge.take_in(context, text, history, kinds, **notes)
+
+
+def _rendering(journal: Journal, stamp: str) -> knowledge.Rendering | None:
+    """The rendering that a stamp names, made again from the journal as it then was."""
+    if stored := journal.written.snapshot(stamp):
+        return knowledge.Rendering(*json.loads(zlib.decompress(stored)))
+    states: list[State] = [journal.views]
+    if position := journal.database.get_meta(f"stamp {stamp}"):
+        states.append(StateAtMoment(journal.views, journal.log, Moment.at(position, journal.log.head())))
+    renderings = ((state, knowledge.snapshot(state)) for state in states)
+    return next((rendering for state, rendering in renderings if knowledge.stamp(state, rendering) == stamp), None)

@@ -1,0 +1,131 @@
+"""Who is acting, under which preferences, and the two halves of a write: recording events, and publishing them."""
+
+import os
+from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from gsd_journal.adapters.disk.fingerprints import fingerprint
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.preferences import model
+from gsd_journal.domain.core.envelope import timestamp
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
+from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.journal.store.database import explained
+
+if TYPE_CHECKING:
+    from gsd_journal.domain.core.event import Decider
+    from gsd_journal.journal.store.appending import Command
+
+R = TypeVar("R")
+
+
+class _Rehearsed(Exception):
+    """Rolls a dry run back."""
+
+
+def now() -> str:
+    return timestamp(datetime.now(UTC))
+
+
+class Writer:
+    """What may be done once the journal is open and locked. `Workspace` adds the opening, locking and catching up."""
+
+    def __init__(
+        self, dirs: ProjectDirs, actor: str | None, on_notice: Notify | None, progress: Progress | None
+    ) -> None:
+        self.dirs, self.progress, self._actor, self._on_notice = dirs, progress, actor, on_notice
+        self.notices: list[str] = []
+        self._journal: Journal | None = None
+        self._preferences: tuple[str, model.Preferences] | None = None
+        self._lock = -1
+        """The write lock's descriptor, while it is held."""
+
+    @cached_property
+    def actor(self) -> str:
+        name = self._actor or os.environ.get("GSD_ACTOR")
+        if not name:
+            from gsd_journal.adapters.git.queries import user_name
+
+            name = user_name(self.dirs.root) or os.environ.get("USER") or "unknown"
+        return name.encode(errors="replace").decode()
+
+    @property
+    def preferences(self) -> model.Preferences:
+        state = fingerprint(*model.candidates(self.dirs))
+        if self._preferences is None or self._preferences[0] != state:
+            if self.dirs.own.keep_preferences():
+                self.notify("PREFERENCES.md, which git ignores, was gone. It is back as gsd last saw it.")
+                state = fingerprint(*model.candidates(self.dirs))
+            self._preferences = state, model.load(self.dirs)
+            for warning in self._preferences[1].warnings:
+                self.notify(warning)
+        return self._preferences[1]
+
+    @property
+    def journal(self) -> Journal:
+        """The open journal. Use it inside `reading`, `locked` or a rule."""
+        assert self._journal
+        return self._journal
+
+    def notify(self, message: str) -> None:
+        if message not in self.notices:
+            self.notices.append(message)
+            if self._on_notice:
+                self._on_notice(message)
+
+    def take_notices(self) -> list[str]:
+        taken, self.notices = self.notices, []
+        return taken
+
+    def record(self, rule: "Decider[R]", *, dry_run: bool = False) -> R:
+        """Under the lock: decide, append and fold, in one transaction. No file is written."""
+        if not dry_run and (url := self.preferences.journal_url):
+            from gsd_journal.engine.core import postgres_sync
+
+            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._decide(rule))
+        with suppress(_Rehearsed), self.journal.database.transaction():
+            result, command = self._decide(rule)
+            if dry_run:
+                raise _Rehearsed
+        if command.events and not dry_run:
+            with suppress(OSError):  # the command is durable, whatever becomes of this note
+                Journal.note_tip(self._lock, command.last.stream, command.last.version)
+        return result
+
+    def _decide(self, rule: "Decider[R]") -> tuple[R, "Command"]:
+        """Inside a transaction: run a rule, appending each event that it yields."""
+        from gsd_journal.domain.core.event import Context
+        from gsd_journal.journal.store.appending import Command, new_id
+
+        if os.environ.get("GSD_UNIT_KIND", "").endswith(("-slice", "-task")):  # an agent at work on one unit
+            from gsd_journal.domain.runs.guardrails import confined
+
+            rule = confined(rule, os.environ.get("GSD_UNIT", ""))
+        journal, time = self.journal, now()
+        command = Command(journal.store, journal.writable_stream(self._lock), self.actor, time)
+        try:
+            deciding = rule(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
+            while True:
+                command.append(next(deciding))
+        except StopIteration as finished:
+            result: R = finished.value
+        command.finish()
+        if any(record.kind == "command" for record, _ in command.events):
+            journal.mark_pending(PendingRender.RELATED)
+        return result, command
+
+    def publish(self, *, ordinary: bool, insist: bool = False) -> None:
+        """Under the lock: bring the files up to date. The journal already holds the command, so this only warns."""
+        from gsd_journal.engine.core.publishing import Publisher
+
+        try:
+            with self._explaining_sqlite(), self.journal.database.transaction(durable=False):
+                Publisher(self.journal, self.preferences.policy()).publish(ordinary=ordinary, insist=insist)
+        except Refusal as refusal:
+            self.notify(f"The command is recorded, but the files are not up to date: {refusal.__cause__ or refusal}")
+
+    def _explaining_sqlite(self) -> AbstractContextManager[None]:
+        return explained(self.dirs.database, lambda: self._journal.database if self._journal else None)

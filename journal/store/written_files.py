@@ -1,0 +1,45 @@
+"""What this clone last wrote to each document. Paths are relative to `.gsd/`."""
+
+from typing import NamedTuple
+
+from gsd_journal.journal.store.database import Database
+
+
+class WrittenFile(NamedTuple):
+    path: str
+    owner: str | None
+    role: str | None
+    """The two are the document's slot. A file that no slot has any longer has neither."""
+    digest: str
+    stat: str
+
+
+class WrittenFiles:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[WrittenFile]:
+        return list(map(WrittenFile._make, self._database.execute("SELECT * FROM files")))
+
+    def get(self, path: str) -> WrittenFile | None:
+        storable = path.encode(errors="replace").decode()
+        row = self._database.execute("SELECT * FROM files WHERE path = ?", (storable,)).fetchone()
+        return WrittenFile._make(row) if row else None
+
+    def digest_of(self, path: str) -> str | None:
+        return file.digest if (file := self.get(path)) else None
+
+    def put(self, file: WrittenFile) -> None:
+        self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", file)
+
+    def paths_of(self, slot: tuple[str | None, str | None]) -> list[str]:
+        return self._database.column("SELECT path FROM files WHERE owner IS ? AND role IS ?", slot)
+
+    def vacate(self, slot: tuple[str, str], keeping: str) -> None:
+        """Take from a slot the paths that it had before it moved to `keeping`."""
+        query = "UPDATE files SET owner = NULL, role = NULL WHERE owner = ? AND role = ? AND path != ?"
+        self._database.execute(query, (*slot, keeping))
+
+    def snapshot(self, stamp: str) -> bytes | None:
+        """What release 1.0 kept of the KNOWLEDGE.md that had this stamp, if it wrote one."""
+        return next(iter(self._database.column("SELECT snapshot FROM stamps WHERE stamp = ?", (stamp,))), None)
