@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -54,11 +55,32 @@ def workspace_at(
     return Workspace(locate(folder), actor, on_notice, on_progress, resume_steps)
 
 
+def _subject(module: str, name: str) -> Any:
+    """An attribute that imports this class of the engine when it is first used, and makes one on the workspace."""
+    return cached_property(lambda self: getattr(import_module(f"gsd_journal.engine.{module}"), name)(self._workspace))
+
+
 class Project:
     """The project that a folder is in. A method either does all that it says or raises `Refusal`.
 
     It may be kept open: every call first takes in what other processes, git and editors have done.
     """
+
+    milestones: "Milestones" = _subject("plan.milestones", "Milestones")
+    slices: "Slices" = _subject("plan.slices", "Slices")
+    tasks: "Tasks" = _subject("plan.tasks", "Tasks")
+    decisions: "Decisions" = _subject("records.registers", "Decisions")
+    requirements: "Requirements" = _subject("records.registers", "Requirements")
+    knowledge: "KnowledgeBase" = _subject("records.registers", "KnowledgeBase")
+    documents: "Documents" = _subject("records.registers", "Documents")
+    history: "History" = _subject("history.api", "History")
+    worktrees: "Worktrees" = _subject("git.api", "Worktrees")
+    migration: "Migration" = _subject("migration.api", "Migration")
+    reports: "Reports" = _subject("records.reports", "Reports")
+    codebase: "Codebase" = _subject("records.codebase", "Codebase")
+    agents: "Agents" = _subject("runs.api", "Agents")
+    parallel: "Parallel" = _subject("parallel.api", "Parallel")
+    workflow: "Workflow" = _subject("plan.workflow", "Workflow")
 
     def __init__(
         self,
@@ -227,96 +249,6 @@ class Project:
         from gsd_journal.engine.core.server_commands import move
 
         return move(self._workspace, destination)
-
-    @cached_property
-    def milestones(self) -> "Milestones":
-        from gsd_journal.engine.plan.milestones import Milestones
-
-        return Milestones(self._workspace)
-
-    @cached_property
-    def slices(self) -> "Slices":
-        from gsd_journal.engine.plan.slices import Slices
-
-        return Slices(self._workspace)
-
-    @cached_property
-    def tasks(self) -> "Tasks":
-        from gsd_journal.engine.plan.tasks import Tasks
-
-        return Tasks(self._workspace)
-
-    @cached_property
-    def decisions(self) -> "Decisions":
-        from gsd_journal.engine.records.registers import Decisions
-
-        return Decisions(self._workspace)
-
-    @cached_property
-    def requirements(self) -> "Requirements":
-        from gsd_journal.engine.records.registers import Requirements
-
-        return Requirements(self._workspace)
-
-    @cached_property
-    def knowledge(self) -> "KnowledgeBase":
-        from gsd_journal.engine.records.registers import KnowledgeBase
-
-        return KnowledgeBase(self._workspace)
-
-    @cached_property
-    def documents(self) -> "Documents":
-        from gsd_journal.engine.records.registers import Documents
-
-        return Documents(self._workspace)
-
-    @cached_property
-    def history(self) -> "History":
-        from gsd_journal.engine.history.api import History
-
-        return History(self._workspace)
-
-    @cached_property
-    def worktrees(self) -> "Worktrees":
-        from gsd_journal.engine.git.api import Worktrees
-
-        return Worktrees(self._workspace)
-
-    @cached_property
-    def migration(self) -> "Migration":
-        from gsd_journal.engine.migration.api import Migration
-
-        return Migration(self._workspace)
-
-    @cached_property
-    def reports(self) -> "Reports":
-        from gsd_journal.engine.records.reports import Reports
-
-        return Reports(self._workspace)
-
-    @cached_property
-    def codebase(self) -> "Codebase":
-        from gsd_journal.engine.records.codebase import Codebase
-
-        return Codebase(self._workspace)
-
-    @cached_property
-    def agents(self) -> "Agents":
-        from gsd_journal.engine.runs.api import Agents
-
-        return Agents(self._workspace)
-
-    @cached_property
-    def parallel(self) -> "Parallel":
-        from gsd_journal.engine.parallel.api import Parallel
-
-        return Parallel(self._workspace)
-
-    @cached_property
-    def workflow(self) -> "Workflow":
-        from gsd_journal.engine.plan.workflow import Workflow
-
-        return Workflow(self._workspace)
 
     def _state(self, at: "When") -> AbstractContextManager[State]:
         if at is None:

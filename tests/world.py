@@ -7,7 +7,7 @@ from gsd_journal.domain.core.event import Context
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.plan import whole_plan
-from gsd_journal.journal.store.appending import Command, Store
+from gsd_journal.journal.store.appending import Command
 from gsd_journal.journal.store.database import Database
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.views.current import Views
@@ -17,8 +17,8 @@ class World:
     def __init__(self, plan=None):
         self.database = Database(":memory:")
         self.state = Views(self.database)
-        self.store = Store(self.state, Log(self.database))
-        self.store.log.recorder.create_table()
+        self.log = Log(self.database)
+        self.log.recorder.create_table()
         self.database.execute("CREATE TABLE unsent (position)")
         self.state.reset()
         self.actor, self.now, self.notices, self.uids = "one", "2026-01-01T12:00:00.000Z", [], count(1)
@@ -34,7 +34,7 @@ class World:
     def when(self, rule, *arguments, **options):
         """Run a rule, and give its events as "type address"."""
         with self.database.transaction():
-            command = Command(self.store, "world", self.actor, self.now)
+            command = Command(self.state, self.log, "world", self.actor, self.now)
             context = Context(self.state, self.actor, self.now, lambda: f"u{next(self.uids)}", self.notices.append)
             for fact in rule(context, *arguments, **options):
                 command.append(fact)

@@ -50,7 +50,7 @@ class RenderedFiles:
         return files.read(f"{self.dirs.gsd}/{path}")
 
     def last_digest(self, path: str) -> str | None:
-        return self.written.digest_of(path)
+        return file.digest if (file := self.written.get(path)) else None
 
     def write(self, path: str, text: str, slot: tuple[str | None, str | None], *, insist: bool = False) -> None:
         """Make the file hold `text`.

@@ -57,12 +57,12 @@ def take_in_events(journal: Journal) -> None:
     if _views_behind(journal):
         replay_views(journal)
     with suppress(OSError):  # the next command tries again
-        spare_sync.level(journal)
+        spare_sync.restore(journal)
     with journal.database.transaction():
         before, now = journal.database.get_meta("signs") or "", git_fingerprint(journal)
         tips = {stream: journal.log.last_version(stream) for stream in journal.streams()}
         names = journal.copy.unread() if now != before or journal.copy.mended() else []
-        arrived = journal.copy.read(names, journal.store, journal.progress) if names else Arrived()
+        arrived = journal.copy.read(names, journal.views, journal.progress) if names else Arrived()
         if continued := [stream for stream, tip in tips.items() if journal.log.last_version(stream) != tip]:
             journal.leave_stream(disowning=continued)  # by a copy of this clone, or by a forger
         moved = _moves_of_git(journal, before.split()[1:], now.split()[1:])

@@ -3,18 +3,16 @@
 import os
 from contextlib import suppress
 
-from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.preferences.model import Preferences
+from gsd_journal.engine.core import server_consent
 from gsd_journal.engine.core.open_journal import Journal
 
 _LINK = "link"
 
 
-def settle_in(journal: Journal, preferences: Preferences) -> None:
-    from gsd_journal.adapters.disk import scaffold
-    from gsd_journal.engine.core import server_consent
-
+def set_up_clone(journal: Journal, preferences: Preferences) -> None:
     dirs = journal.dirs
     with suppress(OSError):  # in a sandbox, which leaves this to a later command
         server_consent.take_over_from_release_1_0(journal, preferences.journal.url)

@@ -28,7 +28,7 @@ def edited(journal: Journal) -> bool:
         data = files.read(f"{journal.dirs.gsd}/{path}", limits.DOCUMENT + 1) or b""
     except OSError:
         return False
-    return bool(data.strip()) and digest(data) != journal.written.digest_of(path)
+    return bool(data.strip()) and digest(data) != journal.rendered_files().last_digest(path)
 
 
 def vanished(journal: Journal) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +18,6 @@ from gsd_journal.journal.views.current import Views
 
 if TYPE_CHECKING:
     from gsd_journal.journal.postgres.server import Server
-    from gsd_journal.journal.store.appending import Store
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
@@ -46,12 +44,6 @@ class Journal:
         with files.temporary_folder(dirs.runtime) as folder:  # so that its place never holds half a database
             Database.create(folder / "new.db", lambda new: Log(new).recorder.create_table())
             files.move(folder / "new.db", files.real(dirs.database))
-
-    @cached_property
-    def store(self) -> "Store":
-        from gsd_journal.journal.store.appending import Store  # loads eventsourcing, which a read can do without
-
-        return Store(self.views, self.log)
 
     def rendered_files(self) -> RenderedFiles:
         return RenderedFiles(self.dirs, self.database, self.notify)

@@ -135,7 +135,7 @@ def _fetch(journal: Journal, server: "Server") -> list[int]:
         updater = ViewUpdater(journal.views, journal.log)
         for page in server.pages(rows):
             vetted = _vetted(journal.log, server, page)
-            journal.store.take_in(vetted.new, updater)
+            updater.take_in(vetted.new)
             unshared -= set(vetted.held.values())
             unrelated = unrelated and not vetted.held
         if unrelated:

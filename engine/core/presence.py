@@ -7,7 +7,9 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs, rule_against_journal
+from gsd_journal.adapters.git.queries import ask, paths
 from gsd_journal.domain.core.errors import NoProject, Refusal, Run, Unavailable
+from gsd_journal.engine.core.clone_setup import lost_link
 from gsd_journal.journal.store.database import Damaged, NotOurs, require_ours
 
 
@@ -89,9 +91,6 @@ def sparse(dirs: ProjectDirs) -> Refusal:
 
 def _elsewhere(dirs: ProjectDirs) -> Refusal | None:
     """Why the project of this folder is not in it, if there is a reason."""
-    from gsd_journal.adapters.git.queries import ask
-    from gsd_journal.engine.core.clone_setup import lost_link
-
     git_directory = not dirs.top and {"HEAD", "objects", "refs"} <= set(files.names(dirs.root))
     if git_directory or ask(dirs.root, "rev-parse", "--is-bare-repository") == "true\n":
         return NoProject(
@@ -107,8 +106,6 @@ def _elsewhere(dirs: ProjectDirs) -> Refusal | None:
 
 def _in_head(dirs: ProjectDirs) -> Refusal | None:
     """The last commit may hold a project, here or on the way to the caller's folder, whose files are not there."""
-    from gsd_journal.adapters.git.queries import ask, paths
-
     for folder in dict.fromkeys((*dirs.way_up(), dirs.checkout, dirs.root)):
         held = paths(folder / ".gsd", "ls-tree", "-r", "--name-only", "HEAD") or ()
         vital = [path for path in held if path.startswith("journal/events/") or path.lower() == "preferences.md"]

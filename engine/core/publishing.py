@@ -50,7 +50,7 @@ class Publisher:
             return
         if behind and not (ordinary or fresh):
             # Documents of another branch's work, or a stash's, would stop git from going back to it.
-            journal.store.set_rendered(head)
+            journal.log.recorder.set_rendered(head)
             journal.set_pending(journal.pending.put_off())
         # With part of the journal refused, a read would only take that part out of the committed documents.
         elif ordinary or not journal.copy.refused():
@@ -58,7 +58,7 @@ class Publisher:
             self._documents(checkpoint, due, insist)
             if not self.failures:
                 if head > checkpoint:
-                    journal.store.set_rendered(head)
+                    journal.log.recorder.set_rendered(head)
                 if due:
                     journal.set_pending(journal.pending & ~due)
         self._attempt(self.files.write_untracked, "STATE.md", state_md.render(journal.views, self.policy))

@@ -26,7 +26,7 @@ def keep(journal: Journal) -> None:
             spare.append((line for _, line in journal.log.lines(last.position)), new)
 
 
-def level(journal: Journal) -> None:
+def restore(journal: Journal) -> None:
     """Under the lock, with the views current: bring back what only the spare copy has."""
     if journal.dirs.staged_database:
         return
@@ -40,19 +40,19 @@ def level(journal: Journal) -> None:
         from gsd_journal.journal.sync import salvage
 
         with journal.database.transaction():
-            salvage.take_in(journal.store, spare.lines())
+            salvage.take_in(journal.views, journal.log, spare.lines())
             journal.leave_stream()  # this database is a new or an old one, and may not have been the last to write
             if last.place == _place(journal, spare):
                 journal.claim_streams(last.streams)
             journal.mark_pending(PendingRender.EVERYTHING)
             if journal.dirs.has_events():  # then what the checkout lacks is another branch's, and not unwritten
-                journal.store.set_rendered(journal.log.last_visible())
+                journal.log.recorder.set_rendered(journal.log.last_visible())
         held = set(map(checksum, spare.lines()))
         spare.append((line for _, line in journal.log.lines() if checksum(line) not in held), _bookmark(journal, spare))
 
 
 def in_step(journal: Journal) -> bool:
-    """Whether `level` has nothing to do."""
+    """Whether `restore` has nothing to do."""
     try:
         with journal.dirs.own.lasting(SPARE, create=False) as descriptor:
             last = SpareCopy(descriptor).bookmark()
@@ -66,7 +66,7 @@ def take_from(journal: Journal, database: Path) -> None:
     from gsd_journal.journal.sync import salvage
 
     with _copy_of(database) as salvaged, journal.database.transaction():
-        salvage.take_in(journal.store, salvaged.lines())
+        salvage.take_in(journal.views, journal.log, salvaged.lines())
 
 
 def _take_from_tracked_database(journal: Journal) -> None:

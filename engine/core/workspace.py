@@ -25,6 +25,8 @@ WRITER_WAIT, READER_WAIT = 30, 5
 
 
 class Workspace(Writer):
+    """A project's journal: opened when it is first needed, locked for a write, and caught up before each use."""
+
     def __init__(
         self,
         dirs: ProjectDirs,
@@ -95,12 +97,12 @@ class Workspace(Writer):
         """One consistent state, with whatever has happened outside taken in. A read runs no git step."""
         with self._mutex, self._explaining():
             nested = self._journal and self._journal.database.connection.in_transaction
-            if self._lock < 0 and not nested and not self._current():
+            if self._lock < 0 and not nested and not self._up_to_date():
                 try:
                     with self._explaining(), self.locked(READER_WAIT):
                         self.catch_up()
                 except Refusal as refusal:
-                    usable = self._journal and not isinstance(refusal, Damaged | TooNew) and self._founded()
+                    usable = self._journal and not isinstance(refusal, Damaged | TooNew) and self._holds_project()
                     if not usable:
                         raise
                     self.notify(f"This may be out of date. {refusal}")
@@ -156,7 +158,7 @@ class Workspace(Writer):
 
     def catch_up(self, *, writing: bool = False, render: bool = True) -> None:
         """Under the lock: take in events from elsewhere and hand-edited Rules, and finish an interrupted render."""
-        from gsd_journal.engine.core import presence, spare_sync
+        from gsd_journal.engine.core import spare_sync
 
         journal, url = self.journal, self.preferences.journal_url
         with journal.database.transaction(write=False):
@@ -172,10 +174,12 @@ class Workspace(Writer):
             behind |= postgres_sync.synchronise(
                 journal, self.preferences, url, writing=writing, sending=not self._only_looking
             )
-        if self.founding and not self._founded():
+        if self.founding and not self._holds_project():
             return
-        if not self._founded():
-            raise presence.absence(self.dirs)
+        if not self._holds_project():
+            from gsd_journal.engine.core.presence import absence
+
+            raise absence(self.dirs)
         if self._only_looking:
             return
         if behind:
@@ -222,9 +226,9 @@ class Workspace(Writer):
             Journal.create(dirs)
             self._open()
         if lost or not dirs.own.in_place():
-            from gsd_journal.engine.core.clone_setup import settle_in
+            from gsd_journal.engine.core.clone_setup import set_up_clone
 
-            settle_in(self.journal, self.preferences)
+            set_up_clone(self.journal, self.preferences)
 
     def _keep_spare_copy(self) -> None:
         from gsd_journal.engine.core import spare_sync
@@ -241,14 +245,14 @@ class Workspace(Writer):
                 "git clean would lose what was recorded."
             )
 
-    def _current(self) -> bool:
+    def _up_to_date(self) -> bool:
         own = self.dirs.own
         if own.left_out() or not (self._open() and own.in_place()) or self.preferences.journal_url:
             return False
         with self.journal.database.transaction(write=False):
-            return not catch_up.behind(self.journal) and self._founded() and not self._worktree_edited()
+            return not catch_up.behind(self.journal) and self._holds_project() and not self._worktree_edited()
 
-    def _founded(self) -> bool:
+    def _holds_project(self) -> bool:
         """Whether the journal holds a project, if only in files that were refused."""
         journal = self.journal
         return journal.views.usable() and bool(
@@ -257,9 +261,11 @@ class Workspace(Writer):
 
     def _require_project(self) -> None:
         """Refuse before anything is created in a folder that is not ours."""
+        dirs = self.dirs
+        if not (dirs.own.left_out() or dirs.own.displaced()) and self._open():
+            return
         from gsd_journal.engine.core import presence
 
-        dirs = self.dirs
         presence.require_whole(dirs)
         presence.require_own_files(dirs)
         if self._open() or self._expected or self.founding or presence.has_journal(dirs) or presence.cleaned_away(dirs):
@@ -276,6 +282,8 @@ class Workspace(Writer):
         try:
             with self._explaining_sqlite():
                 yield
+        except Refusal:  # a refused link is an OSError too
+            raise
         except OSError as error:
             place = error.filename or self.dirs.gsd
             raise Unavailable(f"{place}: {error.strerror}. Put that right, and try again.") from error

@@ -105,7 +105,7 @@ class Writer:
 
             rule = confined(rule, os.environ.get("GSD_UNIT", ""))
         journal, time = self.journal, now()
-        command = Command(journal.store, journal.writable_stream(self._lock), self.actor, time)
+        command = Command(journal.views, journal.log, journal.writable_stream(self._lock), self.actor, time)
         try:
             deciding = rule(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
             while True:

@@ -28,7 +28,8 @@ def examine(workspace: Workspace) -> list[Finding]:
         try:
             with workspace.reading():
                 require_sound(workspace.journal.database)
-                findings = list(_views(workspace.journal))
+                stale = Finding("views", "The views differ from a replay of the journal.", "gsd replay")
+                findings = [stale] if differs_from_replay(workspace.journal.log) else []
             with workspace.locked():  # so that no command is caught between its events and its files
                 workspace.catch_up()
                 findings += [*_travelling_copy(workspace.journal), *document_checks.findings(workspace)]
@@ -70,11 +71,6 @@ def _travelling_copy(journal: Journal) -> Iterator[Finding]:
         if name in journal.copy.too_new():
             cure = "upgrade gsd-journal"
         yield Finding("journal", f"{path} is refused: {problem}", cure)
-
-
-def _views(journal: Journal) -> Iterator[Finding]:
-    if differs_from_replay(journal.log):
-        yield Finding("views", "The views differ from a replay of the journal.", "gsd replay")
 
 
 def _plan(views: Views) -> Iterator[Finding]:

@@ -56,17 +56,17 @@ class History:
         """What `log` gives, read as it is asked for, so that a long history is never held whole."""
         workspace = self._workspace
         with workspace.reading():
-            journal, wanted = workspace.journal, _filter(id, since, until, type, actor)
-            found = log.positions(journal, wanted, last=_checked(limit))
-            if wanted.types and not found and not log.positions(journal, log.Filter(types=wanted.types), last=1):
-                workspace.notify(
-                    f"No event here has that type. The types are: {', '.join(journal.log.distinct('type'))}."
-                )
-            page = log.told(journal, positions=found[:_PAGE])
+            journal, last = workspace.journal, _checked(limit)
+            wanted = log.matching(journal, id, since, until, type, actor)
+            found = journal.log.positions(last=last, **wanted)
+            if "types" in wanted and not found and not journal.log.positions(types=wanted["types"], last=1):
+                known = ", ".join(journal.log.distinct("type"))
+                workspace.notify(f"No event here has that type. The types are: {known}.")
+            page = log.entries(journal, positions=found[:_PAGE])
         yield from page
         for start in range(_PAGE, len(found), _PAGE):
             with workspace.reading():
-                page = log.told(workspace.journal, positions=found[start : start + _PAGE])
+                page = log.entries(workspace.journal, positions=found[start : start + _PAGE])
             yield from page
 
     def follow(
@@ -81,17 +81,19 @@ class History:
     ) -> Iterator[list[LogEntry]]:
         """What `log` gives, and then each batch of new events, from any process or a pull, until `stop` is set."""
         workspace, stop = self._workspace, stop or Event()
-        wanted = _filter(id, since, None, type, actor)
         with workspace.reading():
-            batch = log.entries(workspace.journal, wanted, last=_checked(limit))
-            seen, file = workspace.journal.log.head(), workspace.journal.database.identity
+            journal, last = workspace.journal, _checked(limit)
+            batch = log.entries(journal, last=last, **log.matching(journal, id, since, None, type, actor))
+            seen, file = journal.log.head(), journal.database.identity
         yield batch
         while not stop.wait(_POLL_SECONDS):
             try:
                 with workspace.reading():
                     journal = workspace.journal
-                    fresh = journal.log.head() > seen and journal.database.identity == file
-                    batch = log.entries(journal, wanted._replace(since=None), after=seen) if fresh else []
+                    batch = []
+                    if journal.log.head() > seen and journal.database.identity == file:
+                        wanted = log.matching(journal, id, types=type, actor=actor) | {"after": seen}
+                        batch = log.entries(journal, **wanted)
                     seen, file = journal.log.head(), journal.database.identity
             except Refusal as refusal:  # such as preferences caught in the middle of an edit
                 workspace.notify(str(refusal))
@@ -128,10 +130,6 @@ class History:
         from gsd_journal.engine.history.search import search
 
         return search(self._workspace, query, [kind] if isinstance(kind, str) else kind, _checked(limit) or 0)
-
-
-def _filter(id: str | None, since: When, until: When, type: str | Sequence[str], actor: str | None) -> log.Filter:
-    return log.Filter(id, since, until, [type] if isinstance(type, str) else type, actor)
 
 
 def _checked(limit: int | None) -> int | None:

@@ -1,7 +1,7 @@
 """The log: choosing events, and giving each with its item's present name and a line to read."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import missing
@@ -32,42 +32,37 @@ class LogEntry(TypedDict):
     undone: bool
 
 
-class Filter(NamedTuple):
-    id: str | None = None
-    since: When = None
-    until: When = None
-    types: Sequence[str] = ()
-    actor: str | None = None
-
-
-def entries(journal: Journal, wanted: Filter, *, last: int | None = None, after: int = 0) -> list[LogEntry]:
-    return told(journal, positions=positions(journal, wanted, last=last, after=after))
-
-
-def positions(journal: Journal, wanted: Filter, *, last: int | None = None, after: int = 0) -> list[int]:
-    conditions = EventFilter() if wanted.id is None else _about(journal, wanted.id)
-    conditions["after"] = after
-    if wanted.since is not None or wanted.until is not None:
+def matching(
+    journal: Journal,
+    id: str | None = None,
+    since: When = None,
+    until: When = None,
+    types: str | Sequence[str] = (),
+    actor: str | None = None,
+) -> EventFilter:
+    """The journal's filter for what a user asks of the log."""
+    wanted = EventFilter() if id is None else _about(journal, id)
+    if since is not None or until is not None:
         from gsd_journal.engine.history.when import bound
 
-        if wanted.since is not None:
-            conditions["positions"] = bound(journal, wanted.since, upper=False).later
-        if wanted.until is not None:
-            conditions["except_positions"] = bound(journal, wanted.until, upper=True).later
-    if wanted.types:
-        names = [_storable(name).strip().lower() for each in wanted.types for name in each.split(",")]
-        conditions["types"] = [pattern for name in names for pattern in (name, f"{name}.*", f"*.{name}")]
-    if wanted.actor is not None:
-        conditions["actor"] = _storable(wanted.actor)
-    return journal.log.positions(last=-1 if last is None else last, **conditions)
+        if since is not None:
+            wanted["positions"] = bound(journal, since, upper=False).later
+        if until is not None:
+            wanted["except_positions"] = bound(journal, until, upper=True).later
+    if given := [types] if isinstance(types, str) else types:
+        names = [_storable(name).strip().lower() for each in given for name in each.split(",")]
+        wanted["types"] = [pattern for name in names for pattern in (name, f"{name}.*", f"*.{name}")]
+    if actor is not None:
+        wanted["actor"] = _storable(actor)
+    return wanted
 
 
 def own_entries(journal: Journal, item: Item) -> list[LogEntry]:
     """An item's events and their undos, without those of the items under it."""
-    return told(journal, items=_with_undone_commands(journal, [item.uid]))
+    return entries(journal, items=_with_undone_commands(journal, [item.uid]))
 
 
-def told(journal: Journal, **wanted: Unpack[EventFilter]) -> list[LogEntry]:
+def entries(journal: Journal, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> list[LogEntry]:
     undoings = journal.log.undoings()
     state, undone = journal.views, set(journal.log.positions(commands=undone_commands(undoings), quiet=False))
     return [
@@ -83,7 +78,7 @@ def told(journal: Journal, **wanted: Unpack[EventFilter]) -> list[LogEntry]:
             text=_undoing(journal, undoings, record) if record.kind == "command" else sentence(state, record),
             undone=position in undone,
         )
-        for position, record in journal.log.select(**wanted).items()
+        for position, record in journal.log.select(last=last, **wanted).items()
     ]
 
 

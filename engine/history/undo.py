@@ -56,9 +56,9 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
             )
         _refuse_if_only_quiet(context, journal, target, candidates)
         yield from undo(context, _Ledger(journal), target)
-        [entry] = log.told(journal, positions=[journal.log.folded()])
+        [entry] = log.entries(journal, last=1)
         original, redone = log.origin(journal.log.undoings(), target)
-        events = log.told(journal, command=original, quiet=False)
+        events = log.entries(journal, command=original, quiet=False)
         if any(event["undone"] == redone for event in events):
             context.notify(
                 f"Another undo decides what becomes of {original[:8]}. To find it, run: gsd log --type undone"

@@ -66,7 +66,7 @@ def _revision(journal: Journal, revision: str) -> Moment | None:
     foreign: dict[str, Envelope] = {}
     for name, object_id in files.items():
         # A journal file never changes, so one that the checkout has need not be read again.
-        if (known := journal.copy.positions_in(name)) is not None:
+        if name.isprintable() and (known := journal.copy.positions_in(name)) is not None:
             later.difference_update(known)
         elif name.endswith(".jsonl"):
             for record in _records(revisions.content(folder, object_id), f"{_EVENTS}/{name} in {revision}"):

@@ -22,6 +22,7 @@ from gsd_journal.engine.history import log
 from gsd_journal.engine.history.search import indexed
 from gsd_journal.journal.views.mentions import Bearing, Mentions
 
+StoryKind = Literal[ItemKind, "path"]
 _MOST_ARGUMENTS = 2000
 _HOW: tuple[Bearing, ...] = ("planned", "input", "changed", "committed")
 
@@ -49,7 +50,7 @@ class StoryCommit(TypedDict):
 class Story(TypedDict):
     id: str
     """The item's id, or the path from the project's root."""
-    kind: Literal[ItemKind, "path"]
+    kind: StoryKind
     title: str
     units: list[Involved]
     """In the plan's order, each after its milestone and slice."""
@@ -194,12 +195,7 @@ class _StoryBuilder:
         return commits
 
     def _story(
-        self,
-        id: str,
-        kind: Literal[ItemKind, "path"],
-        title: str,
-        commits: list[StoryCommit],
-        events: list[log.LogEntry],
+        self, id: str, kind: StoryKind, title: str, commits: list[StoryCommit], events: list[log.LogEntry]
     ) -> Story:
         state = self.state
         units = units_of(state, self.units)

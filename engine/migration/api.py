@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import Literal
 
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.migration.apply import migrate
 from gsd_journal.engine.migration.import_file import ImportResult, import_file
-from gsd_journal.engine.migration.preview import MigrationResult
+from gsd_journal.engine.migration.preview import MigrationResult, Source
 
 __all__ = ["ImportResult", "Migration", "MigrationResult"]
 
@@ -20,7 +19,7 @@ class Migration:
         self,
         path: str | PathLike[str] | None = None,
         *,
-        source: Literal["gsd", "planning"] | None = None,
+        source: Source | None = None,
         dry_run: bool = False,
         approve: Callable[[MigrationResult], object] | None = None,
     ) -> MigrationResult:

@@ -44,7 +44,7 @@ _WHOLE = "migrate-*.db"
 def migrate(
     workspace: Workspace,
     path: str | os.PathLike[str] | None,
-    source: str | None,
+    source: preview.Source | None,
     dry_run: bool,
     approve: Callable[[MigrationResult], object] | None,
 ) -> MigrationResult:

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from gsd_journal.adapters.disk import formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -28,6 +28,7 @@ from gsd_journal.journal.views.current import Views
 from gsd_journal.projections.documents import knowledge_reader
 from gsd_journal.projections.markdown.markup import normalise
 
+Source = Literal["gsd", "planning"]
 _OURS = ("gsd.db", ".gitattributes", "runtime/", *formatter_ignores.SETTINGS)
 
 
@@ -108,7 +109,7 @@ def _entries(paper: FoundDocument | None) -> list[knowledge_reader.KnowledgeEntr
 
 
 def make(
-    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: str | None, state: Views | None, pi: bool
+    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: Source | None, state: Views | None, pi: bool
 ) -> MigrationPlan:
     """`state` is the journal that the project has already, and `pi` says that its `gsd.db` is GSD Pi's."""
     came = origin(state) if state else None
@@ -164,9 +165,11 @@ def make(
     return plan
 
 
-def _locate(dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: str | None) -> tuple[Path, str | None]:
+def _locate(
+    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: Source | None
+) -> tuple[Path, Source | None]:
     if choice is not None:
-        one_of(choice, ("gsd", "planning"), "source")
+        one_of(choice, get_args(Source), "source")
     if path is None:
         nearest = dirs.nearest(".planning") if choice != "gsd" else None
         return nearest if nearest and nearest != dirs.checkout else dirs.root, choice
@@ -174,7 +177,7 @@ def _locate(dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: str 
     if not given.is_dir():
         raise Invalid(f"{path} is not a folder. Give a project's folder, or its .gsd/ or .planning/.")
     if given.name in (".gsd", ".planning"):
-        return given.parent.resolve(), choice or given.name[1:]
+        return given.parent.resolve(), choice or ("gsd" if given.name == ".gsd" else "planning")
     return given.resolve(), choice
 
 
@@ -196,7 +199,7 @@ def _read(
     plan: MigrationPlan,
     source: Path,
     loaded: load_folder.LoadedFolder,
-    choice: str,
+    choice: Source,
     database: bool,
     state: Views | None,
 ) -> None:

@@ -15,6 +15,8 @@ APPLICATION_ID = b"GSDJ"
 WAIT_SECONDS = 10
 OLDEST_SQLITE = (3, 35)
 """The first with `RETURNING`, and with an upsert that names no column."""
+FILES = "files"
+"""The name under which the recorder tracks how far the files have followed the journal."""
 SqliteError = sqlite3.DatabaseError
 
 # Beside the events and the views: what this clone knows of itself and of its checkout. A replay keeps these.

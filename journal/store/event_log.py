@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import decode
-from gsd_journal.journal.store.database import Database
+from gsd_journal.journal.store.database import FILES, Database
 
 if TYPE_CHECKING:
-    from eventsourcing.sqlite import SQLiteProcessRecorder
+    from gsd_journal.journal.store.recorder import Recorder
 
-FILES = "files"
-"""The name under which the recorder tracks how far the files have followed the journal."""
 _PAGE = 2000
 _LIST = "(SELECT value FROM json_each(?))"
 _UNDO = "type = 'command.undone'"
@@ -46,10 +44,10 @@ class Log:
         self.database = database
 
     @cached_property
-    def recorder(self) -> "SQLiteProcessRecorder":
-        from gsd_journal.journal.store.recorder import recorder_of
+    def recorder(self) -> "Recorder":
+        from gsd_journal.journal.store.recorder import Recorder
 
-        return recorder_of(self.database)
+        return Recorder(self.database)
 
     def head(self) -> int:
         return self.database.value("SELECT max(rowid) FROM stored_events") or 0
@@ -76,14 +74,14 @@ class Log:
         query = f"SELECT state FROM stored_events WHERE rowid IN {_LIST} ORDER BY rowid"
         return self.database.column(query, (json.dumps(list(positions)),))
 
-    def select(self, *, last: int = -1, **wanted: Unpack[EventFilter]) -> dict[int, Envelope]:
+    def select(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> dict[int, Envelope]:
         """The events by position, oldest first; with `last`, only the latest."""
         return self._select(*_as_sql(wanted), last)
 
-    def positions(self, *, last: int = -1, **wanted: Unpack[EventFilter]) -> list[int]:
+    def positions(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> list[int]:
         where, parameters = _as_sql(wanted)
         query = f"SELECT position FROM view_events WHERE {where} ORDER BY position DESC LIMIT ?"
-        return self.database.column(query, (*parameters, last))[::-1]
+        return self.database.column(query, (*parameters, -1 if last is None else last))[::-1]
 
     def distinct(self, field: Literal["item", "command", "type"], **wanted: Unpack[EventFilter]) -> list[str]:
         where, parameters = _as_sql(wanted)
@@ -93,7 +91,7 @@ class Log:
         return in_fold_order(self.select(item=uid).values())
 
     def undos(self) -> dict[int, Envelope]:
-        return self._select(_UNDO, [], -1)
+        return self._select(_UNDO, [], None)
 
     def undoings(self) -> dict[str, str]:
         """Each undo command with the command that it takes back, in fold order."""
@@ -125,10 +123,10 @@ class Log:
             GROUP BY command ORDER BY 1 DESC LIMIT ?"""
         return self.database.column(query, (json.dumps(items), last))[::-1]
 
-    def _select(self, where: str, parameters: list[object], last: int) -> dict[int, Envelope]:
+    def _select(self, where: str, parameters: list[object], last: int | None) -> dict[int, Envelope]:
         query = f"""SELECT position, state FROM view_events JOIN stored_events ON stored_events.rowid = position
             WHERE {where} ORDER BY position DESC LIMIT ?"""
-        rows = self.database.execute(query, (*parameters, last)).fetchall()
+        rows = self.database.execute(query, (*parameters, -1 if last is None else last)).fetchall()
         return {position: decode(line) for position, line in reversed(rows)}
 
 

@@ -1,14 +1,15 @@
 """The `eventsourcing` recorder, made to work inside the transaction that also updates the views."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from eventsourcing.persistence import OperationalError, StoredEvent
+from eventsourcing.persistence import OperationalError, StoredEvent, Tracking
 from eventsourcing.sqlite import SQLiteCursor, SQLiteDatastore, SQLiteProcessRecorder
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.journal.store.database import Database
+from gsd_journal.journal.store.codec import SealedEvent
+from gsd_journal.journal.store.database import FILES, Database
 
 
 class _SharedDatastore(SQLiteDatastore):
@@ -29,8 +30,20 @@ class _SharedDatastore(SQLiteDatastore):
             raise
 
 
-def recorder_of(database: Database) -> SQLiteProcessRecorder:
-    return SQLiteProcessRecorder(_SharedDatastore(database))
+class Recorder(SQLiteProcessRecorder):
+    def __init__(self, database: Database) -> None:
+        super().__init__(_SharedDatastore(database))
+        self._database = database
+
+    def append(self, events: Sequence[SealedEvent]) -> Sequence[int]:
+        """Store events, as ones that the travelling copy lacks, and give their positions."""
+        positions = self.insert_events([stored(record, line) for record, line in events]) or []
+        self._database.connection.executemany("INSERT INTO unsent VALUES (?)", [(at,) for at in positions])
+        return positions
+
+    def set_rendered(self, position: int) -> None:
+        if position > (self.max_tracking_id(FILES) or 0):
+            self.insert_tracking(Tracking(FILES, position))
 
 
 def stored(record: Envelope, line: bytes) -> StoredEvent:

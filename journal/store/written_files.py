@@ -26,9 +26,6 @@ class WrittenFiles:
         row = self._database.execute("SELECT * FROM files WHERE path = ?", (storable,)).fetchone()
         return WrittenFile._make(row) if row else None
 
-    def digest_of(self, path: str) -> str | None:
-        return file.digest if (file := self.get(path)) else None
-
     def put(self, file: WrittenFile) -> None:
         self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", file)
 

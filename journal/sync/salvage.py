@@ -6,25 +6,26 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from gsd_journal.journal.store.appending import Store
 from gsd_journal.journal.store.codec import SealedEvent, Unreadable, verify
+from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.sync.verification import vet
+from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.updater import ViewUpdater
 
 _PART = 2000
 """How many events are held in memory at once, unless one command has more."""
 
 
-def take_in(store: Store, lines: Iterable[bytes]) -> None:
+def take_in(views: Views, log: Log, lines: Iterable[bytes]) -> None:
     """Store the commands that these lines hold whole. An empty line stands for any that were lost."""
-    updater, size = ViewUpdater(store.views, store.log), 0
+    updater, size = ViewUpdater(views, log), 0
     part: dict[str, list[SealedEvent]] = {}
     torn: set[str] = set()
 
     def store_part() -> None:
-        new = vet(store.log, part).new
+        new = vet(log, part).new
         lacking = torn.intersection(each.record.command for each in new if not each.event.quiet)
-        store.take_in([each for each in new if each.record.command not in lacking], updater)
+        updater.take_in([each for each in new if each.record.command not in lacking])
         part.clear()
 
     for command, whole in _commands(lines):

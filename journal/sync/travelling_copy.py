@@ -11,8 +11,8 @@ from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.sync import event_file
 
 if TYPE_CHECKING:
-    from gsd_journal.journal.store.appending import Store
     from gsd_journal.journal.sync.verification import EventKey
+    from gsd_journal.journal.views.current import Views
     from gsd_journal.journal.views.updater import Progress, Relabelled, ViewUpdater
 
 _PACKED, _PART = 8 * limits.MIB, 2 * limits.MIB
@@ -64,11 +64,11 @@ class TravellingCopy:
             )
         return sorted(present - (known - dropped))
 
-    def read(self, names: Iterable[str], store: "Store", progress: "Progress | None" = None) -> Arrived:
+    def read(self, names: Iterable[str], views: "Views", progress: "Progress | None" = None) -> Arrived:
         """Take in these files, oldest first and a few at a time, so that memory does not grow with the history."""
         from gsd_journal.journal.views.updater import ViewUpdater
 
-        updater, head = ViewUpdater(store.views, self.log), self.log.head()
+        updater, head = ViewUpdater(views, self.log), self.log.head()
         outlines = sorted(map(self._outline, names))
         part: list[str] = []
         missing: list[EventKey] = []
@@ -77,14 +77,14 @@ class TravellingCopy:
             part.append(each.name)
             done, size = done + each.events, size + each.size
             if size >= _PART or each is outlines[-1]:
-                missing += self._read_part(part, store, updater)
+                missing += self._read_part(part, updater)
                 part, size = [], 0
                 if progress:
                     progress(done, total)
         gaps = sum(self.log.find(*key) is None for key in missing)
         return Arrived(self.log.head() - head, gaps, updater.finish())
 
-    def _read_part(self, names: Iterable[str], store: "Store", updater: "ViewUpdater") -> list["EventKey"]:
+    def _read_part(self, names: Iterable[str], updater: "ViewUpdater") -> list["EventKey"]:
         """Give the events that those read here follow, and that are not held yet."""
         from gsd_journal.journal.sync.verification import key, vet
 
@@ -96,7 +96,7 @@ class TravellingCopy:
                 refused[name] = error
         vetted = vet(self.log, sources)
         refused |= vetted.refused
-        positions = store.take_in(vetted.new, updater)
+        positions = updater.take_in(vetted.new)
         placed = vetted.held | {key(new.record): at for new, at in zip(vetted.new, positions, strict=True)}
         for name, records in sources.items():
             if name not in refused:

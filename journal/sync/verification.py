@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.journal.store.appending import Foreign
 from gsd_journal.journal.store.codec import SealedEvent, Unreadable
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.store.upcasting import event_of
+from gsd_journal.journal.views.updater import Foreign
 
 EventKey = tuple[str, int]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import cast
 
-from gsd_journal.domain.core.items import Item, Task, Unit
+from gsd_journal.domain.core.items import Item, ItemKind, Task, Unit
 from gsd_journal.domain.core.labels import number_of, share_out
 from gsd_journal.domain.core.state import LEVELS, ItemRow, T
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
@@ -128,14 +128,14 @@ class StateAtMoment:
                 return may_stand_under(kind, level.kind) and not above.gone and self._is_live_under(above.parent, level)
         return False
 
-    def _labelled(self, kind: str, parent: str) -> dict[str, str]:
+    def _labelled(self, kind: ItemKind, parent: str) -> dict[str, str]:
         if (kind, parent) not in self._labels:
             siblings = sorted(self._family(kind).under.get(parent, ()), key=lambda outline: outline.first_order)
             labels = share_out([outline.requested_label for outline in siblings])
             self._labels[kind, parent] = {each.uid: label for each, label in zip(siblings, labels, strict=True)}
         return self._labels[kind, parent]
 
-    def _family(self, kind: str) -> Family:
+    def _family(self, kind: ItemKind) -> Family:
         if kind not in self._families:
             self._families[kind] = self._refolder.family(kind)
         return self._families[kind]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.fold import fold, undone_commands
-from gsd_journal.domain.core.items import UNITS, Item
+from gsd_journal.domain.core.items import UNITS, Item, ItemKind
 from gsd_journal.journal.store.event_log import Log, in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.views.moment import Moment
@@ -70,7 +70,7 @@ class Refolder:
         records = in_fold_order(records + self._foreign.get(uid, []))
         return fold(None, ((record, event_of(record)) for record in records), self._undone)
 
-    def family(self, kind: str) -> Family:
+    def family(self, kind: ItemKind) -> Family:
         query = """SELECT rank, first_order, uid, parent, requested_label, status,
             iif(live, 0, json_extract(body, '$.gone')), refs
             FROM view_items WHERE kind = ?"""
@@ -95,7 +95,7 @@ class Refolder:
             under[outline.parent].append(outline)
         return Family(outlines, dict(under), relinked)
 
-    def _sort_events(self, kind: str) -> tuple[dict[str, list[_Row]], dict[str, set[str]]]:
+    def _sort_events(self, kind: ItemKind) -> tuple[dict[str, list[_Row]], dict[str, set[str]]]:
         """By item, the events that the moment has, and the types of those in which it differs from now."""
         query = """SELECT item, clock, position, command, type FROM view_events
             WHERE type GLOB ? AND type NOT IN (SELECT value FROM json_each(?))"""

@@ -44,7 +44,7 @@ _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class _Placement(NamedTuple):
-    kind: str
+    kind: ItemKind
     parent: str
     root: str
     live: int
@@ -157,7 +157,7 @@ class Views:
             AND kind = 'task' AND number = ? AND label = ? ORDER BY first_order"""
         return self.database.column(query, (task.uid, number_of(Task, task.label), task.label))
 
-    def sibling_labels(self, kind: str, parent: str) -> list[tuple[str, str, str]]:
+    def sibling_labels(self, kind: ItemKind, parent: str) -> list[tuple[str, str, str]]:
         """The uid, requested label and label of every sibling, gone or not, in fold order."""
         query = "SELECT uid, requested_label, label FROM view_items WHERE kind = ? AND parent = ? ORDER BY first_order"
         return self.database.execute(query, (kind, parent)).fetchall()

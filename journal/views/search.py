@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import Document, Item, Notes
+from gsd_journal.domain.core.items import Document, Item, ItemKind, Notes
 from gsd_journal.journal.views.indexes import Index, prose
 from gsd_journal.journal.views.search_query import GAP, expression, indexable
 
@@ -36,7 +36,7 @@ class TextIndex(Index):
             (item.label if item.prefix else "", indexable(item.title), indexable(prose(item)), item.uid),
         )
 
-    def search(self, query: str, kinds: Sequence[str], limit: int) -> list[Match]:
+    def search(self, query: str, kinds: Sequence[ItemKind], limit: int) -> list[Match]:
         """The best matches. A word in a title counts for more than one in the text."""
         if not (match := expression(query)):
             return []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event
 from gsd_journal.domain.core.fold import fold, undone_commands
-from gsd_journal.domain.core.items import Item, Unit
+from gsd_journal.domain.core.items import Item, ItemKind, Unit
 from gsd_journal.domain.core.labels import share_out
 from gsd_journal.domain.core.state import LEVELS
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
@@ -30,6 +30,14 @@ _COMPARED = (
     "SELECT * FROM view_links ORDER BY 1, 2",
     "SELECT * FROM view_events ORDER BY position",
 )
+
+
+class Foreign(NamedTuple):
+    """An event from elsewhere that has passed every check."""
+
+    record: Envelope
+    event: Event
+    line: bytes
 
 
 class Relabelled(NamedTuple):
@@ -54,7 +62,7 @@ class ViewUpdater:
         """The items with an event that sorts before one they had, which are folded afresh."""
         self._undone: frozenset[str] | None = None
         """While absorbing: the commands that were undone when it began."""
-        self._contested: set[tuple[str, str]] = set()
+        self._contested: set[tuple[ItemKind, str]] = set()
         self._relinked: list[str] = []
         self._checked = True
         self._position = 0
@@ -71,6 +79,14 @@ class ViewUpdater:
         moved = item and self.views.put(item, None if event.quiet else position)
         if isinstance(item, Unit) and (moved or item.ignored):
             self._relinked.append(item.uid)
+
+    def take_in(self, arrivals: Sequence[Foreign]) -> Sequence[int]:
+        """Store and fold events that this clone lacks, and give their positions."""
+        if not arrivals:
+            return []
+        positions = self.log.recorder.append([(each.record, each.line) for each in arrivals])
+        self.absorb((at, each.record, each.event) for at, each in zip(positions, arrivals, strict=True))
+        return positions
 
     def absorb(self, arrivals: Iterable[Arrival]) -> None:
         """Events that may sort anywhere into the past. An item is stored once for many of its events."""

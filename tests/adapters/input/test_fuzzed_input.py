@@ -167,9 +167,9 @@ def test_any_events_from_elsewhere_are_refused_or_fold_and_render(events):
         record = Envelope(name, 1, uid, data, world.now, "other", f"c{number}", f"s{number}", 1, clock, "")
         sources[str(number)] = event_file.parse(event_file.encode([seal(record)[1]]))
     with world.database.transaction():
-        folder = ViewUpdater(world.store.views, world.store.log)
-        world.store.take_in(vet(world.store.log, sources).new, folder)
-        folder.finish()
+        updater = ViewUpdater(world.state, world.log)
+        updater.take_in(vet(world.log, sources).new)
+        updater.finish()
     for item in world.state.changed_after(-1):
         for slot in catalog.affected_or_related(world.state, item):
             page = catalog.render(world.state, slot)
