@@ -2,7 +2,7 @@
 
 import os
 
-from gsd_journal.adapters.preferences.model import file_in
+from gsd_journal.adapters.preferences.preference_files import file_in
 from gsd_journal.adapters.preferences.writer import set_journal_url
 from gsd_journal.domain.core.errors import Run, Unavailable, WrongState
 from gsd_journal.engine.core import server_consent

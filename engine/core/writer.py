@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.preferences import model
+from gsd_journal.adapters.preferences import preference_files
+from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
@@ -39,7 +40,7 @@ class Writer:
         self.dirs, self.progress, self._actor, self._on_notice = dirs, progress, actor, on_notice
         self.notices: list[str] = []
         self._journal: Journal | None = None
-        self._preferences: tuple[str, model.Preferences] | None = None
+        self._preferences: tuple[str, Preferences] | None = None
         self._lock = -1
         """The write lock's descriptor, while it is held."""
 
@@ -53,13 +54,13 @@ class Writer:
         return name.encode(errors="replace").decode()
 
     @property
-    def preferences(self) -> model.Preferences:
-        state = fingerprint(*model.candidates(self.dirs))
+    def preferences(self) -> Preferences:
+        state = fingerprint(*preference_files.candidates(self.dirs))
         if self._preferences is None or self._preferences[0] != state:
             if self.dirs.own.keep_preferences():
                 self.notify("PREFERENCES.md, which git ignores, was gone. It is back as gsd last saw it.")
-                state = fingerprint(*model.candidates(self.dirs))
-            self._preferences = state, model.load(self.dirs)
+                state = fingerprint(*preference_files.candidates(self.dirs))
+            self._preferences = state, preference_files.load(self.dirs)
             for warning in self._preferences[1].warnings:
                 self.notify(warning)
         return self._preferences[1]

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
 
 
-
 def resume(workspace: Workspace, *, retry: bool = False) -> list[str]:
     """Finish this clone's interrupted steps, and say what was done.
 

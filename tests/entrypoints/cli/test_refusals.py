@@ -47,7 +47,7 @@ def texts_outside_a_run(node):
     [
         ("show M009", "not-found", ["gsd status"]),
         ("task complete M001/S01/T02", "wrong-state", ["gsd task skip M001/S01/T01"]),
-        ("task add M001/S01 Copy --id T01", "taken", []),
+        ("task add M001/S01 Copy --id T01", "invalid", []),
         ("worktree path nowhere", "not-found", ["gsd worktree list"]),
     ],
 )
