@@ -1,1 +1,1 @@
-"""Items, events and rules. Pure: no I/O and no clock."""
+"""Items, events and deciders. Pure: no I/O and no clock."""

@@ -22,7 +22,7 @@ def initialise(workspace: Workspace, layout: str | None) -> bool:
     dirs = workspace.dirs
     chosen = None if layout is None else one_of(layout, LAYOUTS, "layout")
 
-    def rule(context: Context) -> Deciding[bool]:
+    def decide(context: Context) -> Deciding[bool]:
         if new := (yield from settings.initialise(context, chosen)):
             yield from codebase.record(context, survey(dirs.checkout, workspace.notify), CodebaseNotes({}, {}))
         return new
@@ -33,7 +33,7 @@ def initialise(workspace: Workspace, layout: str | None) -> bool:
         scaffold.write_preferences(dirs)
         git = workspace.preferences.git  # which also leaves the new file validated for the first read
         scaffold.keep_git_files(dirs, git)
-        new = workspace.write(rule)
+        new = workspace.write(decide)
     if git.commit_docs and not sparse.includes(dirs):
         workspace.notify(str(presence.sparse(dirs)))
     return new

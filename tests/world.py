@@ -31,12 +31,12 @@ class World:
     def plan(self, text, **options):
         return self.when(whole_plan.apply, parse(f"milestones: {text}", "plan"), **options)
 
-    def when(self, rule, *arguments, **options):
-        """Run a rule, and give its events as "type address"."""
+    def when(self, decide, *arguments, **options):
+        """Run a decider, and give its events as "type address"."""
         with self.database.transaction():
             command = Command(self.state, self.log, "world", self.actor, self.now)
             context = Context(self.state, self.actor, self.now, lambda: f"u{next(self.uids)}", self.notices.append)
-            for fact in rule(context, *arguments, **options):
-                command.append(fact)
+            for new in decide(context, *arguments, **options):
+                command.append(new)
             command.finish()
         return [f"{each.type} {address(self.state, self.state.remembered(each.item))}" for each, _ in command.events]

@@ -63,11 +63,11 @@ class NewEvent(NamedTuple):
 
 
 Deciding = Generator[NewEvent, None, R]
-"""A rule at work. Each fact it yields is in the state when it resumes; if it raises, none of them is kept."""
+"""A decider at work. Each event it yields is in the state when it resumes; if it raises, none of them is kept."""
 
 
 class Context(NamedTuple):
-    """All that a rule knows of the world."""
+    """All that a decider knows of the world."""
 
     state: State
     actor: str

@@ -1,7 +1,7 @@
 """Data that is checked as it is made: the base of every event and plan.
 
 A field's annotation holds its constraints, once. pydantic applies them to all that comes from outside. Loading it would
-double the time of a write, so values that a rule makes, and that have exactly their types, pass the same constraints
+double the time of a write, so values that a decider makes, and that have exactly their types, pass the same constraints
 without it. Any other value is still pydantic's to convert or to refuse.
 """
 

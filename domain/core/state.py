@@ -1,4 +1,4 @@
-"""What the rules may ask about a project, and how people's names for items are resolved."""
+"""What a decider may ask about a project, and how people's names for items are resolved."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar

@@ -121,8 +121,8 @@ def require_budget(state: State, budget: Budget, worker: bool) -> None:
         raise reason
 
 
-def confined(rule: "Decider[R]", unit_name: str) -> "Decider[R]":
-    """The rule as an agent may use it while its attempt runs.
+def confined(decide: "Decider[R]", unit_name: str) -> "Decider[R]":
+    """The decider as an agent may use it while its attempt runs.
 
     A slice's planner changes no other unit or document. A task's executor completes no other task, whose checks would
     then never run.
@@ -131,20 +131,20 @@ def confined(rule: "Decider[R]", unit_name: str) -> "Decider[R]":
     def within(context: "Context") -> "Deciding[R]":
         state = context.state
         own = lookup_unit(state, unit_name)
-        deciding = rule(context)
+        deciding = decide(context)
         works = {attempt.work for attempt in running(state, own.uid)} if own else set()
         if own is None or works.isdisjoint((*PLANNERS, "execute-task")):
             return (yield from deciding)
         while True:
             try:
-                fact = next(deciding)
+                new = next(deciding)
             except StopIteration as finished:
                 result: R = finished.value
                 return result
-            yield fact
-            item = state.remembered(fact.uid)
+            yield new
+            item = state.remembered(new.uid)
             if isinstance(own, Task):
-                if isinstance(item, Task) and fact.event.verb == "completed":
+                if isinstance(item, Task) and new.event.verb == "completed":
                     raise WrongState(
                         f"The agent at {address(state, own)} may not complete {address(state, item)}, "
                         "which has a run and checks of its own. Say in your summary what you did of it."

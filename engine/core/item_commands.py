@@ -11,11 +11,11 @@ from gsd_journal.engine.core.workspace import Workspace
 P = ParamSpec("P")
 
 
-def create(workspace: Workspace, rule: Decider[str]) -> str:
-    """Carry out a rule that gives an item's uid, and give the item's id."""
+def create(workspace: Workspace, decide: Decider[str]) -> str:
+    """Carry out a decider that gives an item's uid, and give the item's id."""
 
     def naming(context: Context) -> Deciding[str]:
-        item = context.state.remembered((yield from rule(context)))
+        item = context.state.remembered((yield from decide(context)))
         assert item
         return address(context.state, item)
 
@@ -26,15 +26,15 @@ def act_on(
     workspace: Workspace,
     kind: type[T],
     name: str,
-    rule: Callable[Concatenate[Context, T, P], Deciding[object]],
+    decide: Callable[Concatenate[Context, T, P], Deciding[object]],
     *arguments: P.args,
     **keywords: P.kwargs,
 ) -> str:
-    """Carry out a rule on the item with this name, and give the item's id."""
+    """Carry out a decider on the item with this name, and give the item's id."""
 
     def acting(context: Context) -> Deciding[str]:
         item = find(context.state, kind, name)
-        yield from rule(context, item, *arguments, **keywords)
+        yield from decide(context, item, *arguments, **keywords)
         return item.uid
 
     return create(workspace, acting)

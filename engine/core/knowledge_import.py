@@ -65,7 +65,7 @@ def _if_nothing_is_new(writer: Writer, text: str) -> bool | None:
 def take_in(
     journal: Journal, context: Context, text: str, kinds: Sequence[KnowledgeKind] = ("rule",), **notes: str
 ) -> Deciding[bool]:
-    """The rule that merges a saved text, from this file or any copy of it. It says whether it took in everything."""
+    """The decider that merges a saved text, from this file or any copy of it. It says whether it took in everything."""
 
     def texts() -> dict[tuple[str, str], str]:
         entries = (entry for kind in (Rule, Pattern, Lesson) for entry in journal.views.each(kind, None, gone=True))

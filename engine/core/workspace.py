@@ -110,19 +110,19 @@ class Workspace(Writer):
                 self._warn_of_refused_files()
                 yield self.journal.views
 
-    def execute(self, rule: "Decider[R]", *, dry_run: bool = False) -> R:
+    def execute(self, decide: "Decider[R]", *, dry_run: bool = False) -> R:
         """Carry out one command, and then any git steps that wait."""
-        result = self.write(rule, dry_run=dry_run)
+        result = self.write(decide, dry_run=dry_run)
         if not dry_run and self._lock < 0 and self.has_steps():
             self._resume_steps(self)
         return result
 
-    def write(self, rule: "Decider[R]", *, dry_run: bool = False) -> R:
+    def write(self, decide: "Decider[R]", *, dry_run: bool = False) -> R:
         """Carry out one command, and leave git steps alone."""
         with self.locked():
             self.catch_up(writing=True)
             before = self.journal.log.head()
-            result = self.record(rule, dry_run=dry_run)
+            result = self.record(decide, dry_run=dry_run)
             if self.journal.log.last_visible() > before:
                 self.publish(ordinary=True)
             return result

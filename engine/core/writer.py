@@ -67,7 +67,7 @@ class Writer:
 
     @property
     def journal(self) -> Journal:
-        """The open journal. Use it inside `reading`, `locked` or a rule."""
+        """The open journal. Use it inside `reading`, `locked` or a decider."""
         assert self._journal
         return self._journal
 
@@ -81,14 +81,14 @@ class Writer:
         taken, self.notices = self.notices, []
         return taken
 
-    def record(self, rule: "Decider[R]", *, dry_run: bool = False) -> R:
+    def record(self, decide: "Decider[R]", *, dry_run: bool = False) -> R:
         """Under the lock: decide, append and fold, in one transaction. No file is written."""
         if not dry_run and (url := self.preferences.journal_url):
             from gsd_journal.engine.core import postgres_sync
 
-            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._decide(rule))
+            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._append(decide))
         with suppress(_Rehearsed), self.journal.database.transaction():
-            result, command = self._decide(rule)
+            result, command = self._append(decide)
             if dry_run:
                 raise _Rehearsed
         if command.events and not dry_run:
@@ -96,19 +96,19 @@ class Writer:
                 Journal.note_tip(self._lock, command.last.stream, command.last.version)
         return result
 
-    def _decide(self, rule: "Decider[R]") -> tuple[R, "Command"]:
-        """Inside a transaction: run a rule, appending each event that it yields."""
+    def _append(self, decide: "Decider[R]") -> tuple[R, "Command"]:
+        """Inside a transaction: run a decider, appending each event that it yields."""
         from gsd_journal.domain.core.event import Context
         from gsd_journal.journal.store.appending import Command, new_id
 
         if os.environ.get("GSD_UNIT_KIND", "").endswith(("-slice", "-task")):  # an agent at work on one unit
             from gsd_journal.domain.runs.guardrails import confined
 
-            rule = confined(rule, os.environ.get("GSD_UNIT", ""))
+            decide = confined(decide, os.environ.get("GSD_UNIT", ""))
         journal, time = self.journal, now()
         command = Command(journal.views, journal.log, journal.writable_stream(self._lock), self.actor, time)
         try:
-            deciding = rule(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
+            deciding = decide(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
             while True:
                 command.append(next(deciding))
         except StopIteration as finished:

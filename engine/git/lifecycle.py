@@ -124,7 +124,7 @@ def commit_task(
     leave: Sequence[str] = (),
     first: Decider[bool] | None = None,
 ) -> str | None:
-    """Commit a task's work. `first` is a rule for the same command, which says whether to commit at all."""
+    """Commit a task's work. `first` is a decider for the same command, which says whether to commit at all."""
     with session(workspace) as opened:
         with workspace.reading() as state:
             task = find(state, Task, name)
@@ -141,9 +141,9 @@ def commit_task(
         left = [path.encode(errors="replace").decode() for path in leave]
         request = Requested(action="task", parent=uid, verify=verify, leave=left, **committing.place(opened, git))
 
-        def rule(context: Context) -> Deciding[str]:
+        def decide(context: Context) -> Deciding[str]:
             wanted = not first or (yield from first(context))
             return (yield from requesting(context, request)) if wanted else ""
 
-        step = workspace.write(rule)
+        step = workspace.write(decide)
         return (opened.run(step).commit or None) if step else None

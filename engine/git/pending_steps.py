@@ -46,13 +46,13 @@ def skip_failed(workspace: Workspace) -> list[str]:
     """Give up this clone's failed steps. It needs nothing of git, so it works whatever git's state is."""
     from gsd_journal.domain.git.step_events import settled
 
-    def rule(context: "Context") -> "Deciding[list[str]]":
+    def decide(context: "Context") -> "Deciding[list[str]]":
         failed = [step for step in unsettled(context.state, workspace.journal.streams()) if step.status == "failed"]
         lines = [f"{describe(context.state, step)} is skipped." for step in failed]
         yield from (settled(step, "dropped") for step in failed)
         return lines
 
-    return workspace.write(rule)
+    return workspace.write(decide)
 
 
 def reminders(workspace: Workspace) -> list[str]:

@@ -48,8 +48,8 @@ class Session(Repository):
             steps = unsettled(state, self.workspace.journal.streams())
             return [copy(step) for step in steps if matching.items() <= vars(step).items()]
 
-    def record(self, *facts: NewEvent) -> None:
-        self.workspace.write(lambda _: (fact for fact in facts))
+    def record(self, *events: NewEvent) -> None:
+        self.workspace.write(lambda _: (event for event in events))
 
     def drop(self, steps: list[Step]) -> None:
         if steps:

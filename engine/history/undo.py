@@ -47,7 +47,7 @@ class _Ledger:
 
 
 def take_back(workspace: Workspace, named: str | None) -> UndoResult:
-    def rule(context: Context) -> Deciding[UndoResult]:
+    def decide(context: Context) -> Deciding[UndoResult]:
         journal = workspace.journal
         candidates = _deliberate(journal, context.actor, seen) if named is None else iter([_named(journal, named)])
         if (target := next(candidates, None)) is None:
@@ -68,7 +68,7 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
 
     with workspace.locked():
         seen = workspace.journal.log.head()
-        return workspace.write(rule)
+        return workspace.write(decide)
 
 
 def _named(journal: Journal, name: str) -> str:

@@ -218,9 +218,9 @@ def _reporting(workspace: Workspace, plan: MigrationPlan, events: Deciding[None]
     report = workspace.progress or (lambda done, total: None)
     total = sum(count for name, count in plan.counts().items() if name != "tasks_done") + 1
     done = 0
-    for fact in events:
-        yield fact
-        if fact.event.creates and (done := done + 1) % 50 == 0:
+    for new in events:
+        yield new
+        if new.event.creates and (done := done + 1) % 50 == 0:
             report(min(done, total - 1), total)
     report(total, total)
 

@@ -60,7 +60,7 @@ def import_file(
         stamped = slot == catalog.KNOWLEDGE  # so the file itself says what it was edited from
         edit = _Edit(text, path, slot, None if stamped else moment_edited(journal, given, path, slot, text))
 
-    def rule(context: Context) -> Deciding[list[str]]:
+    def decide(context: Context) -> Deciding[list[str]]:
         journal = workspace.journal
         changes = yield from (_knowledge if slot == catalog.KNOWLEDGE else _document)(journal, context, edit)
         disk = journal.rendered_files()
@@ -68,11 +68,11 @@ def import_file(
             disk.remember(path, digest(text.encode()), slot)
         return changes
 
-    result = ImportResult(path=f".gsd/{path}", changes=workspace.execute(rule, dry_run=True), changed=False)
+    result = ImportResult(path=f".gsd/{path}", changes=workspace.execute(decide, dry_run=True), changed=False)
     if result["changes"] and not dry_run:
         if approve:
             approve(result)
-        result = ImportResult(path=result["path"], changes=workspace.execute(rule), changed=True)
+        result = ImportResult(path=result["path"], changes=workspace.execute(decide), changed=True)
     return result
 
 
@@ -98,10 +98,10 @@ def _slot(journal: Journal, file: Path) -> tuple[str, Slot]:
 
 def _knowledge(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[str]]:
     changes = []
-    for fact in knowledge_import.take_in(journal, context, edit.text, kinds=KNOWLEDGE):
-        yield fact
-        item = context.state.remembered(fact.uid)
-        changes.append(f"{item.label}: {fact.event.verb}" if item and item.prefix else "The free text changed")
+    for new in knowledge_import.take_in(journal, context, edit.text, kinds=KNOWLEDGE):
+        yield new
+        item = context.state.remembered(new.uid)
+        changes.append(f"{item.label}: {new.event.verb}" if item and item.prefix else "The free text changed")
     journal.mark_pending(PendingRender.KNOWLEDGE)
     return changes
 

@@ -196,7 +196,7 @@ class Parallel:
         workspace = self._workspace
         merge_queue.require_repository(workspace)
 
-        def rule(context: "Context") -> "Deciding[None]":
+        def decide(context: "Context") -> "Deciding[None]":
             state = context.state
             idle = [unit.uid for unit in state.each(Milestone, status=WORKABLE) if not self._busy(state, unit)]
             if idle:
@@ -208,7 +208,7 @@ class Parallel:
 
         if workspace.preferences.parallel.auto_merge == "auto":
             merge_queue.land_all(workspace, None, pushed=False)
-        workspace.write(rule)
+        workspace.write(decide)
 
     def _wait(self, confirm: Callable[[str], bool] | None) -> None:
         from gsd_journal.engine.parallel import merge_queue
@@ -241,7 +241,7 @@ class Parallel:
 
         workspace = self._workspace
 
-        def rule(context: "Context") -> "Deciding[dict[str, str]]":
+        def decide(context: "Context") -> "Deciding[dict[str, str]]":
             state, told = context.state, {}
             for milestone in [find(state, Milestone, name)] if name else list(state.each(Milestone)):
                 worker = worker_of(state, milestone.uid)
@@ -257,7 +257,7 @@ class Parallel:
                     told[milestone.uid] = milestone.label
             return told
 
-        return workspace.write(rule)
+        return workspace.write(decide)
 
     def _stopping(self, told: dict[str, str]) -> list[str]:
         with self._workspace.reading() as state:

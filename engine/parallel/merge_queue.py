@@ -131,9 +131,9 @@ def _unmerged(label: str, outcome: MergeOutcome, refusal: Refusal) -> MilestoneM
 def _note(workspace: Workspace, uid: str, refusal: Refusal) -> None:
     """Let `parallel status` show what became of the merge."""
 
-    def rule(context: Context) -> Deciding[None]:
+    def decide(context: Context) -> Deciding[None]:
         if (worker := worker_of(context.state, uid)) and worker.status != ending_for(refusal):
             yield from worker_events.end(worker, ending_for(refusal))
 
     explain(workspace, uid, str(refusal))
-    workspace.write(rule)
+    workspace.write(decide)

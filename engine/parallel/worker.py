@@ -24,11 +24,11 @@ def work(workspace: Workspace, milestone: str) -> None:
     ending, reason = _outcome(runner)
     explain(workspace, milestone, reason)
 
-    def rule(context: Context) -> Deciding[None]:
+    def decide(context: Context) -> Deciding[None]:
         if worker := worker_of(context.state, milestone, workspace.journal.streams()):
             yield from worker_events.end(worker, ending) if ending else worker_events.halt(worker)
 
-    workspace.write(rule)
+    workspace.write(decide)
 
 
 def _outcome(runner: Runner) -> tuple[WorkerEnding | None, str]:

@@ -47,12 +47,12 @@ class Slices(Units[Slice]):
     def complete(self, slice: str, summary: str = "", *, uat: str = "", **report: Unpack[CompletionFields]) -> str:
         """Finish a slice, and save `uat` as the script of its acceptance test."""
 
-        def rule(context: Context, unit: Slice) -> Deciding[None]:
+        def decide(context: Context, unit: Slice) -> Deciding[None]:
             yield from completion.complete(context, unit, {"summary": summary, **report})
             if uat.strip():
                 yield from documents.save(context, "UAT", unit, normalise(uat))
 
-        return act_on(self._workspace, Slice, slice, rule)
+        return act_on(self._workspace, Slice, slice, decide)
 
     def skip(self, slice: str, *, reason: str = "") -> str:
         """Close it and its open tasks without doing them."""

@@ -48,7 +48,7 @@ class Tasks(Units[Task]):
         return act_on(self._workspace, Task, task, self.completing, {"summary": summary, **report})
 
     def completing(self, context: Context, task: Task, report: Mapping[str, Any]) -> Deciding[bool]:
-        """The rule behind `complete`, for commands that record more with it. It says whether the task completed."""
+        """The decider behind `complete`, for commands that record more with it. It says whether the task completed."""
         yield from self._end_abandoned(context, task)
         yield from completion.complete(context, task, report)
         return units(context.state, [task.uid])[0].closed
@@ -70,24 +70,24 @@ class Tasks(Units[Task]):
     def claim(self, task: str, *, ttl: timedelta = claims.USUAL) -> str:
         """Hold a ready task for this actor. Claiming it again renews the claim."""
 
-        def rule(context: Context, unit: Task) -> Deciding[None]:
+        def decide(context: Context, unit: Task) -> Deciding[None]:
             completion.require_ready(context.state, unit)
             yield from self._end_abandoned(context, unit)
             yield from claims.claim(context, unit, "execute-task", ttl)
 
-        return act_on(self._workspace, Task, task, rule)
+        return act_on(self._workspace, Task, task, decide)
 
     def release(self, unit: str, *, force: bool = False) -> str:
         """Give up a claim on a task, or on whatever else `next` claimed. With `force`, another actor's."""
 
-        def rule(context: Context) -> Deciding[str]:
+        def decide(context: Context) -> Deciding[str]:
             state = context.state
             held: Claimable = settings(state) if unit.upper() == "PROJECT" else find(state, Unit, unit)
             yield from claims.release(context, held, force)
             yield from self._end_abandoned(context, held)
             return address(state, held)
 
-        return self._workspace.execute(rule)
+        return self._workspace.execute(decide)
 
     def _end_abandoned(self, context: Context, unit: Claimable) -> Deciding[None]:
         """A run that was killed holds nothing back."""

@@ -64,11 +64,11 @@ class Units(Generic[U]):
     ) -> str:
         values = titled(self.kind, title, fields)
 
-        def rule(context: Context) -> Deciding[str]:
+        def decide(context: Context) -> Deciding[str]:
             above = None if parent is None else find(context.state, LEVELS[LEVELS.index(self.kind) - 1], parent)
             return editing.add(context, self.kind, above, values, label, depends_on, suffix)
 
-        return create(self._workspace, rule)
+        return create(self._workspace, decide)
 
     def _edit(self, unit: str, title: str | None, fields: UnitFields, added: Names, removed: Names) -> str:
         return act_on(self._workspace, self.kind, unit, editing.edit, titled(self.kind, title, fields), added, removed)

@@ -29,19 +29,19 @@ def ready(workspace: Workspace, scope: str | None, kind: str | None, limit: int 
 def claim_next(workspace: Workspace, scope: str | None, kind: str | None, ttl: timedelta | None) -> ReadyWork | None:
     from gsd_journal.domain.plan import claims
 
-    def rule(context: "Context") -> "Deciding[ReadyWork | None]":
+    def decide(context: "Context") -> "Deciding[ReadyWork | None]":
         work = next(_unclaimed(workspace, context.state, scope, kind, context.now), None)
         if work and isinstance(item := context.state.get(work.uid), Claimable):
             yield from claims.claim(context, item, work.kind, claims.USUAL if ttl is None else ttl)
         return _offered(work) if work else None
 
-    return workspace.execute(rule)
+    return workspace.execute(decide)
 
 
 def renew(workspace: Workspace, work: ReadyWork) -> bool:
     from gsd_journal.domain.plan import claims
 
-    def rule(context: "Context") -> "Deciding[bool]":
+    def decide(context: "Context") -> "Deciding[bool]":
         state = context.state
         for waiting in schedule.ready(state, workspace.preferences.policy(), lookup_unit(state, work["id"])):
             item = state.get(waiting.uid)
@@ -51,7 +51,7 @@ def renew(workspace: Workspace, work: ReadyWork) -> bool:
                 return held
         return False
 
-    return workspace.execute(rule)
+    return workspace.execute(decide)
 
 
 def _unclaimed(

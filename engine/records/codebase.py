@@ -64,7 +64,7 @@ class Codebase:
     ) -> tuple[Mapped, CodebaseNotes, str]:
         workspace, dirs = self._workspace, self._workspace.dirs
 
-        def rule(context: Context) -> Deciding[tuple[CodebaseNotes, str]]:
+        def decide(context: Context) -> Deciding[tuple[CodebaseNotes, str]]:
             notes = amend(self._notes(context, found, typed), found)
             return notes, (yield from record(context, found, notes))
 
@@ -75,7 +75,7 @@ class Codebase:
             target = dirs.gsd / (path := (held and held.path) or f"{ROLE}.md")
             typed = files.read_text(target, limits.DOCUMENT) if files.is_file(target) else ""
             before = journal.log.head()
-            notes, text = workspace.record(rule)
+            notes, text = workspace.record(decide)
             recorded, rendered = journal.log.head() > before, journal.rendered_files()
             with journal.database.transaction(durable=False):
                 rendered.remember(path, digest(typed.encode()), ("", ROLE))  # taken in, so it needs no quarantine

@@ -117,12 +117,12 @@ def save_document(
     unit: str | None,
     then: Callable[[Context, Document], Iterable[NewEvent]] = lambda context, saved: (),
 ) -> str:
-    """`then` is a rule for the same command."""
+    """`then` is a decider for the same command."""
     from gsd_journal.domain.records import documents
     from gsd_journal.projections import catalog
     from gsd_journal.projections.markdown.markup import normalise
 
-    def rule(context: Context) -> Deciding[str]:
+    def decide(context: Context) -> Deciding[str]:
         owner = find(context.state, Unit, unit) if unit else None
         saved = context.state.get((yield from documents.save(context, kind, owner, normalise(text))))
         assert isinstance(saved, Document)
@@ -131,4 +131,4 @@ def save_document(
         assert page
         return page.path
 
-    return workspace.execute(rule)
+    return workspace.execute(decide)

@@ -116,12 +116,12 @@ class AgentDocuments:
         if not text.strip():
             return
 
-        def rule(context: Context) -> Deciding[None]:
+        def decide(context: Context) -> Deciding[None]:
             owner = context.state.get(slot.owner) if slot.owner else None
             yield from documents.save(context, slot.role, owner if isinstance(owner, Unit) else None, text)
 
         if slot.role not in _PLANS:
-            self.workspace.write(rule)
+            self.workspace.write(decide)
             return
         # The import knows a document by the end of its path, and the agent may have used another layout's.
         with files.temporary_folder(self.workspace.dirs.runtime) as folder:

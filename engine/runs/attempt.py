@@ -100,13 +100,13 @@ class AttemptRun:
     def begin(self, lease: timedelta, forced: bool) -> bool:
         runner, policy = self.runner, None if forced else self.runner.policy
 
-        def rule(context: Context) -> Deciding[bool]:
+        def decide(context: Context) -> Deciding[bool]:
             yield from liveness.end_abandoned(self.workspace, context)
             unmerged = local_facts_of(self.workspace, context.state).unmerged
             terms = rules.AttemptTerms(lease, runner.budget, policy, self.place.owner, runner.background, unmerged)
             return (yield from rules.begin(context, self.uid, self.work, terms))
 
-        return self.workspace.write(rule)
+        return self.workspace.write(decide)
 
     def ending(self, context: Context, outcome: AttemptOutcome = "passed", reason: str = "") -> Deciding[None]:
         return rules.end(context, self._in(context.state), outcome, reason)
@@ -237,7 +237,7 @@ class AttemptRun:
                 failure.retry = self.work.kind in PIECEMEAL or not achieved(state, self.work)
             raise
 
-        def rule(context: Context) -> Deciding[None]:
+        def decide(context: Context) -> Deciding[None]:
             unit = context.state.get(self.work.uid)
             if self.work.kind == "reassess-roadmap" and isinstance(unit, Slice) and not unit.reassessed:
                 yield from completion.reassess(context, unit, answer.summary)
@@ -246,7 +246,7 @@ class AttemptRun:
             failed = self.work.kind == "run-uat" and isinstance(unit, Slice) and unit.failed
             yield from self.ending(context, reason="the slice failed it" if failed else "")
 
-        self.workspace.write(rule)
+        self.workspace.write(decide)
 
     def _execute(self, lock: int, resumed: bool, commands: list[str], deliver: Deliver) -> None:
         with self._in_use():

@@ -25,7 +25,7 @@ def discuss(workspace: Workspace, name: str | None) -> str:
     command = workspace.preferences.agent.interactive
     attempt = AttemptRun(Runner(workspace), work, Workplace(dirs.root, "root"))
 
-    def rule(context: Context) -> Deciding[bool]:
+    def decide(context: Context) -> Deciding[bool]:
         done = achieved(context.state, work)
         yield from attempt.ending(context, *(() if done else ("failed", "the discussion recorded no context")))
         return done
@@ -37,7 +37,7 @@ def discuss(workspace: Workspace, name: str | None) -> str:
         workspace.notify(f"Discussing {work.id}. To begin, ask the agent to follow {dirs.shown(prompt)}")
         run_interactive(command, dirs.root, attempt.environment() | {"GSD_PROMPT_FILE": str(prompt)}, lock)
         written.take_in()
-        if not workspace.write(rule):
+        if not workspace.write(decide):
             problem = f"The discussion left no context for {work.id}, so it is still open. Run it again, or: "
             raise WrongState(problem, Run(f"gsd doc save context {work.id} --file FILE"))
     return work.id

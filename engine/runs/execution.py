@@ -215,14 +215,14 @@ def _run_wave(runner: Runner, milestone: str, tasks: list[Work], place: Workplac
     runner.between_units()
     base = Worktrees(workspace).tip(milestone)
 
-    def rule(context: Context) -> Deciding[None]:
+    def decide(context: Context) -> Deciding[None]:
         yield WaveStarted(parent=find(context.state, Milestone, milestone).uid, base=base).of(context.new_uid())
 
     def in_thread(work: Work) -> AttemptStatus | None:
         with runner.for_thread() as own:
             return _in_own_worktree(own, work, place)
 
-    workspace.write(rule)
+    workspace.write(decide)
     with ThreadPoolExecutor(workspace.preferences.parallel.max_workers) as pool:
         try:
             futures = [pool.submit(in_thread, work) for work in tasks]

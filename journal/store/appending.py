@@ -17,7 +17,7 @@ def new_id() -> str:
 
 
 class Command:
-    """The events of one command. Each is stored and folded at once, so that the rule sees its effect."""
+    """The events of one command. Each is stored and folded at once, so that the decider sees its effect."""
 
     def __init__(self, views: Views, log: Log, stream: str, actor: str, now: str) -> None:
         self.id = new_id()
@@ -28,13 +28,13 @@ class Command:
         clock = views.mark("clock") + 1
         self.last = Envelope("", 0, "", {}, now, actor, self.id, stream, version, clock, "", tip[1].hash if tip else "")
 
-    def append(self, fact: NewEvent) -> None:
+    def append(self, new: NewEvent) -> None:
         record, line = seal(
             self.last._replace(
-                type=f"{fact.kind}.{fact.event.verb}",
-                schema=fact.event.schema_version,
-                item=fact.uid,
-                data=fact.event.data(),
+                type=f"{new.kind}.{new.event.verb}",
+                schema=new.event.schema_version,
+                item=new.uid,
+                data=new.event.data(),
                 version=self.last.version + 1,
                 previous=self.last.hash,
             )
@@ -42,7 +42,7 @@ class Command:
         self._size += len(line) + 1
         if self._size > limits.JOURNAL_FILE - 100:
             raise TooLarge(f"One command may record at most {limits.spell(limits.JOURNAL_FILE)}. Do it in parts.")
-        self._updater.own(self._log.recorder.append([(record, line)])[0], record, fact.event)
+        self._updater.own(self._log.recorder.append([(record, line)])[0], record, new.event)
         self.events.append((record, line))
         self.last = record
 

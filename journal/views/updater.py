@@ -68,7 +68,7 @@ class ViewUpdater:
         self._position = 0
 
     def own(self, position: int, record: Envelope, event: Event) -> None:
-        """A new event of this clone: it sorts last, and its rule has seen to labels and cycles."""
+        """A new event of this clone: it sorts last, and its decider has seen to labels and cycles."""
         item = self.views.remembered(record.item)
         if record.kind == "command" or (item is None and self._has_events(record.item)):
             self.absorb([(position, record, event)])

@@ -63,9 +63,9 @@ def integrate(session: Session, step: Step) -> StepVerdict:
             raise Declined(f"{step.branch} was not merged: {step.target} does not exist.")
         commit = merge_build.landed(session, step, onto) or (site and _land(session, step, site, onto))
         tip = git.commit_at(removing.kept_ref(step))
-        facts = [committing.committed(session, commit).of(step.uid)] if commit else []
+        events = [committing.committed(session, commit).of(step.uid)] if commit else []
         if commit or site:
-            session.record(Merged(landed=tip or "", commit=commit or onto).of(step.worktree), *facts)
+            session.record(Merged(landed=tip or "", commit=commit or onto).of(step.worktree), *events)
     git.do("update-ref", "-d", merge_build.ref(step))
     removing.tear_down_merged(session, step)
     return "merged" if commit else "nothing-to-merge"

@@ -24,13 +24,13 @@ def take_step(session: Session, site: Site, request: Requested) -> Step:
     place = {name: getattr(found, name) for name in ("name", "branch", "target", "parent")}
     session.drop(session.unsettled(action=request.action, branch=site.branch))
 
-    def rule(context: Context) -> Deciding[str]:
+    def decide(context: Context) -> Deciding[str]:
         uid = site.record.uid if site.record else context.new_uid()
         if not site.record:
             yield found.of(uid)
         return (yield from requesting(context, Requested(**place | request.given(), worktree=uid, base=site.tip or "")))
 
-    return session.run(session.workspace.write(rule))
+    return session.run(session.workspace.write(decide))
 
 
 def kept_ref(step: Step) -> str:
