@@ -27,7 +27,7 @@ _MOST_ARGUMENTS = 2000
 _HOW: tuple[Bearing, ...] = ("planned", "input", "changed", "committed")
 
 
-class Involved(TypedDict):
+class StoryItem(TypedDict):
     id: str
     kind: ItemKind
     title: str
@@ -52,7 +52,7 @@ class Story(TypedDict):
     """The item's id, or the path from the project's root."""
     kind: StoryKind
     title: str
-    units: list[Involved]
+    units: list[StoryItem]
     """In the plan's order, each after its milestone and slice."""
     commits: list[StoryCommit]
     decisions: list[Json]
@@ -212,8 +212,8 @@ class _StoryBuilder:
             events=events,
         )
 
-    def _involved(self, unit: Unit, of_path: bool) -> Involved:
-        return Involved(
+    def _involved(self, unit: Unit, of_path: bool) -> StoryItem:
+        return StoryItem(
             id=address(self.state, unit),
             kind=unit.kind,
             title=unit.title,

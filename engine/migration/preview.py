@@ -32,7 +32,7 @@ Source = Literal["gsd", "planning"]
 _OURS = ("gsd.db", ".gitattributes", "runtime/", *formatter_ignores.SETTINGS)
 
 
-class Remark(TypedDict):
+class MigrationRemark(TypedDict):
     path: str
     line: int | None
     message: str
@@ -44,7 +44,7 @@ class MigrationResult(TypedDict):
     layout: Layout
     counts: dict[str, int]
     """What is new to the journal."""
-    remarks: list[Remark]
+    remarks: list[MigrationRemark]
     """Every judgement call."""
     text_only: list[str]
     """The documents that go in whole, but from which no item was read."""
@@ -96,7 +96,7 @@ class MigrationPlan:
             source=self.shown_as,
             layout=self.found_project.layout,
             counts=self.counts(),
-            remarks=[Remark(path=path, line=line or None, message=message) for path, line, message in remarks],
+            remarks=[MigrationRemark(path=path, line=line or None, message=message) for path, line, message in remarks],
             text_only=[paper.source for paper in unread],
             left=[f"{self.shown_as}/{path}" for path in self.left],
             backup=None,

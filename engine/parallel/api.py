@@ -38,19 +38,19 @@ if TYPE_CHECKING:
 _STOP_WAIT = 30
 
 
-class Ineligible(UnitReference):
+class IneligibleMilestone(UnitReference):
     reason: str
 
 
-class Overlap(TypedDict):
+class FileOverlap(TypedDict):
     milestones: list[str]
     files: list[str]
 
 
 class Eligibility(TypedDict):
     eligible: list[UnitReference]
-    ineligible: list[Ineligible]
-    overlaps: list[Overlap]
+    ineligible: list[IneligibleMilestone]
+    overlaps: list[FileOverlap]
     """Only warnings: these milestones may conflict when they are merged."""
 
 
@@ -76,14 +76,14 @@ class Parallel:
                 if busy := self._busy(state, unit):
                     running.append(unit)
                 if reason := busy or ineligibility(state, policy, local_facts_of(self._workspace, state), unit):
-                    ineligible.append(Ineligible(id=unit.label, title=unit.title, reason=str(reason)))
+                    ineligible.append(IneligibleMilestone(id=unit.label, title=unit.title, reason=str(reason)))
                 else:
                     eligible.append(unit)
             shared = overlaps(state, [*running, *eligible])
             return Eligibility(
                 eligible=[UnitReference(id=unit.label, title=unit.title) for unit in eligible],
                 ineligible=ineligible,
-                overlaps=[Overlap(milestones=list(pair), files=files) for pair, files in shared.items()],
+                overlaps=[FileOverlap(milestones=list(pair), files=files) for pair, files in shared.items()],
             )
 
     def start(self, *, wait: bool = False, confirm: Callable[[str], bool] | None = None) -> ParallelStatus:

@@ -20,7 +20,7 @@ ShownState = Literal[WorkerState, "dead", "merged", "parked", "discarded"]
 """The last three are its milestone's."""
 
 
-class Running(TypedDict):
+class RunningWork(TypedDict):
     id: str
     kind: str
 
@@ -32,7 +32,7 @@ class WorkerStatus(TypedDict):
     state: ShownState
     unit: str | None
     """The first of `running`."""
-    running: list[Running]
+    running: list[RunningWork]
     progress: DoneCount
     """Of its tasks."""
     cost: float
@@ -85,7 +85,7 @@ def _describe(workspace: Workspace, state: State, milestone: Milestone, worker: 
     shown, tasks = state_of(workspace, state, milestone, worker), progress(state, milestone.uid)["tasks"]
     lines = ((each, lineage(state, each)) for each in running(state) if liveness.alive(workspace, state, each, now()))
     busy = [
-        Running(id=address(state, line[-2]), kind=each.work) for each, line in lines if line[0].uid == milestone.uid
+        RunningWork(id=address(state, line[-2]), kind=each.work) for each, line in lines if line[0].uid == milestone.uid
     ]
     return WorkerStatus(
         id=milestone.label,

@@ -44,7 +44,7 @@ The map:
 """
 
 
-class Mapped(TypedDict):
+class CodebaseUpdate(TypedDict):
     path: str
     changed: bool
     files: int
@@ -55,13 +55,13 @@ class Codebase:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def update(self, *, agent: bool = False) -> Mapped:
+    def update(self, *, agent: bool = False) -> CodebaseUpdate:
         """Refresh CODEBASE.md, keeping what people wrote. With `agent`, `agent.command` adds what is missing."""
         return self._describe() if agent else self._refresh()[0]
 
     def _refresh(
         self, amend: Callable[[CodebaseNotes, Survey], CodebaseNotes] = lambda notes, _: notes
-    ) -> tuple[Mapped, CodebaseNotes, str]:
+    ) -> tuple[CodebaseUpdate, CodebaseNotes, str]:
         workspace, dirs = self._workspace, self._workspace.dirs
 
         def decide(context: Context) -> Deciding[tuple[CodebaseNotes, str]]:
@@ -84,7 +84,11 @@ class Codebase:
             workspace.publish(ordinary=recorded)
         described = sum(path in notes.descriptions for path in found.files)
         changed = recorded or normalise(typed) != text
-        return Mapped(path=f".gsd/{path}", changed=changed, files=len(found.files), described=described), notes, text
+        return (
+            CodebaseUpdate(path=f".gsd/{path}", changed=changed, files=len(found.files), described=described),
+            notes,
+            text,
+        )
 
     def _notes(self, context: Context, found: Survey, typed: str) -> CodebaseNotes:
         """What people wrote. A copy can delete notes only if its stamp shows that its author had them in view."""
@@ -106,7 +110,7 @@ class Codebase:
             notes = notes if stamps(current) == stamps(last) else notes.over(notes_in(last))
         return reduce(CodebaseNotes.beside, map(notes_in, held.overwritten.values() if held else ()), notes)
 
-    def _describe(self) -> Mapped:
+    def _describe(self) -> CodebaseUpdate:
         from gsd_journal.adapters.agents import contract, processes
 
         workspace, dirs = self._workspace, self._workspace.dirs

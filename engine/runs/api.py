@@ -9,8 +9,8 @@ from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.plan.schedule import NAMED_STAGES
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.runs import checks, output
-from gsd_journal.engine.runs.checks import Checked
-from gsd_journal.engine.runs.output import Output, Printed
+from gsd_journal.engine.runs.checks import CheckResult
+from gsd_journal.engine.runs.output import AttemptOutput, OutputChunk
 from gsd_journal.engine.runs.runner import Runner, RunStep
 
 OnStep = Callable[[RunStep], None] | None
@@ -51,7 +51,7 @@ class Agents:
             return _result(runner, [refusal])
         return _result(runner, [])
 
-    def check(self, unit: str) -> list[Checked]:
+    def check(self, unit: str) -> list[CheckResult]:
         """Run the verification commands of a task, or of all the tasks in a unit, and record nothing."""
         from gsd_journal.adapters.agents.contract import environment
         from gsd_journal.engine.runs.execution import folder_of
@@ -65,11 +65,11 @@ class Agents:
         timeout, values = workspace.preferences.verification_timeout_seconds, environment(dirs, name, "execute-task")
         return [checks.check(command, folder, timeout, values) for command in commands]
 
-    def output(self, unit: str) -> list[Output]:
+    def output(self, unit: str) -> list[AttemptOutput]:
         """Each attempt at a unit or at anything in it, oldest first, with what it printed."""
         return output.outputs(self._workspace, unit)
 
-    def stream_output(self, unit: str, *, follow: bool = False) -> Iterator[Printed]:
+    def stream_output(self, unit: str, *, follow: bool = False) -> Iterator[OutputChunk]:
         """The same piece by piece. With `follow` it goes on for as long as an attempt is running."""
         return output.pieces(self._workspace, unit, follow)
 

@@ -12,7 +12,7 @@ from gsd_journal.domain.core.state import State, children
 CheckVerdict = Literal["pass", "fail", "timed-out"]
 
 
-class Checked(TypedDict):
+class CheckResult(TypedDict):
     command: str
     verdict: CheckVerdict
     exit_code: int
@@ -38,15 +38,15 @@ def check(
     environment: dict[str, str],
     locks: Sequence[int] = (),
     stop: Callable[[], bool] = lambda: False,
-) -> Checked:
+) -> CheckResult:
     shell = ["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', command]  # one stream, in the order it was written
     done = processes.run(shell, folder, timeout=timeout, environment=environment, locks=locks, stop=stop)
     verdict: CheckVerdict = "pass" if done.ok else "timed-out" if done.ending == "timed-out" else "fail"
     milliseconds = round(done.seconds * 1000)
     output = done.stdout + "\nIt tried to use the terminal, which a check cannot.\n" * (done.ending == "prompted")
-    return Checked(command=command, verdict=verdict, exit_code=done.code, duration_ms=milliseconds, output=output)
+    return CheckResult(command=command, verdict=verdict, exit_code=done.code, duration_ms=milliseconds, output=output)
 
 
-def complaint(checked: Checked) -> str:
+def complaint(checked: CheckResult) -> str:
     what = "timed out" if checked["verdict"] == "timed-out" else f"exited with {checked['exit_code']}"
     return f"the check `{checked['command'][:200]}` {what}"

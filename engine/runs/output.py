@@ -20,7 +20,7 @@ PRINTED: tuple[Stream, ...] = ("stdout", "stderr", "checks")
 _POLL = 0.1
 
 
-class Attempted(TypedDict):
+class AttemptInfo(TypedDict):
     id: str
     kind: str
     attempt: int
@@ -31,14 +31,14 @@ class Attempted(TypedDict):
     started: str
 
 
-class Output(Attempted):
+class AttemptOutput(AttemptInfo):
     stdout: str
     stderr: str
     checks: str
 
 
-class Printed(NamedTuple):
-    of: Attempted
+class OutputChunk(NamedTuple):
+    of: AttemptInfo
     stream: Stream
     text: str
 
@@ -61,15 +61,15 @@ def text_of(dirs: ProjectDirs, uid: str, stream: Stream) -> str:
     return (files.read(path_of(dirs, uid, stream)) or b"").decode(errors="replace")
 
 
-def outputs(workspace: Workspace, name: str) -> list[Output]:
-    def whole(uid: str, of: Attempted) -> Output:
+def outputs(workspace: Workspace, name: str) -> list[AttemptOutput]:
+    def whole(uid: str, of: AttemptInfo) -> AttemptOutput:
         stdout, stderr, checks = (text_of(workspace.dirs, uid, stream) for stream in PRINTED)
         return {**of, "stdout": stdout, "stderr": stderr, "checks": checks}
 
     return [whole(uid, of) for uid, of in _attempts(workspace, name).items()]
 
 
-def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[Printed]:
+def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[OutputChunk]:
     """The output, each attempt announced by an empty piece. To `follow` is to go on until no more is coming."""
     places: dict[tuple[str, Stream], tuple[int, codecs.IncrementalDecoder]] = {}
     finished: set[str] = set()
@@ -79,13 +79,13 @@ def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[Printed]:
         attempts = {uid: of for uid, of in _attempts(workspace, name, awaited).items() if uid not in finished}
         for uid, of in attempts.items():
             if (uid, "stdout") not in places:
-                yield Printed(of, "stdout", "")
+                yield OutputChunk(of, "stdout", "")
             for stream in PRINTED:
                 start, decoder = places.get((uid, stream)) or (0, codecs.getincrementaldecoder("utf-8")("replace"))
                 data = files.read(path_of(workspace.dirs, uid, stream), start=start) or b""
                 places[uid, stream] = start + len(data), decoder
                 if text := decoder.decode(data):
-                    yield Printed(of, stream, text)
+                    yield OutputChunk(of, stream, text)
         if not follow:
             return
         finished |= {uid for uid, of in attempts.items() if of["outcome"] != "running"}
@@ -102,7 +102,7 @@ def _awaited(workspace: Workspace, name: str) -> bool:
         return held(workspace.dirs, "milestone", lineage(state, unit)[0].uid)
 
 
-def _attempts(workspace: Workspace, name: str, awaited: bool = False) -> dict[str, Attempted]:
+def _attempts(workspace: Workspace, name: str, awaited: bool = False) -> dict[str, AttemptInfo]:
     """By uid and oldest first, the attempts at a unit and at all that is in it."""
     with workspace.reading() as state:
         unit = None if name.strip().upper() == "PROJECT" else find(state, Unit, name)
@@ -114,7 +114,7 @@ def _attempts(workspace: Workspace, name: str, awaited: bool = False) -> dict[st
         running = (attempt for attempt, _, _ in found if attempt.status == "running")
         dead = {attempt.uid for attempt in running if not alive(workspace, state, attempt, now())}
         return {
-            attempt.uid: Attempted(
+            attempt.uid: AttemptInfo(
                 id=id,
                 kind=attempt.work,
                 attempt=number,

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
-from functools import cached_property, wraps
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -24,8 +24,7 @@ Callback = Callable[..., None]
 
 
 class App:
-    def __init__(self, as_json: bool) -> None:
-        self.as_json, self.answered = as_json, False
+    as_json = answered = False
 
     @cached_property
     def project(self) -> "Project":
@@ -49,6 +48,11 @@ class App:
 
     def done(self, id: str, what: str) -> None:
         self.emit({"id": id}, f"{terminal.paint(id, 'bold')} {what}")
+
+    def refuse(self, refusal: Refusal) -> None:
+        if self.as_json and not self.answered:
+            self.emit({"error": {"code": refusal.code, "message": str(refusal), "next": list(refusal.next)}})
+        terminal.complain(str(refusal))
 
     def confirm(self, question: str, yes: bool) -> None:
         if yes:
@@ -97,25 +101,22 @@ def group(name: str, help: str, example: str) -> Group:
     return Group(name, help=help, epilog=_examples(example))
 
 
+_json_option = click.option(
+    "--json",
+    is_flag=True,
+    is_eager=True,  # reading another argument may already be refused
+    expose_value=False,
+    callback=lambda context, _, given: setattr(context.ensure_object(App), "as_json", given),
+    help="Print one JSON value.",
+)
+
+
 def subcommand(name: str, example: str, of: click.Group | None = None) -> Callable[[Callback], click.Command]:
     """Make a command of a function that takes an `App` first. Its docstring is its help."""
 
     def build(function: Callback) -> click.Command:
-        @wraps(function)
-        def run(as_json: bool, **arguments: Any) -> None:
-            app = App(as_json)
-            try:
-                function(app, **arguments)
-            except Refusal as refusal:
-                if as_json and not app.answered:
-                    app.emit({"error": {"code": refusal.code, "message": str(refusal), "next": list(refusal.next)}})
-                raise
-
-        built = click.command(name, epilog=_examples(example))(run)
-        built.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON value."))
-        if of:
-            of.add_command(built)
-        return built
+        command = of.command if of else click.command
+        return _json_option(command(name, epilog=_examples(example))(click.pass_obj(function)))
 
     return build
 

@@ -8,9 +8,9 @@ from importlib import import_module
 
 import click
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run, Unavailable
 from gsd_journal.entrypoints.cli import commands, terminal
-from gsd_journal.entrypoints.cli.app import Group
+from gsd_journal.entrypoints.cli.app import App, Group
 
 _ALIASES = {"wt": "worktree"}
 
@@ -68,6 +68,16 @@ def _follow_locale() -> None:
             os.execv(sys.executable, [sys.executable, "-X", "utf8=0", *sys.orig_argv[1:]])
 
 
+def _explained(error: Exception) -> Refusal:
+    if isinstance(error, OSError):
+        place = error.filename or "The system reports"
+        return Unavailable(f"{place}: {error.strerror}. Put that right, and try again.")
+    if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
+        word = error.object[error.start : error.end]
+        return Unavailable(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
+    return Refusal(f"gsd failed unexpectedly ({error!r:.300}). Run ", Run("gsd doctor"), "; GSD_DEBUG=1 shows where.")
+
+
 def main() -> int:
     _follow_locale()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -77,28 +87,21 @@ def main() -> int:
         elif mode == "w" and isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=terminal.PLAINER)
     gc.set_threshold(50_000)  # most of a command is importing, which makes many objects and no garbage
+    app = App()
     try:
-        code = cli.main(standalone_mode=False)
+        code = cli.main(standalone_mode=False, obj=app)
     except click.ClickException as error:
         error.show()
         return error.exit_code
     except click.Abort:
         return 130
     except Refusal as refusal:
-        terminal.complain(str(refusal))
+        app.refuse(refusal)
         return 3 if isinstance(refusal, NeedsAttention) else 1
     except Exception as error:
         if os.environ.get("GSD_DEBUG"):
             raise
-        if isinstance(error, OSError):
-            terminal.complain(
-                f"{error.filename or 'The system reports'}: {error.strerror}. Put that right, and try again."
-            )
-        elif isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
-            word = error.object[error.start : error.end]
-            terminal.complain(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
-        else:
-            terminal.complain(f"gsd failed unexpectedly ({error!r:.300}). Run gsd doctor; GSD_DEBUG=1 shows where.")
+        app.refuse(_explained(error))
         return 1
     finally:
         gc.freeze()  # spares the interpreter a last collection of everything as it exits

@@ -11,7 +11,7 @@ from gsd_journal.entrypoints.cli.runs import mark
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.runs.checks import Checked
+    from gsd_journal.engine.runs.checks import CheckResult
 
 _SHOWN_LINES = 60
 
@@ -27,7 +27,7 @@ def command(app: App, unit: str) -> None:
         raise WrongState(f"{len(failed)} of {len(results)} checks failed. Put that right, then run: ", again)
 
 
-def _lines(results: list["Checked"]) -> Iterator[str]:
+def _lines(results: list["CheckResult"]) -> Iterator[str]:
     if not results:
         yield "There is nothing to check: no task has a verify command, and there are no verification_commands."
     for each in results:

@@ -7,7 +7,7 @@ import click
 
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.engine.core.as_json import Json
-from gsd_journal.engine.history.why import Involved, Story, StoryCommit
+from gsd_journal.engine.history.why import Story, StoryCommit, StoryItem
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.events import event_text
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, paint, table
@@ -54,7 +54,7 @@ def _lines(story: Story) -> Iterator[str]:
             yield from ("", paint(heading, "cyan"), *(f"  {line}" for line in lines))
 
 
-def _unit(unit: Involved, commits: list[StoryCommit], subject: str) -> Iterator[str]:
+def _unit(unit: StoryItem, commits: list[StoryCommit], subject: str) -> Iterator[str]:
     indent = "  " * unit["id"].count("/")
     aside = ", ".join(filter(None, [*unit["how"], unit["completed"] and f"done {local(unit['completed'])[:10]}"]))
     head = f"{indent}{glyph(unit['status'])} {paint(unit['id'], 'bold')} {one_line(unit['title'], 90)}"

@@ -13,12 +13,12 @@ KILLER = """
 import os, signal, sys, traceback
 from pathlib import Path
 from gsd_journal.engine import Project
-from gsd_journal.engine.workspace import Workspace
+from gsd_journal.engine.core.writer import Writer
 import gsd_journal.engine.runs.loop, gsd_journal.engine.core.publishing, gsd_journal.engine.records.reports
 
 seen = Path(sys.argv[1])
 seen.touch()
-decide, record = Workspace.decide, Workspace.record
+append, record = Writer._append, Writer.record
 
 def point(name):
     if name not in seen.read_text().splitlines():
@@ -26,19 +26,19 @@ def point(name):
             print(name, file=file)
         os.kill(os.getpid(), signal.SIGKILL)
 
-def deciding(self, rule):
-    result, command = decide(self, rule)
+def appending(self, decide):
+    result, command = append(self, decide)
     items = [(each.type, self.journal.views.remembered(each.item)) for each, _ in command.events]
     self.last = " ".join(f"{type} {getattr(item, 'action', '')} {item.parent}" for type, item in items)
     point(f"before {self.last}")
     return result, command
 
-def recording(self, rule, **options):
-    result = record(self, rule, **options)
+def recording(self, decide, **options):
+    result = record(self, decide, **options)
     point(f"after {self.last}")
     return result
 
-Workspace.decide, Workspace.record = deciding, recording
+Writer._append, Writer.record = appending, recording
 while (child := os.fork()) and (code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) == -9:
     pass
 if child:
@@ -50,7 +50,7 @@ sys.exit("\\n".join(Project().agents.auto().blockers) or 0)
 def run_with_kills(repo):
     seen = repo.path.with_name("points")
     done = subprocess.run([sys.executable, "-c", KILLER, seen], cwd=repo.path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr + seen.read_text()[-300:]
+    assert done.returncode == 0, done.stderr + (seen.read_text()[-300:] if seen.exists() else "")
     return seen.read_text().splitlines()
 
 

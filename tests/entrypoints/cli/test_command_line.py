@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -67,7 +68,8 @@ def test_bad_input_exits_1_with_the_cause_and_records_nothing(repo, planned, arg
     before = planned.history.log()
     done = repo.gsd(*arguments, "--json", input=text, code=1)
     assert message in done.stderr
-    assert (done.stdout, planned.history.log()) == ("", before)
+    assert message in json.loads(done.stdout)["error"]["message"]
+    assert planned.history.log() == before
 
 
 def test_wrong_usage_exits_2_with_a_suggestion(repo):

@@ -76,7 +76,6 @@ def test_the_manual_lists_every_code_and_no_other():
 
 def test_each_command_that_a_refusal_advises_is_among_its_next():
     advice = re.compile(rf"(?:[Rr]un:?|with:|[Tt]hen:) gsd ({'|'.join(surface.commands())})\b")
-    unmarked = [
-        place for place, call in calls(*refusal_classes()) if any(map(advice.search, texts_outside_a_run(call)))
-    ]
-    assert unmarked == []
+    made = calls(*refusal_classes())
+    assert len(made) > 100
+    assert [place for place, call in made if any(map(advice.search, texts_outside_a_run(call)))] == []

@@ -1,0 +1,49 @@
+"""Every name that `gsd_journal.engine` exports. Each is promised for every later release."""
+
+from gsd_journal.adapters.agents.mcp_clients import McpInstallation
+from gsd_journal.domain.core.errors import AlreadyDone, NeedsAttention, Refusal
+from gsd_journal.domain.plan.whole_plan import PlanChanges
+from gsd_journal.domain.runs.workers import MilestoneMerge
+from gsd_journal.engine.core.as_json import DoneCount, ProjectStatus, StatusNode, UnitReference
+from gsd_journal.engine.core.findings import Finding
+from gsd_journal.engine.git.results import (
+    CheckFailed,
+    Closeout,
+    Conflict,
+    InReview,
+    MilestoneStart,
+    TaskCommit,
+    WorktreeInfo,
+    WorktreeMerge,
+    WorktreePush,
+    WorktreeRemoval,
+    WorktreeVisit,
+)
+from gsd_journal.engine.history.diff import FieldChange, ItemChange
+from gsd_journal.engine.history.log import LogEntry
+from gsd_journal.engine.history.search import SearchHit
+from gsd_journal.engine.history.undo import UndoResult
+from gsd_journal.engine.history.why import Story, StoryCommit, StoryItem
+from gsd_journal.engine.migration.import_file import ImportResult
+from gsd_journal.engine.migration.preview import MigrationRemark, MigrationResult
+from gsd_journal.engine.parallel.api import Eligibility, FileOverlap, IneligibleMilestone
+from gsd_journal.engine.parallel.worker_status import ParallelStatus, RunningWork, WorkerStatus
+from gsd_journal.engine.plan.board import BoardCard
+from gsd_journal.engine.plan.work_queue import ReadyWork
+from gsd_journal.engine.project import Project
+from gsd_journal.engine.records.codebase import CodebaseUpdate
+from gsd_journal.engine.records.context import Briefing
+from gsd_journal.engine.runs.api import RunResult
+from gsd_journal.engine.runs.checks import CheckResult
+from gsd_journal.engine.runs.output import AttemptInfo, AttemptOutput, OutputChunk
+from gsd_journal.engine.runs.runner import RunStep
+
+__all__ = [
+    "AlreadyDone", "AttemptInfo", "AttemptOutput", "BoardCard", "Briefing", "CheckFailed", "CheckResult", "Closeout",
+    "CodebaseUpdate", "Conflict", "DoneCount", "Eligibility", "FieldChange", "FileOverlap", "Finding", "ImportResult",
+    "InReview", "IneligibleMilestone", "ItemChange", "LogEntry", "McpInstallation", "MigrationRemark",
+    "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus",
+    "PlanChanges", "Project", "ProjectStatus", "ReadyWork", "Refusal", "RunResult", "RunStep", "RunningWork",
+    "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem", "TaskCommit", "UndoResult", "UnitReference",
+    "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
+]  # fmt: skip
