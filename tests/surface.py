@@ -10,7 +10,7 @@ import click
 from gsd_journal import engine
 from gsd_journal.domain.core.event import _CLASSES
 from gsd_journal.domain.core.registry import domain_modules
-from gsd_journal.entrypoints.cli.main import cli
+from gsd_journal.entrypoints.cli.root import cli
 
 SNAPSHOT = Path(__file__).parent / "fixtures/surface.txt"
 

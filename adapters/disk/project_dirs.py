@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -15,24 +14,21 @@ _MAIN_CHECKOUT = "gsd/main-checkout"
 """In a repository that is bare or apart from its files: a file that names the checkout which holds the projects."""
 
 
-@dataclass(frozen=True)
 class ProjectDirs:
-    root: Path
-    """The folder that holds `.gsd`."""
-    checkout: Path
-    """What corresponds to `root` in the checkout that the caller stands in: `root` itself, or a worktree."""
-    start: Path
-    """Where the caller stands."""
-    top: Path | None
-    git_dir: Path | None
-    """The top and the git directory of the root's checkout."""
-    staged_database: Path | None = None
-    """Where a migration builds its journal, while GSD Pi's database has the usual place."""
-
-    @classmethod
-    def at(cls, root: Path, checkout: Path | None = None, start: Path | None = None) -> "ProjectDirs":
-        top = top_of(root)
-        return cls(root, checkout or root, start or checkout or root, top, git_dir_of(top) if top else None)
+    def __init__(
+        self, root: Path, checkout: Path | None = None, start: Path | None = None, staged_database: Path | None = None
+    ) -> None:
+        self.root = root
+        """The folder that holds `.gsd`."""
+        self.checkout = checkout or root
+        """What corresponds to `root` in the checkout that the caller stands in: `root` itself, or a worktree."""
+        self.start = start or self.checkout
+        """Where the caller stands."""
+        self.top = top_of(root)
+        self.git_dir = git_dir_of(self.top) if self.top else None
+        """The top and the git directory of the root's checkout."""
+        self.staged_database = staged_database
+        """Where a migration builds its journal, while GSD Pi's database has the usual place."""
 
     @cached_property
     def gsd(self) -> Path:
@@ -134,12 +130,12 @@ def locate(start: Path) -> ProjectDirs:
         candidates += zip(inside, inside, strict=True)
         for root, checkout in candidates:
             if _holds_project(root):
-                return ProjectDirs.at(root, checkout, start)
-            if git_dir and os.path.isdir((gone := ProjectDirs.at(root, checkout, start))._second_place or ""):
+                return ProjectDirs(root, checkout, start)
+            if git_dir and os.path.isdir((gone := ProjectDirs(root, checkout, start))._second_place or ""):
                 if rule_against_journal(root / ".gsd"):  # a private project, and not the outer one
                     return gone
                 fallback = fallback or gone
-        fallback = fallback or ProjectDirs.at(main or top, top, start)
+        fallback = fallback or ProjectDirs(main or top, top, start)
         submodule = git_dir and not main and (top / ".git").is_file() and "modules" in git_dir.parts
         folders = folders[depth + 1 :] if submodule else []
     assert fallback

@@ -111,7 +111,7 @@ def _in_head(dirs: ProjectDirs) -> Refusal | None:
         vital = [path for path in held if path.startswith("journal/events/") or path.lower() == "preferences.md"]
         if any(not (folder / ".gsd" / path).exists() and not (folder / ".gsd" / path).is_symlink() for path in vital):
             if ask(folder, "config", "--type=bool", "core.sparseCheckout") == "true\n":
-                return sparse(ProjectDirs.at(folder))
+                return sparse(ProjectDirs(folder))
             if any(path.endswith(".jsonl") for path in vital):
                 return NoProject(
                     f"The last commit holds a gsd project in {folder}, but its files are not there. "

@@ -125,7 +125,7 @@ def _is_copy(writer: Writer, checkout: Path) -> bool:
 
 def _had_own_database(checkout: Path) -> bool:
     """Under release 1.0, each worktree of a bare repository kept a journal of its own."""
-    return files.is_file(checkout / ".gsd" / DATABASE) and DATABASE not in ProjectDirs.at(checkout).own.displaced()
+    return files.is_file(checkout / ".gsd" / DATABASE) and DATABASE not in ProjectDirs(checkout).own.displaced()
 
 
 def _top_fingerprint(checkout: Path) -> str:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def migrate(
     workspace.close()
     if path is None and not workspace.dirs.gsd.is_dir() and (service := workspace.dirs.nearest(".planning")):
         old = workspace.dirs  # in a monorepo, the project begins beside its plans
-        workspace.dirs = ProjectDirs.at(old.root / service.relative_to(old.checkout), service, old.start)
+        workspace.dirs = ProjectDirs(old.root / service.relative_to(old.checkout), service, old.start)
     dirs = workspace.dirs
     _ = workspace.preferences  # a wrong value is refused before anything is made
     with workspace.starting(dry_run=dry_run):
@@ -102,7 +101,7 @@ def _apply(workspace: Workspace, plan: MigrationPlan, pi: bool, head: int) -> st
             return f"{BACKUPS}/{name}" if plan.displaced or saved else None
         for leftover in _in_runtime(dirs, "migrating.db*"):
             files.delete(leftover)
-        staged = replace(dirs, staged_database=dirs.runtime / "migrating.db")
+        staged = ProjectDirs(dirs.root, dirs.checkout, dirs.start, staged_database=dirs.runtime / "migrating.db")
         with closing(workspace.another(staged, workspace.notify)) as builder:  # which folds its write-ahead log in
             builder.founding, builder.progress = True, workspace.progress
             _record(builder, plan, None)

@@ -1,9 +1,9 @@
 """The work that needs no agent: closing slices and milestones from the summaries of what is in them."""
 
 from contextlib import closing, suppress
-from dataclasses import replace
 from typing import Any
 
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.domain.core.errors import AlreadyDone, Refusal, WrongState
 from gsd_journal.domain.core.items import OPEN, Slice
 from gsd_journal.domain.core.state import address, lineage, units
@@ -53,7 +53,7 @@ def _close_out(runner: Runner, milestone: str, report: dict[str, Any]) -> None:
         if not (runner.drives and isinstance(notice, Deferral)):  # whoever drives it sees to the merge
             workspace.notify(notice)
 
-    there = workspace.another(replace(workspace.dirs, checkout=place.folder), pass_on)
+    there = workspace.another(ProjectDirs(workspace.dirs.root, place.folder), pass_on)
     with execution.occupying(runner, place, wait=True), closing(there):
         Milestones(there).complete(milestone, **report)
 

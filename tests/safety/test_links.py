@@ -138,7 +138,7 @@ def test_only_the_file_layer_reads_and_writes():
         "adapters/disk/files.py",
         "adapters/git/layout.py",
         "adapters/git/tracking.py",
-        "entrypoints/cli/main.py",
+        "entrypoints/cli/root.py",
         "entrypoints/mcp/wire.py",
     }
     methods = "read_bytes read_text write_bytes write_text mkdir rmdir unlink rename touch chmod iterdir glob rglob"

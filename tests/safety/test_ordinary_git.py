@@ -81,9 +81,9 @@ def test_a_run_outlasts_git_clean(repo, project, isolation, commit_docs):
 
 
 def test_a_lock_is_still_held_after_git_clean(repo, project):
-    with locks.holding(ProjectDirs.at(repo.path), "write.lock", 0):
+    with locks.holding(ProjectDirs(repo.path), "write.lock", 0):
         clean(repo)
-        with pytest.raises(locks.Busy), locks.holding(ProjectDirs.at(repo.path), "write.lock", 0):
+        with pytest.raises(locks.Busy), locks.holding(ProjectDirs(repo.path), "write.lock", 0):
             pass
 
 

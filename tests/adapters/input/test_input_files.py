@@ -45,7 +45,7 @@ def test_a_plan_keeps_text_as_it_was_typed():
 
 def load(repo, text):
     repo.write(".gsd/PREFERENCES.md", text)
-    return preference_files.load(ProjectDirs.at(repo.path))
+    return preference_files.load(ProjectDirs(repo.path))
 
 
 @pytest.mark.parametrize(
@@ -95,13 +95,13 @@ def test_the_projects_preferences_lie_over_the_users(repo, tmp_path, monkeypatch
     found = load(repo, "---\ngit: {isolation: none}\nverification_commands: [test]\nagent: {command: run -p}\n---\n")
     assert (found.git.isolation, found.git.remote) == ("none", "up")
     assert (found.verification_commands, found.agent.command) == (["lint", "test"], ["run", "-p"])
-    assert merged(preference_files.sources(ProjectDirs.at(repo.path)))["models"] == {"n": 2}
+    assert merged(preference_files.sources(ProjectDirs(repo.path)))["models"] == {"n": 2}
 
 
 @pytest.mark.parametrize("text", ["---\n# mine\nmode: solo\n---\nProse\n", "---\r\n---\r\n", "## Git\n- remote: up\n"])
 def test_setting_the_journal_url_and_taking_it_out_leaves_the_rest(repo, text):
     path = repo.write(".gsd/PREFERENCES.md", text)
     set_journal_url(path, "postgresql://db/x", repo.path)
-    assert preference_files.load(ProjectDirs.at(repo.path)).journal.url == "postgresql://db/x"
+    assert preference_files.load(ProjectDirs(repo.path)).journal.url == "postgresql://db/x"
     set_journal_url(path, None, repo.path)
     assert repo.read(".gsd/PREFERENCES.md") == text

@@ -20,7 +20,7 @@ def own(tmp_path, monkeypatch):
 def load(repo, text=""):
     repo.write(".gsd/PREFERENCES.md", text)
     (repo.path / ".gsd/runtime").mkdir(exist_ok=True)
-    return preference_files.load(ProjectDirs.at(repo.path))
+    return preference_files.load(ProjectDirs(repo.path))
 
 
 def notes(project):
@@ -47,7 +47,7 @@ def test_every_form_that_gsd_reads_is_read(repo, text):
 
 def test_sections_of_gsds_own_reach_agents_and_set_nothing_of_ours(repo):
     load(repo, "## Workspace\n- mode: parent\n## Post Unit Hooks\n- name: review\n  after: [execute-task]\n")
-    assert merged(preference_files.sources(ProjectDirs.at(repo.path))) == {
+    assert merged(preference_files.sources(ProjectDirs(repo.path))) == {
         "workspace": {"mode": "parent"},
         "post_unit_hooks": [{"name": "review", "after": ["execute-task"]}],
     }
@@ -57,7 +57,7 @@ def test_sections_of_gsds_own_reach_agents_and_set_nothing_of_ours(repo):
 def test_a_journal_url_is_read_after_any_last_section(repo, text):
     instructions = load(repo, text).custom_instructions
     set_journal_url(repo.path / ".gsd/PREFERENCES.md", URL, repo.path)
-    found = preference_files.load(ProjectDirs.at(repo.path))
+    found = preference_files.load(ProjectDirs(repo.path))
     assert (found.journal.url, found.custom_instructions) == (URL, instructions)
 
 
@@ -77,7 +77,7 @@ def test_an_instruction_may_hold_a_colon_and_follows_the_users(repo, own, text):
 def test_the_oldest_global_file_is_read_until_a_newer_one_shadows_it(project, repo, own, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     oldest = repo.write("../.pi/agent/gsd-preferences.md", "---\ngit: {remote: up}\n---\n").resolve()
-    assert load(repo).git.remote == "up" and str(oldest) in preference_files.candidates(ProjectDirs.at(repo.path))
+    assert load(repo).git.remote == "up" and str(oldest) in preference_files.candidates(ProjectDirs(repo.path))
     own.write_text("---\n---\n")
     assert load(repo).git.remote == "origin" and f"{oldest}: This file is ignored" in notes(project)
 

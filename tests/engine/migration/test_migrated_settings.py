@@ -47,7 +47,7 @@ def migrate(repo, *arguments, **options):
 
 
 def settings(repo):
-    return preference_files.load(ProjectDirs.at(repo.path))
+    return preference_files.load(ProjectDirs(repo.path))
 
 
 def stays_private(repo):

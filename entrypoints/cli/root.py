@@ -1,0 +1,93 @@
+"""`gsd` itself: it finds the command, and turns every outcome into an exit code and never a traceback."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run, Unavailable
+from gsd_journal.entrypoints.cli import commands, terminal
+from gsd_journal.entrypoints.cli.app import App, Group
+
+_ALIASES = {"wt": "worktree"}
+
+
+class _Commands(Group):
+    """Loads only the command that was asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = os.listdir(commands.__path__[0])
+        return sorted(name.removesuffix(".py").rstrip("_") for name in names if name.endswith(".py") and name[0] != "_")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = _ALIASES.get(cmd_name, cmd_name)
+        if name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{'import_' if name == 'import' else name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`gsd -w` is short for `gsd worktree open`."""
+        place = 0
+        while place < len(args) and args[place].startswith("-C"):
+            place += 2 if args[place] == "-C" else 1
+        flag, _, name = args[place].partition("=") if place < len(args) else ("", "", "")
+        if flag in ("-w", "--worktree"):
+            args = [*args[:place], "worktree", "open", *([name] if name else []), *args[place + 1 :]]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    "gsd",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog='\b\nExample:\n  gsd init\n  gsd milestone add "Billing"\n  gsd status',
+)
+@click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
+@click.option("-w", "--worktree", is_flag=True, expose_value=False, help="Short for `gsd worktree open`.")
+@click.version_option(package_name="gsd-journal", message="gsd-journal %(version)s")
+def cli(folder: str | None) -> None:
+    """Plan work as milestones, slices and tasks, in a journal that survives crashes, merges and fresh clones.
+
+    A unit is written M001, M001/S01 or M001/S01/T01. A text flag takes - for stdin.
+    """
+    if folder:
+        os.chdir(folder)
+
+
+def _explained(error: Exception) -> Refusal:
+    if isinstance(error, OSError):
+        place = error.filename or "The system reports"
+        return Unavailable(f"{place}: {error.strerror}. Put that right, and try again.")
+    if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
+        word = error.object[error.start : error.end]
+        return Unavailable(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
+    return Refusal(f"gsd failed unexpectedly ({error!r:.300}). Run ", Run("gsd doctor"), "; GSD_DEBUG=1 shows where.")
+
+
+def run() -> int:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the caller, which is no reason to fail after recording the command
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=terminal.PLAINER)
+    app = App()
+    try:
+        code = cli.main(standalone_mode=False, obj=app)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 130
+    except Refusal as refusal:
+        app.refuse(refusal)
+        return 3 if isinstance(refusal, NeedsAttention) else 1
+    except Exception as error:
+        if os.environ.get("GSD_DEBUG"):
+            raise
+        app.refuse(_explained(error))
+        return 1
+    return code if isinstance(code, int) else 0
