@@ -77,14 +77,17 @@ def paths(folder: Path, *arguments: str) -> list[str] | None:
     return None if listing is None else [path.removeprefix(start) for path in listing.split("\0")[:-1]]
 
 
-def user_name(folder: Path) -> str | None:
-    done = _run(top_of(folder) or Path("/"), "config", "user.name")
-    if done is None:
-        return None
+def configured_name(folder: Path) -> tuple[str, bool]:
+    """The user's name, and whether it stands in their own or the repository's file, with no other included."""
+    done = _run(top_of(folder) or Path("/"), "config", "-z", "--show-scope", "--get-regexp", r"^(user\.name$|include)")
+    parts = done.stdout.split(b"\0") if done else []
+    found = [(scope, *entry.partition(b"\n")[::2]) for scope, entry in zip(parts[::2], parts[1::2], strict=False)]
+    scope, name = next(((scope, value) for scope, key, value in reversed(found) if key == b"user.name"), (b"", b""))
+    usual = scope in (b"global", b"local", b"worktree") and all(key == b"user.name" for _, key, _ in found)
     try:
-        return done.stdout.decode().strip()
+        return name.decode().strip(), usual
     except UnicodeDecodeError:  # it was typed under another locale
-        return os.fsdecode(done.stdout).strip()
+        return os.fsdecode(name).strip(), False
 
 
 def as_committed(folder: Path) -> set[str]:

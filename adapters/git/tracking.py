@@ -1,12 +1,10 @@
 """Which paths git tracks, and so may have come from anyone. An answer is kept until git's index changes."""
 
-import json
 import os
-from contextlib import suppress
 from pathlib import Path
 
-from gsd_journal.adapters.disk import drafts
 from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
+from gsd_journal.adapters.git import saved_answers
 
 _BLANK_INDEX = 100
 """Bytes. An index with an entry has more."""
@@ -22,14 +20,11 @@ def tracked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool]
     if known and known[0] == index:
         return known[1]
     note = git_dir / "gsd" / "tracked" / checksum(os.fsencode("\0".join(paths)))
-    answer = _recalled(note, [index, *paths])
+    answer: dict[str, bool] | None = saved_answers.recall(note, [index, *paths])
     if answer is None:
         if (answer := _asked(top, git_dir, paths)) is None:
             return None
-        with suppress(OSError):  # the git directory may be read-only, as in an agent's sandbox
-            note.parent.mkdir(parents=True, exist_ok=True)
-            with drafts.replacing(note) as draft:
-                Path(draft).write_text(json.dumps([[index, *paths], answer]), encoding="ascii")
+        saved_answers.save(note, [index, *paths], answer)
     _ANSWERS[top, paths] = index, answer
     return answer
 
@@ -40,14 +35,6 @@ def being_written(git_dir: Path, path: Path) -> bool:
         return path.lstat().st_mtime_ns >= (git_dir / "index.lock").stat().st_mtime_ns
     except OSError:
         return False
-
-
-def _recalled(note: Path, question: list[str]) -> dict[str, bool] | None:
-    with suppress(OSError, ValueError), open(note, "rb") as file:
-        asked, answer = json.load(file)
-        if asked == question and os.fstat(file.fileno()).st_uid == os.geteuid():  # git trusts no other owner either
-            return dict(answer)
-    return None
 
 
 def _asked(top: Path, git_dir: Path, paths: tuple[str, ...]) -> dict[str, bool] | None:

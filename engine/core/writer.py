@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.git.saved_answers import user_name
 from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
@@ -46,12 +47,8 @@ class Writer:
 
     @cached_property
     def actor(self) -> str:
-        name = self._actor or os.environ.get("GSD_ACTOR")
-        if not name:
-            from gsd_journal.adapters.git.queries import user_name
-
-            name = user_name(self.dirs.root) or os.environ.get("USER") or "unknown"
-        return name.encode(errors="replace").decode()
+        name = self._actor or os.environ.get("GSD_ACTOR") or user_name(self.dirs.root, self.dirs.git_dir)
+        return (name or os.environ.get("USER") or "unknown").encode(errors="replace").decode()
 
     @property
     def preferences(self) -> Preferences:

@@ -137,7 +137,7 @@ def test_only_the_file_layer_reads_and_writes():
         "adapters/disk/drafts.py",
         "adapters/disk/files.py",
         "adapters/git/layout.py",
-        "adapters/git/tracking.py",
+        "adapters/git/saved_answers.py",
         "entrypoints/cli/root.py",
         "entrypoints/mcp/wire.py",
     }
