@@ -16,7 +16,6 @@ from gsd_journal.domain.core.values import Rank, Text, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
 
-_OTHER_NAMES = re.compile(r"project|[DRKPL]\d{3,}", re.IGNORECASE)
 
 
 class UnitData(Model):
@@ -125,7 +124,7 @@ def add(
         highest = highest_task(state, above[0].uid, parent_uid) if kind is Task else state.highest(kind, parent_uid)
         label = numbered(kind, highest + 1) + suffix
     label = tidy(kind, label)
-    if kind is Milestone and _OTHER_NAMES.fullmatch(label):
+    if kind is Milestone and re.fullmatch(r"project|[drkpl]\d{3,}", label.lower()):
         raise Invalid(f"{label} would be mistaken for something that is not a milestone. Choose an id such as M007.")
     uid = reclaim(state, kind, label, parent_uid) or context.new_uid()
     dependencies = [dependency(state, kind, above, name) for name in several(depends_on)]

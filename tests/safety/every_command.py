@@ -12,7 +12,7 @@ import signal
 import sys
 
 from gsd_journal.adapters.disk import watcher
-from gsd_journal.entrypoints.cli.main import main
+from gsd_journal.entrypoints.cli import root
 
 COMMANDS = """
 decision add First
@@ -160,7 +160,7 @@ def run(report, outside, cautious):
         if sys.argv[1] in ("EDIT", "-C") and not reachable(sys.argv[2]):
             continue
         try:
-            codes[command] = edit(sys.argv[2]) if sys.argv[1] == "EDIT" else main()
+            codes[command] = edit(sys.argv[2]) if sys.argv[1] == "EDIT" else root.run()
         except SystemExit as ended:
             codes[command] = ended.code
         if cautious and codes[COMMANDS[0]]:

@@ -121,9 +121,9 @@ def test_a_read_loads_no_heavy_library(repo, planned):
     planned.status()
     script = """
 import sys
-from gsd_journal.entrypoints.cli.main import main
+from gsd_journal.entrypoints.cli.root import run
 for sys.argv[1:] in (["status"], ["next"], ["show", "M001/S01"], ["task", "list"], ["export"], ["log"]):
-    assert main() == 0
+    assert run() == 0
 print(*sys.modules, file=sys.stderr)
 """
     loaded = subprocess.run([sys.executable, "-c", script], cwd=repo.path, capture_output=True, text=True, check=True)
