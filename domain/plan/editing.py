@@ -17,7 +17,6 @@ from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
 
 
-
 class UnitData(Model):
     title: Title = ""
     details: dict[Text, Text] = {}

@@ -12,7 +12,6 @@ import signal
 import sys
 
 from gsd_journal.adapters.disk import watcher
-from gsd_journal.entrypoints.cli import root
 
 COMMANDS = """
 decision add First

@@ -6,16 +6,7 @@ import click
 
 from gsd_journal.domain.core.items import Milestone, ValidationVerdict
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import (
-    TEXT,
-    App,
-    choice,
-    field_options,
-    given,
-    group,
-    subcommand,
-    text_option,
-)
+from gsd_journal.entrypoints.cli.app import TEXT, App, choice, field_options, given, group, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import paint
 
 command = group("milestone", "Plan, start and finish milestones.", 'gsd milestone add "Billing"')

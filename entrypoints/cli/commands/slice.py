@@ -6,16 +6,7 @@ import click
 
 from gsd_journal.domain.core.items import Slice, UatVerdict
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import (
-    TEXT,
-    App,
-    choice,
-    field_options,
-    given,
-    group,
-    subcommand,
-    text_option,
-)
+from gsd_journal.entrypoints.cli.app import TEXT, App, choice, field_options, given, group, subcommand, text_option
 
 command = group("slice", "Plan, finish and review the slices of a milestone.", 'gsd slice add M001 "Invoices"')
 units.add_shared(command, "slice", "M001/S01")

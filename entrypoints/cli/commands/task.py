@@ -7,15 +7,7 @@ import click
 
 from gsd_journal.domain.core.items import Task
 from gsd_journal.entrypoints.cli import units
-from gsd_journal.entrypoints.cli.app import (
-    DURATION,
-    TEXT,
-    App,
-    field_options,
-    given,
-    group,
-    subcommand,
-)
+from gsd_journal.entrypoints.cli.app import DURATION, TEXT, App, field_options, given, group, subcommand
 from gsd_journal.entrypoints.cli.terminal import paint
 
 command = group("task", "Plan, claim and finish the tasks of a slice.", 'gsd task add M001/S01 "Add the table"')

@@ -5,16 +5,7 @@ from typing import Annotated, Any
 
 from gsd_journal.domain.core.items import Milestone, Slice, Task
 from gsd_journal.domain.plan.whole_plan import PlanChanges
-from gsd_journal.entrypoints.mcp.arguments import (
-    Arguments,
-    Ids,
-    Listed,
-    Prose,
-    objects,
-    spell,
-    texts,
-    with_fields,
-)
+from gsd_journal.entrypoints.mcp.arguments import Arguments, Ids, Listed, Prose, objects, spell, texts, with_fields
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, OfSlice, label, tool, within
 
 _QUOTED_PATH = re.compile(r"`([^`]+)`(\s[^`]*)?")

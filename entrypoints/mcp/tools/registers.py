@@ -7,15 +7,7 @@ from pydantic import Field
 
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import PROJECT_ROLES, Decision, Requirement
-from gsd_journal.entrypoints.mcp.arguments import (
-    STRINGS,
-    Arguments,
-    Prose,
-    SnakeArguments,
-    Word,
-    texts,
-    with_fields,
-)
+from gsd_journal.entrypoints.mcp.arguments import STRINGS, Arguments, Prose, SnakeArguments, Word, texts, with_fields
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool, within
 
 _VERDICT = re.compile(r"^(?:verdict:|\*\*verdict:\*\*)[^\w\n]*(pass|fail|partial)(?:ed)?[^\w\n]*$", re.I | re.M)
