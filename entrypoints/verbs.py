@@ -1,11 +1,9 @@
 """The verbs that take only a unit, and perhaps a reason. Each row is a subcommand, and an MCP tool or task action."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gsd_journal.domain.core.items import UnitKind
-
-if TYPE_CHECKING:
-    from gsd_journal.engine import Project
+from gsd_journal.engine import Project
 
 
 class UnitVerb(NamedTuple):
@@ -22,7 +20,7 @@ class UnitVerb(NamedTuple):
     tools: tuple[str, ...] = ()
     """Its MCP tool and aliases, if not `gsd_KIND_NAME`. A task's verbs are actions of `gsd_task_action` instead."""
 
-    def run(self, project: "Project", unit: str, reason: str = "") -> str:
+    def run(self, project: Project, unit: str, reason: str = "") -> str:
         method = getattr(getattr(project, f"{self.kind}s"), self.name)
         return str(method(unit, reason=reason) if self.example_reason else method(unit))
 

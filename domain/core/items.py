@@ -249,6 +249,10 @@ class Lesson(Knowledge):
     prefix = "L"
 
 
+REGISTERS: tuple[type[Item], ...] = (Decision, Requirement, Rule, Pattern, Lesson)
+"""The kinds that are listed for the whole project, and named by a label alone."""
+
+
 class Notes(Item):
     """KNOWLEDGE.md as a person left it, with a marker in place of each entry."""
 

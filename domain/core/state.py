@@ -6,14 +6,11 @@ from typing import NamedTuple, Protocol, TypeVar
 from gsd_journal.domain.core.errors import Invalid, missing
 from gsd_journal.domain.core.items import (
     PROJECT,
+    REGISTERS,
     Decision,
     Document,
     Item,
-    Lesson,
     Milestone,
-    Pattern,
-    Requirement,
-    Rule,
     Settings,
     Slice,
     Task,
@@ -103,19 +100,19 @@ def document(state: State, role: str, owner: str = "") -> Document | None:
     return state.named(Document, role, owner)
 
 
-def lookup_unit(state: State, name: str) -> Unit | None:
+def lookup_unit(state: State, name: str, *, gone: bool = False) -> Unit | None:
     parts = name.strip().strip("/").split("/")
     found: Unit | None = None
     for level, label in zip(LEVELS, parts, strict=False):
-        if (found := state.named(level, label, found.uid if found else "")) is None:
+        if (found := state.named(level, label, found.uid if found else "", gone=gone)) is None:
             return None
     return found if len(parts) <= len(LEVELS) else None
 
 
-def lookup(state: State, name: str) -> Item | None:
+def lookup(state: State, name: str, *, gone: bool = False) -> Item | None:
     """The unit, decision, requirement or piece of knowledge that has this name."""
-    registers = (state.named(kind, name.strip()) for kind in (Decision, Requirement, Rule, Pattern, Lesson))
-    return lookup_unit(state, name) or next(filter(None, registers), None)
+    registers = (state.named(kind, name.strip(), gone=gone) for kind in REGISTERS)
+    return lookup_unit(state, name, gone=gone) or next(filter(None, registers), None)
 
 
 def find(state: State, kind: type[T], name: str) -> T:

@@ -1,7 +1,7 @@
 """A unit's life after it is planned: starting, finishing, setting aside, reopening and judging it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import AlreadyDone, Run, WrongState
@@ -100,42 +100,39 @@ class Reopened(Event):
             item.reassessed = False
 
 
-class Skipped(Event):
+class SetAside(Event):
+    status: ClassVar[UnitStatus] = "skipped"
+    reason: Text = ""
+
+    def evolve(self, item: Unit, record: Envelope) -> None:
+        if item.status != "complete":  # finished work outranks another clone's wish to put it off
+            _set_status(item, self.status, self.reason)
+
+
+class Skipped(SetAside):
     verb = "skipped"
     kinds = ("slice", "task")
-    reason: Text = ""
     with_slice: bool = False
 
     def evolve(self, item: Unit, record: Envelope) -> None:
-        if _set_aside(item, "skipped", self.reason) and isinstance(item, Task):
+        super().evolve(item, record)
+        if isinstance(item, Task) and item.status == "skipped":
             item.skipped_with_slice = self.with_slice
 
 
-class Discarded(Event):
+class Discarded(SetAside):
     verb = "discarded"
     kinds = ("milestone",)
-    reason: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        _set_aside(item, "skipped", self.reason)
 
 
-class Parked(Event):
-    verb = "parked"
+class Parked(SetAside):
+    verb = status = "parked"
     kinds = ("milestone",)
-    reason: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        _set_aside(item, "parked", self.reason)
 
 
-class Blocked(Event):
-    verb = "blocked"
+class Blocked(SetAside):
+    verb = status = "blocked"
     kinds = ("task",)
-    reason: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        _set_aside(item, "blocked", self.reason)
 
 
 class Unparked(Event):
@@ -191,13 +188,6 @@ def _open_status(unit: Unit) -> UnitStatus:
 
 def _set_status(unit: Unit, status: UnitStatus, reason: str = "") -> None:
     unit.status, unit.reason, unit.claim = status, reason, None
-
-
-def _set_aside(unit: Unit, status: UnitStatus, reason: str) -> bool:
-    """Finished work outranks another clone's wish to put it off."""
-    if unit.status != "complete":
-        _set_status(unit, status, reason)
-    return unit.status == status
 
 
 def _already(state: State, unit: Unit, words: str) -> AlreadyDone:

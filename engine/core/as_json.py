@@ -6,16 +6,14 @@ from typing import Any, TypedDict
 
 from gsd_journal.domain.core.items import (
     KINDS,
+    REGISTERS,
     Claimable,
     Decision,
     Document,
     Item,
     Knowledge,
-    Lesson,
     Milestone,
-    Pattern,
     Requirement,
-    Rule,
     Slice,
     Task,
     Unit,
@@ -36,13 +34,6 @@ from gsd_journal.domain.plan.schedule import Policy, ProjectPhase, focus, next_a
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "retest", "started", "skipped_with_slice", "raw", "unit"}
-_REGISTERS: dict[str, type[Item]] = {
-    "decisions": Decision,
-    "requirements": Requirement,
-    "rules": Rule,
-    "patterns": Pattern,
-    "lessons": Lesson,
-}
 
 
 class UnitReference(TypedDict):
@@ -166,5 +157,5 @@ def whole(state: State, item: Item, now: str) -> Json:
 
 
 def export(state: State) -> Json:
-    registers = {name: [describe(state, entry) for entry in register(state, kind)] for name, kind in _REGISTERS.items()}
+    registers = {f"{kind.kind}s": [describe(state, entry) for entry in register(state, kind)] for kind in REGISTERS}
     return {"milestones": [nested(state, milestone) for milestone in state.each(Milestone)]} | registers

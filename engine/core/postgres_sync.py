@@ -9,15 +9,16 @@ from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.errors import NeedsConsent, Refusal, Run, Unavailable, WrongState
 from gsd_journal.engine.core import catch_up, server_consent
 from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.journal.store.appending import Command
 from gsd_journal.journal.store.codec import Unreadable, decode, verify
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.sync.travelling_copy import Arrived
+from gsd_journal.journal.sync.verification import Vetted, vet
+from gsd_journal.journal.views.updater import ViewUpdater
 
 if TYPE_CHECKING:
     from gsd_journal.journal.postgres.server import Server
     from gsd_journal.journal.postgres.table import Rows
-    from gsd_journal.journal.store.appending import Command
-    from gsd_journal.journal.sync.verification import Vetted
 
 R = TypeVar("R")
 
@@ -53,7 +54,7 @@ def synchronise(journal: Journal, preferences: Preferences, url: str, *, writing
     return journal.log.head() != head
 
 
-def record(journal: Journal, preferences: Preferences, url: str, decide: Callable[[], tuple[R, "Command"]]) -> R:
+def record(journal: Journal, preferences: Preferences, url: str, decide: Callable[[], tuple[R, Command]]) -> R:
     """Decide with the server's table held, so that a claim is atomic across hosts, and commit there first."""
     from gsd_journal.journal.postgres.server import Away
 
@@ -128,8 +129,6 @@ def _fetch(journal: Journal, server: "Server") -> list[int]:
     if not rows or rows[-1][0] == mark.notification:
         return sorted(unshared)
 
-    from gsd_journal.journal.views.updater import ViewUpdater
-
     unrelated = not mark.notification and bool(journal.log.positions(types=["*.added"], last=1))
     with journal.database.transaction():  # one for all pages, as a page may end inside a command
         updater = ViewUpdater(journal.views, journal.log)
@@ -146,9 +145,7 @@ def _fetch(journal: Journal, server: "Server") -> list[int]:
     return sorted(unshared)
 
 
-def _vetted(log: Log, server: "Server", rows: "Rows") -> "Vetted":
-    from gsd_journal.journal.sync.verification import vet
-
+def _vetted(log: Log, server: "Server", rows: "Rows") -> Vetted:
     records, which = [], "An event"
     try:
         for notification, line in rows:

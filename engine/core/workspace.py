@@ -19,7 +19,7 @@ from gsd_journal.journal.views.current import Views
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Decider
 
-__all__ = ["WRITER_WAIT", "Workspace", "now"]
+__all__ = ["WRITER_WAIT", "Subject", "Workspace", "now"]
 R = TypeVar("R")
 WRITER_WAIT, READER_WAIT = 30, 5
 
@@ -287,3 +287,10 @@ class Workspace(Writer):
         except OSError as error:
             place = error.filename or self.dirs.gsd
             raise Unavailable(f"{place}: {error.strerror}. Put that right, and try again.") from error
+
+
+class Subject:
+    """A group of use cases, such as `project.tasks`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace

@@ -14,7 +14,7 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.git.step_events import Requested
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
@@ -34,11 +34,8 @@ from gsd_journal.engine.plan.units import CompletionFields
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
-class Worktrees:
+class Worktrees(Subject):
     """A worktree's name is a milestone's id, or one that a person chose."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
 
     def list(self) -> Sequence[WorktreeInfo]:
         """Every worktree, and every milestone that is on a branch in the root."""

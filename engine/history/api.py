@@ -7,7 +7,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from gsd_journal.domain.core.errors import Invalid, Refusal
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.history import log
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.journal.views.moment import When
@@ -22,10 +22,7 @@ _POLL_SECONDS = 0.2
 _PAGE = 2000
 
 
-class History:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class History(Subject):
     def log(
         self,
         id: str | None = None,

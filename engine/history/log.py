@@ -6,8 +6,8 @@ from typing import Any, TypedDict, Unpack
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import missing
 from gsd_journal.domain.core.fold import undone_commands
-from gsd_journal.domain.core.items import Decision, Item, Lesson, Pattern, Requirement, Rule
-from gsd_journal.domain.core.state import LEVELS, State, lookup
+from gsd_journal.domain.core.items import Item
+from gsd_journal.domain.core.state import State, lookup
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.event_log import EventFilter
 from gsd_journal.journal.views.moment import When
@@ -108,14 +108,7 @@ def _undoing(journal: Journal, undoings: dict[str, str], record: Envelope) -> st
 
 def ever_named(state: State, name: str) -> Item | None:
     """The item with this name, even if it has been removed or undone: its history remains."""
-    if found := lookup(state, name):
-        return found
-    labels = name.strip().strip("/").split("/")
-    for level, label in zip(LEVELS, labels, strict=False):
-        if (found := state.named(level, label, found.uid if found else "", gone=True)) is None:
-            break
-    registers = (state.named(kind, name.strip(), gone=True) for kind in (Decision, Requirement, Rule, Pattern, Lesson))
-    return (found if len(labels) <= len(LEVELS) else None) or next(filter(None, registers), None)
+    return lookup(state, name) or lookup(state, name, gone=True)
 
 
 def commands_beginning(journal: Journal, prefix: str) -> list[str]:

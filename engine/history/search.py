@@ -8,6 +8,7 @@ from gsd_journal.domain.core.errors import Invalid, Run, TooLarge, one_of
 from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, ItemKind
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.journal.views.indexes import Index
+from gsd_journal.journal.views.search import TextIndex
 from gsd_journal.projections.log_lines import id_of, title_of
 
 AnyIndex = TypeVar("AnyIndex", bound=Index)
@@ -41,8 +42,6 @@ def indexed(workspace: Workspace, kind: type[AnyIndex]) -> Iterator[AnyIndex]:
 
 
 def search(workspace: Workspace, query: str, kinds: Sequence[str], limit: int) -> list[SearchHit]:
-    from gsd_journal.journal.views.search import TextIndex
-
     if not query.strip():
         raise Invalid("There is nothing to search for. Give some words, as in: ", Run("gsd search invoice tax"))
     if len(query) > LONGEST_QUERY:

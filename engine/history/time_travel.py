@@ -13,6 +13,8 @@ from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_at
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import When
+from gsd_journal.projections import catalog
+from gsd_journal.projections.documents import state_md
 
 
 @contextmanager
@@ -43,9 +45,6 @@ def write_documents(workspace: Workspace, when: When, into: Path) -> list[str]:
 
 
 def _pages(workspace: Workspace, state: State) -> dict[str, bytes]:
-    from gsd_journal.projections import catalog
-    from gsd_journal.projections.documents import state_md
-
     items = [item for kind in list(KINDS.values()) for item in state.each(kind, None, gone=True)]
     slots = dict.fromkeys(slot for item in items for slot in catalog.affected(state, item))
     pages = {page.path: page.text.encode() for slot in slots if (page := catalog.render(state, slot))}

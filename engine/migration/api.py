@@ -3,18 +3,13 @@
 from collections.abc import Callable
 from os import PathLike
 
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.migration.apply import migrate
 from gsd_journal.engine.migration.import_file import ImportResult, import_file
 from gsd_journal.engine.migration.preview import MigrationResult, Source
 
-__all__ = ["ImportResult", "Migration", "MigrationResult"]
 
-
-class Migration:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Migration(Subject):
     def migrate(
         self,
         path: str | PathLike[str] | None = None,

@@ -200,17 +200,17 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
         yield from knowledge_import.take_in(
             journal, context, notes.text, kinds=KNOWLEDGE, original=notes.text, path=notes.path
         )
-    for lore in found_project.knowledge_entries:
-        uid = derived_uid(plan.source, lore.kind, lore.text)
+    for entry in found_project.knowledge_entries:
+        uid = derived_uid(plan.source, entry.kind, entry.text)
         yield from knowledge.add(
-            context, knowledge.SORTS[lore.kind], lore.text, lore.details, label=lore.label, uid=uid
+            context, knowledge.SORTS[entry.kind], entry.text, entry.details, label=entry.label, uid=uid
         )
     if plan.source == ".gsd":  # what stands there is now the journal's, and not a hand edit
         disk = journal.rendered_files()
-        for paper in (*found_project.documents, *filter(None, [found_project.knowledge])):
-            if paper.source == f".gsd/{paper.path}":
-                slot = knowledge_sync.SLOT if paper is found_project.knowledge else to_events.slot_of(paper)
-                disk.remember(paper.path, digest(paper.text.encode()), slot)
+        for document in (*found_project.documents, *filter(None, [found_project.knowledge])):
+            if document.source == f".gsd/{document.path}":
+                slot = knowledge_sync.SLOT if document is found_project.knowledge else to_events.slot_of(document)
+                disk.remember(document.path, digest(document.text.encode()), slot)
 
 
 def _reporting(workspace: Workspace, plan: MigrationPlan, events: Deciding[None]) -> Deciding[None]:

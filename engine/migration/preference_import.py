@@ -90,11 +90,15 @@ def _keeps_plans_private(dirs: ProjectDirs, found_project: FoundProject, source:
         return False  # the journal is ignored with them
     found = paths(source, "ls-files", "--others", "--ignored", "--exclude-standard") or ()
     hidden = {os.path.relpath(source / path, dirs.root) for path in found}
-    papers = [paper for paper in found_project.documents if not paper.source.upper().endswith("/STATE.MD")]
+    documents = [document for document in found_project.documents if not document.source.upper().endswith("/STATE.MD")]
     whole = source.is_symlink() and ignoring_rule(source)
-    ignored = {paper.source for paper in papers if whole or paper.source in hidden}
-    plans = [paper for paper in papers if paper.owner] or [paper for paper in papers if paper.read] or papers
-    if ignored and all(paper.source in ignored for paper in plans):
+    ignored = {document.source for document in documents if whole or document.source in hidden}
+    plans = (
+        [document for document in documents if document.owner]
+        or [document for document in documents if document.read]
+        or documents
+    )
+    if ignored and all(document.source in ignored for document in plans):
         return True
     for path in sorted(ignored):
         message = "Git ignores this, but the journal that gets it is committed. Move it away if it is private."
@@ -110,6 +114,6 @@ def _on_the_rest(
     for key in _CEILINGS:
         if founding and _value_of(current, key) == 0:
             yield project, f"{dotted(key)}: 0 sets no limit in this project, as it set none in GSD."
-    for paper in found_project.documents:
-        if paper.source.upper().endswith(".GSD/OVERRIDES.MD") and user_instructions.active_overrides(paper.text):
-            yield FileLine(paper.source), "Every agent is given each active override, until its Scope says resolved."
+    for document in found_project.documents:
+        if document.source.upper().endswith(".GSD/OVERRIDES.MD") and user_instructions.active_overrides(document.text):
+            yield FileLine(document.source), "Every agent is given each active override, until its Scope says resolved."

@@ -78,7 +78,7 @@ class MigrationPlan:
             if not each.present
         ]
         kinds = Counter[str](each.kind.kind for each in new)
-        kinds.update(lore.kind for lore in found_project.knowledge_entries)
+        kinds.update(entry.kind for entry in found_project.knowledge_entries)
         kinds.update(entry.kind for entry in _entries(found_project.knowledge))
         return {
             **{f"{kind}s": kinds[kind] for kind in ("milestone", "slice", "task")},
@@ -89,7 +89,7 @@ class MigrationPlan:
 
     def preview(self) -> MigrationResult:
         remarks = sorted(dict.fromkeys(self.found_project.remarks), key=lambda remark: remark[:2])
-        unread = [paper for paper in self.found_project.documents if not paper.read]
+        unread = [document for document in self.found_project.documents if not document.read]
         if self.found_project.knowledge and not _entries(self.found_project.knowledge):
             unread.append(self.found_project.knowledge)
         return MigrationResult(
@@ -97,15 +97,15 @@ class MigrationPlan:
             layout=self.found_project.layout,
             counts=self.counts(),
             remarks=[MigrationRemark(path=path, line=line or None, message=message) for path, line, message in remarks],
-            text_only=[paper.source for paper in unread],
+            text_only=[document.source for document in unread],
             left=[f"{self.shown_as}/{path}" for path in self.left],
             backup=None,
             changed=False,
         )
 
 
-def _entries(paper: FoundDocument | None) -> list[knowledge_reader.KnowledgeEntry]:
-    return knowledge_reader.read(normalise(paper.text)).entries if paper else []
+def _entries(document: FoundDocument | None) -> list[knowledge_reader.KnowledgeEntry]:
+    return knowledge_reader.read(normalise(document.text)).entries if document else []
 
 
 def make(
@@ -161,7 +161,7 @@ def make(
     settle(plan.found_project, plan.source, state, in_place)
     if state and state.get(PROJECT):
         _join(plan, state, in_place)
-    _drop_known_lore(plan.found_project, state)
+    _drop_known_entries(plan.found_project, state)
     return plan
 
 
@@ -227,11 +227,11 @@ def _database_alone(dirs: ProjectDirs, state: Views, pi: bool, name: str) -> Mig
         settle(plan.found_project, ".gsd", state, in_place=True)
         found_project = plan.found_project
         found_project.documents = [
-            paper
-            for paper in found_project.documents
-            if not state.named(Document, paper.role, paper.owner.uid if paper.owner else "")
-            and paper.owner
-            and not paper.owner.present
+            document
+            for document in found_project.documents
+            if not state.named(Document, document.role, document.owner.uid if document.owner else "")
+            and document.owner
+            and not document.owner.present
         ]
         found_project.remarks.clear()
         for found in (*found_project.units(), *found_project.decisions, *found_project.requirements):
@@ -241,7 +241,7 @@ def _database_alone(dirs: ProjectDirs, state: Views, pi: bool, name: str) -> Mig
                 found_project.remark(
                     found.place, f"{found.address} is complete here, but stays {item.status} as in the journal."
                 )
-        _drop_known_lore(found_project, state)
+        _drop_known_entries(found_project, state)
     plan.found_project.layout = settings(state).layout
     return plan
 
@@ -259,19 +259,19 @@ def _join(plan: MigrationPlan, state: Views, in_place: bool) -> None:
         ]
         found_project.documents.append(found_project.knowledge)
         found_project.knowledge = None
-    for paper in found_project.documents:
-        if paper.owner:
-            paper.path = ""
-        elif not paper.path.startswith(f"{planning_folder.KEPT_IN}/") and (
-            paper.path or state.named(Document, paper.role)
+    for document in found_project.documents:
+        if document.owner:
+            document.path = ""
+        elif not document.path.startswith(f"{planning_folder.KEPT_IN}/") and (
+            document.path or state.named(Document, document.role)
         ):
-            paper.role, paper.path = "", f"migration/{paper.path or paper.role + '.md'}"
+            document.role, document.path = "", f"migration/{document.path or document.role + '.md'}"
 
 
-def _drop_known_lore(found_project: FoundProject, state: Views | None) -> None:
+def _drop_known_entries(found_project: FoundProject, state: Views | None) -> None:
     known = {(entry.kind, *words(entry.text)) for entry in _entries(found_project.knowledge)}
     for name, kind in SORTS.items():
         known |= {(name, *words(entry.title)) for entry in (state.each(kind, gone=True) if state else ())}
     found_project.knowledge_entries = [
-        lore for lore in found_project.knowledge_entries if (lore.kind, *words(lore.text)) not in known
+        entry for entry in found_project.knowledge_entries if (entry.kind, *words(entry.text)) not in known
     ]

@@ -24,7 +24,7 @@ from gsd_journal.domain.runs.workers import (
     worker_of,
 )
 from gsd_journal.engine.core.as_json import UnitReference
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.parallel import coordinator, worker_status
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.work_queue import ReadyWork
@@ -54,10 +54,7 @@ class Eligibility(TypedDict):
     """Only warnings: these milestones may conflict when they are merged."""
 
 
-class Parallel:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Parallel(Subject):
     def require_usable(self) -> None:
         """Refuse unless workers may be started from here."""
         preferences = self._workspace.preferences

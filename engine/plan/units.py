@@ -10,7 +10,7 @@ from gsd_journal.domain.core.state import LEVELS, State, children, find, shown_s
 from gsd_journal.domain.plan import completion, editing
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
-from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.core.workspace import Subject, now
 
 U = TypeVar("U", bound=Unit)
 Names = Sequence[str]
@@ -32,11 +32,8 @@ class CompletionFields(TypedDict, total=False):
     evidence: list[Evidence]
 
 
-class Units(Generic[U]):
+class Units(Subject, Generic[U]):
     kind: type[U]
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
 
     def list(self, within: str | None = None, *, status: str | None = None) -> Sequence[as_json.Json]:
         """Every unit of this kind in order, or those under one unit, or those in one status."""

@@ -1,6 +1,6 @@
 """`project.workflow`: the steps of an agent's work. Each is one command, and repeating it changes nothing more.
 
-They are the use cases and rules of the other commands. Units to plan are plain data, as `gsd plan` reads them.
+They are the use cases and deciders of the other commands. Units to plan are plain data, as `gsd plan` reads them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from gsd_journal.domain.plan import completion, replanning
 from gsd_journal.domain.plan.whole_plan import PlanChanges, PlannedMilestone, PlannedSlice, PlannedTask
 from gsd_journal.domain.records import knowledge, registers
 from gsd_journal.engine.core.item_commands import act_on, create, titled
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.plan import work_queue
 from gsd_journal.engine.plan.milestones import id_suffix
 from gsd_journal.engine.plan.slices import Slices
@@ -25,10 +25,7 @@ from gsd_journal.projections.markdown.markup import normalise
 Data = Mapping[str, Any]
 
 
-class Workflow:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Workflow(Subject):
     def reserve_milestone(self) -> str:
         """Hand out the next milestone id. The milestone is parked until it is planned or described."""
         return self._workspace.execute(lambda context: replanning.reserve(context, id_suffix(self._workspace)))

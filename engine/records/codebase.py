@@ -13,7 +13,7 @@ from gsd_journal.domain.core.errors import Unavailable
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.state import document
 from gsd_journal.domain.records.documents import save
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.projections.catalog import STUB
 from gsd_journal.projections.documents import codebase
 from gsd_journal.projections.documents.codebase import Survey
@@ -51,10 +51,7 @@ class CodebaseUpdate(TypedDict):
     described: int
 
 
-class Codebase:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Codebase(Subject):
     def update(self, *, agent: bool = False) -> CodebaseUpdate:
         """Refresh CODEBASE.md, keeping what people wrote. With `agent`, `agent.command` adds what is missing."""
         return self._describe() if agent else self._refresh()[0]

@@ -21,13 +21,10 @@ from gsd_journal.domain.core.state import document, find
 from gsd_journal.domain.records import knowledge, registers
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject, Workspace
 
 
-class _Register:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class _Register(Subject):
     def _list(self, *kinds: type[Item]) -> list[as_json.Json]:
         with self._workspace.reading() as state:
             return [as_json.listed(state, entry, "") for kind in kinds for entry in register(state, kind)]

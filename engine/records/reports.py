@@ -4,20 +4,18 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.fold import undone_commands
 from gsd_journal.domain.core.items import Decision, Milestone
 from gsd_journal.domain.core.state import find
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.journal.store.event_log import EventFilter
+from gsd_journal.projections.report import page
+from gsd_journal.projections.report.timeline import TOLD
 
 
-class Reports:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Reports(Subject):
     def write(self, milestone: str | None = None) -> Path:
         """Write `.gsd/reports/M001-report.html`, or without a milestone `project-report.html`, and give its path."""
-        from gsd_journal.projections.report import page
-
         dirs = self._workspace.dirs
         with self._workspace.reading() as state:
             subject = None if milestone is None else find(state, Milestone, milestone)
@@ -29,9 +27,6 @@ class Reports:
 
     def _story(self, milestone: Milestone | None) -> list[Envelope]:
         """The events that the timeline tells, less those that were undone."""
-        from gsd_journal.domain.core.fold import undone_commands
-        from gsd_journal.projections.report.timeline import TOLD
-
         journal, wanted = self._workspace.journal, EventFilter(types=list(TOLD))
         if milestone:
             decisions = (each.uid for each in journal.views.each(Decision, None, gone=True))

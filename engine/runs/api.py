@@ -7,7 +7,7 @@ from gsd_journal.domain.core.errors import NeedsAttention, Refusal, one_of
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.plan.schedule import NAMED_STAGES
-from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.runs import checks, output
 from gsd_journal.engine.runs.checks import CheckResult
 from gsd_journal.engine.runs.output import AttemptOutput, OutputChunk
@@ -25,10 +25,7 @@ class RunResult(NamedTuple):
     """One of them is a git step that waits for a person."""
 
 
-class Agents:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Agents(Subject):
     def auto(self, milestone: str | None = None, *, on_step: OnStep = None) -> RunResult:
         """Do all that can be done, in the project or in one milestone. After an interruption, call it again."""
         from gsd_journal.engine.runs import loop

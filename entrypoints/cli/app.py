@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
+from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import NeedsConsent, Refusal
 from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import Item
+from gsd_journal.engine import Project
 from gsd_journal.entrypoints.cli import terminal
-
-if TYPE_CHECKING:
-    from gsd_journal.engine import Project
 
 Callback = Callable[..., None]
 
@@ -27,9 +27,7 @@ class App:
     as_json = answered = False
 
     @cached_property
-    def project(self) -> "Project":
-        from gsd_journal.engine import Project
-
+    def project(self) -> Project:
         project = Project(on_notice=terminal.warn, on_progress=terminal.progress)
         click.get_current_context().call_on_close(project.close)
         return project
@@ -123,10 +121,6 @@ def subcommand(name: str, example: str, of: click.Group | None = None) -> Callab
 
 def read_input(name: str, limit: int) -> str:
     """The text of a file, or of stdin for `-`."""
-    from pathlib import Path
-
-    from gsd_journal.adapters.disk import files
-
     if name != "-":
         return files.read_text(Path(name), limit)
     meta = click.get_current_context().meta

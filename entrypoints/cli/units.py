@@ -1,17 +1,15 @@
 """The flags and subcommands that milestones, slices and tasks share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gsd_journal.domain.core.items import CLOSED, OPEN, UnitKind
+from gsd_journal.engine.plan.units import Units
 from gsd_journal.entrypoints.cli.app import App, Callback, choice, stack, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, table
 from gsd_journal.entrypoints.verbs import VERBS, UnitVerb
-
-if TYPE_CHECKING:
-    from gsd_journal.engine.plan.units import Units
 
 
 def _names(*flags: str, help: str) -> Callable[[Callback], Callback]:
@@ -33,7 +31,7 @@ summary = text_option("--summary", default="", help="What was done. Its first li
 
 
 def add_shared(parent: click.Group, kind: UnitKind, example: str) -> None:
-    def units(app: App) -> "Units[Any]":
+    def units(app: App) -> Units[Any]:
         found: Units[Any] = getattr(app.project, f"{kind}s")
         return found
 

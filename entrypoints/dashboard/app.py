@@ -18,9 +18,7 @@ from textual.widgets.option_list import Option
 
 from gsd_journal.domain.core.errors import Refusal, WrongState
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
-from gsd_journal.engine import Project
-from gsd_journal.engine.parallel.worker_status import WorkerStatus
-from gsd_journal.engine.plan.board import BoardCard
+from gsd_journal.engine import BoardCard, Project, WorkerStatus
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.dashboard import lines
 from gsd_journal.entrypoints.dashboard.question import Question

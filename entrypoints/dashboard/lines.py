@@ -8,11 +8,7 @@ from rich.text import Text
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.plan.schedule import STAGE_OF
 from gsd_journal.domain.runs.workers import AT_WORK
-from gsd_journal.engine.core.as_json import DoneCount
-from gsd_journal.engine.history.log import LogEntry
-from gsd_journal.engine.parallel.worker_status import WorkerStatus
-from gsd_journal.engine.plan.board import BoardCard
-from gsd_journal.engine.plan.work_queue import ReadyWork
+from gsd_journal.engine import BoardCard, DoneCount, LogEntry, ReadyWork, WorkerStatus
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.dashboard.snapshot import DashboardData
 

@@ -14,6 +14,7 @@ FIELDS = {field.name: field for kind in KINDS.values() for field in kind.declare
 PATHS, LISTS, COMMANDS = (
     tuple(name for name, field in FIELDS.items() if field.shape == shape) for shape in ("paths", "list", "command")
 )
+_YAML_WORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 # Most commands that load this module need none of these patterns, so each is compiled when it is first used.
 _ESCAPED = r"\\([!-/:-@\[-`{-~])|<br\s*/?>|&#(\d{1,7});|&(lt|gt|amp);"
 _LINK = r"\\.|\[((?:\\.|[^\\\[\]\s])++)\]\((?:\\.|[^\\()\s])*+\)"
@@ -154,7 +155,7 @@ def frontmatter(values: Mapping[str, str | Sequence[str]]) -> str:
 
 
 def _scalar(value: str) -> str:
-    if re.fullmatch(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z][\w./-]*", value):
+    if re.fullmatch(r"[A-Za-z][\w./-]*", value) and value.casefold() not in _YAML_WORDS:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
     return _without_controls(quoted, lambda match: f"\\u{ord(match[0]):04x}", also="<\ufffe\uffff")

@@ -1,17 +1,14 @@
 """`gsd check`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from gsd_journal.domain.core.errors import Run, WrongState
+from gsd_journal.engine.runs.checks import CheckResult
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.runs import mark
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
-
-if TYPE_CHECKING:
-    from gsd_journal.engine.runs.checks import CheckResult
 
 _SHOWN_LINES = 60
 
@@ -27,7 +24,7 @@ def command(app: App, unit: str) -> None:
         raise WrongState(f"{len(failed)} of {len(results)} checks failed. Put that right, then run: ", again)
 
 
-def _lines(results: list["CheckResult"]) -> Iterator[str]:
+def _lines(results: list[CheckResult]) -> Iterator[str]:
     if not results:
         yield "There is nothing to check: no task has a verify command, and there are no verification_commands."
     for each in results:

@@ -2,7 +2,7 @@
 
 import click
 
-from gsd_journal.engine.migration.api import ImportResult
+from gsd_journal.engine.migration.import_file import ImportResult
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 

@@ -3,6 +3,7 @@
 import sys
 
 from gsd_journal.domain.core.errors import Run, Unavailable
+from gsd_journal.engine import Project
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
 
@@ -15,7 +16,6 @@ def command(app: App) -> None:
     and m pause, resume, stop and merge the highlighted milestone, and their capitals do so for all. With --json it
     prints what it would show, once.
     """
-    from gsd_journal.engine import Project
     from gsd_journal.entrypoints.dashboard.snapshot import take
 
     if app.as_json:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from gsd_journal.engine.migration.api import MigrationResult
+from gsd_journal.engine.migration.preview import MigrationResult
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 

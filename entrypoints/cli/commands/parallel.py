@@ -2,20 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from gsd_journal.domain.core.errors import NeedsAttention, WrongState, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
+from gsd_journal.engine.parallel.api import Eligibility
+from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.runs import dollars, mark
 from gsd_journal.entrypoints.cli.terminal import bar, one_line, paint, table
-
-if TYPE_CHECKING:
-    from gsd_journal.engine.parallel.api import Eligibility
-    from gsd_journal.engine.parallel.worker_status import ParallelStatus
 
 command = group("parallel", "Run milestones at the same time, each in its own worktree.", "gsd parallel start")
 _COLOURS = {"running": "cyan", "merged": "green", "finished": "green", "conflict": "red", "error": "red", "dead": "red"}
@@ -95,7 +92,7 @@ def _told(app: App, milestones: list[str], what: str) -> None:
     app.emit({"milestones": milestones}, text)
 
 
-def _report(report: "Eligibility") -> Iterator[str]:
+def _report(report: Eligibility) -> Iterator[str]:
     sections = {
         "Eligible": [(each["id"], one_line(each["title"])) for each in report["eligible"]],
         "Not eligible": [(each["id"], one_line(each["reason"], 400)) for each in report["ineligible"]],
@@ -109,7 +106,7 @@ def _report(report: "Eligibility") -> Iterator[str]:
             yield from (f"  {line}" for line in table(rows))
 
 
-def _status(status: "ParallelStatus") -> Iterator[str]:
+def _status(status: ParallelStatus) -> Iterator[str]:
     workers = status["workers"]
     if not workers:
         yield "There are no workers. To start some, run: gsd parallel start"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from gsd_journal.engine.git.results import InReview
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint, table
 
@@ -76,8 +77,6 @@ def merge(app: App, name: str | None, into: str | None, keep: bool) -> None:
     The planning files come along. Without NAME: the one that you are in, or the only one.
     A conflict merges nothing, and exits with 3. With git.auto_pr, it opens a pull request instead.
     """
-    from gsd_journal.engine.git.results import InReview
-
     landed = app.project.worktrees.merge(name, into=into, keep=keep)
     if isinstance(landed, InReview):
         line = f"{paint(landed.name, 'bold')} is pushed, and lands on {landed.target} by pull request."

@@ -1,20 +1,9 @@
 """The tools, a module for each subject."""
 
 from gsd_journal.entrypoints.mcp.tool import TOOLS
-from gsd_journal.entrypoints.mcp.tools import checkouts, completion, history, planning, queue, reads, registers
+from gsd_journal.entrypoints.mcp.tools import checkouts, completion, history, planning, queue, reads, registers  # noqa: F401
 
-__all__ = [
-    "BY_NAME",
-    "NOT_OFFERED",
-    "TOOLS",
-    "checkouts",
-    "completion",
-    "history",
-    "planning",
-    "queue",
-    "reads",
-    "registers",
-]
+__all__ = ["BY_NAME", "NOT_OFFERED", "TOOLS"]
 
 BY_NAME = {name: tool for tool in TOOLS for name in (tool.name, *tool.aliases)}
 NOT_OFFERED = {
