@@ -6,9 +6,12 @@ SOURCE := domain journal projections adapters engine entrypoints
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --config-settings editable_mode=strict
 ACTIVE := PATH="$$PWD/$(BIN):$$PATH"
 PYTEST := $(ACTIVE) $(BIN)/pytest -q
+FAST := tests/domain tests/projections tests/adapters tests/engine/plan tests/engine/records tests/test_layout.py \
+	tests/promises/test_surface.py tests/promises/test_defaults.py $(wildcard tests/entrypoints/mcp/*ing_tools.py) \
+	--ignore=tests/adapters/input/test_large_input.py --ignore=tests/adapters/agents/test_processes.py
 STRICT := error::DeprecationWarning,error::PendingDeprecationWarning
 
-.PHONY: install dev demo test test-postgres test-install test-newest test-strictly lint bench soak always
+.PHONY: install dev demo test test-fast test-postgres test-install test-newest test-strictly lint bench soak always
 
 # A strict editable install links each file, so it is repeated whenever the list of files changes.
 install: $(VENV)/installed
@@ -34,6 +37,9 @@ demo: install
 
 test: dev
 	$(PYTEST) -n auto --dist worksteal
+
+test-fast: dev
+	$(PYTEST) -n auto --dist worksteal $(FAST)
 
 test-postgres: dev
 	$(PYTEST) -m postgres

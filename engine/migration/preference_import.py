@@ -90,15 +90,11 @@ def _keeps_plans_private(dirs: ProjectDirs, found_project: FoundProject, source:
         return False  # the journal is ignored with them
     found = paths(source, "ls-files", "--others", "--ignored", "--exclude-standard") or ()
     hidden = {os.path.relpath(source / path, dirs.root) for path in found}
-    documents = [document for document in found_project.documents if not document.source.upper().endswith("/STATE.MD")]
+    documents = [each for each in found_project.documents if not each.source.upper().endswith("/STATE.MD")]
     whole = source.is_symlink() and ignoring_rule(source)
-    ignored = {document.source for document in documents if whole or document.source in hidden}
-    plans = (
-        [document for document in documents if document.owner]
-        or [document for document in documents if document.read]
-        or documents
-    )
-    if ignored and all(document.source in ignored for document in plans):
+    ignored = {each.source for each in documents if whole or each.source in hidden}
+    plans = [each for each in documents if each.owner] or [each for each in documents if each.read] or documents
+    if ignored and all(each.source in ignored for each in plans):
         return True
     for path in sorted(ignored):
         message = "Git ignores this, but the journal that gets it is committed. Move it away if it is private."
@@ -114,6 +110,6 @@ def _on_the_rest(
     for key in _CEILINGS:
         if founding and _value_of(current, key) == 0:
             yield project, f"{dotted(key)}: 0 sets no limit in this project, as it set none in GSD."
-    for document in found_project.documents:
-        if document.source.upper().endswith(".GSD/OVERRIDES.MD") and user_instructions.active_overrides(document.text):
-            yield FileLine(document.source), "Every agent is given each active override, until its Scope says resolved."
+    for each in found_project.documents:
+        if each.source.upper().endswith(".GSD/OVERRIDES.MD") and user_instructions.active_overrides(each.text):
+            yield FileLine(each.source), "Every agent is given each active override, until its Scope says resolved."
