@@ -14,7 +14,7 @@ class Refusal(Exception):
     """A command was not carried out. The message is its parts in a row, and gives the cause and the way out."""
 
     code: ClassVar[str] = "refused"
-    next: Sequence[str] = ()
+    next: list[str] = []
     """The commands that the message advises: each part that is a `Run`, and those of each that is a refusal."""
 
     def __init__(self, *parts: object) -> None:

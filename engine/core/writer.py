@@ -47,7 +47,8 @@ class Writer:
 
     @cached_property
     def actor(self) -> str:
-        name = self._actor or os.environ.get("GSD_ACTOR") or user_name(self.dirs.root, self.dirs.git_dir)
+        dirs = self.dirs
+        name = self._actor or os.environ.get("GSD_ACTOR") or user_name(dirs.top or dirs.root, dirs.git_dir)
         return (name or os.environ.get("USER") or "unknown").encode(errors="replace").decode()
 
     @property

@@ -73,7 +73,7 @@ def explain(workspace: Workspace, subject: str, folder: Path | None) -> Story:
             if story["units"] or story["commits"] or story["decisions"] or os.path.lexists(dirs.checkout / path):
                 return story
     raise NotFound(
-        f"There is no file, unit or id {subject}, now or in the history. To look for it, run: ", Run("gsd search")
+        f"There is no file, unit or id {subject}, now or in the history. To look for it, run: ", Run("gsd search WORDS")
     )
 
 

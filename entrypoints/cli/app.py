@@ -1,6 +1,7 @@
 """What every command is built from: the project, `--json`, consent, and flags that take text."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -48,9 +49,12 @@ class App:
         self.emit({"id": id}, f"{terminal.paint(id, 'bold')} {what}")
 
     def refuse(self, refusal: Refusal) -> None:
-        if self.as_json and not self.answered:
-            self.emit({"error": {"code": refusal.code, "message": str(refusal), "next": list(refusal.next)}})
         terminal.complain(str(refusal))
+        try:
+            if self.as_json and not self.answered:
+                self.emit({"error": {"code": refusal.code, "message": str(refusal), "next": refusal.next}})
+        except OSError:  # nobody is reading, and what waits to be flushed must not change the exit code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def confirm(self, question: str, yes: bool) -> None:
         if yes:

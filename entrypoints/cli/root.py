@@ -48,13 +48,18 @@ class _Commands(Group):
 @click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
 @click.option("-w", "--worktree", is_flag=True, expose_value=False, help="Short for `gsd worktree open`.")
 @click.version_option(package_name="gsd-journal", message="gsd-journal %(version)s")
-def cli(folder: str | None) -> None:
+@click.pass_obj
+def cli(app: App, folder: str | None) -> None:
     """Plan work as milestones, slices and tasks, in a journal that survives crashes, merges and fresh clones.
 
     A unit is written M001, M001/S01 or M001/S01/T01. A text flag takes - for stdin.
     """
-    if folder:
-        os.chdir(folder)
+    try:
+        if folder:
+            os.chdir(folder)
+    except OSError:
+        app.as_json = "--json" in sys.argv  # the subcommand will never be parsed
+        raise
 
 
 def _explained(error: Exception) -> Refusal:

@@ -5,10 +5,6 @@ from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.terminal import paint
 
 
-class FaultsFound(Refusal):
-    code = "faults-found"
-
-
 @subcommand("doctor", "gsd doctor")
 def command(app: App) -> None:
     """Check the journal, views, files, git, workers and preferences, and exit 1 on a fault.
@@ -24,4 +20,4 @@ def command(app: App) -> None:
     result = {"ok": not faults, "findings": [each._asdict() for each in findings]}
     app.emit(result, lines if faults else [*lines, "No faults."])
     if faults:
-        raise FaultsFound(f"{faults} fault{'s' * (faults > 1)} found.")
+        raise Refusal(f"{faults} fault{'s' * (faults > 1)} found.")

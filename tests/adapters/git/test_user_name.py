@@ -1,5 +1,7 @@
 """The actor is always git's user name of the moment, although most writes do not ask git for it."""
 
+import os
+
 import pytest
 
 from gsd_journal.engine import Project
@@ -45,3 +47,12 @@ def test_git_is_not_asked_twice(repo, actor, monkeypatch):
     assert actor() == "own"
     monkeypatch.setenv("PATH", "")
     assert actor() == "own"
+
+
+def test_a_file_is_found_as_git_finds_it_and_told_by_its_content(repo, actor, tmp_path, monkeypatch):
+    file = repo.path.parent / "relative"
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "../relative")
+    for name in ("one", "two"):
+        file.write_text(f"[user]\nname = {name}\n")
+        os.utime(file, (0, 0))
+        assert actor() == name

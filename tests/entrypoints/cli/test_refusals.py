@@ -1,7 +1,9 @@
 """A program learns why it was refused, and what to do next, without reading the message."""
 
 import ast
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -48,6 +50,7 @@ def texts_outside_a_run(node):
         ("show M009", "not-found", ["gsd status"]),
         ("task complete M001/S01/T02", "wrong-state", ["gsd task skip M001/S01/T01"]),
         ("task add M001/S01 Copy --id T01", "invalid", []),
+        ("-C nowhere status", "unavailable", []),
         ("worktree path nowhere", "not-found", ["gsd worktree list"]),
     ],
 )
@@ -56,6 +59,16 @@ def test_json_gives_the_code_the_message_and_the_next_commands(repo, planned, co
     assert said.stdout == ""
     message = said.stderr.removeprefix("error: ").rstrip("\n")
     assert repo.json(*command.split(), code=1) == {"error": {"code": code, "message": message, "next": advised}}
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_refusal_that_nobody_reads_keeps_its_message_and_exit_code(repo, project, monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        done = subprocess.run(["gsd", "show", "X9", "--json"], cwd=repo.path, stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1) and b"There is no item X9" in done.stderr
 
 
 def test_the_api_gives_the_same_and_the_advice_works(repo, planned):
