@@ -1,7 +1,6 @@
 """What every command is built from: the project, `--json`, consent, and flags that take text."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +14,7 @@ import click
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import NeedsConsent, Refusal
+from gsd_journal.domain.core.errors import NeedsConsent
 from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import Item
 from gsd_journal.engine import Project
@@ -47,14 +46,6 @@ class App:
 
     def done(self, id: str, what: str) -> None:
         self.emit({"id": id}, f"{terminal.paint(id, 'bold')} {what}")
-
-    def refuse(self, refusal: Refusal) -> None:
-        terminal.complain(str(refusal))
-        try:
-            if self.as_json and not self.answered:
-                self.emit({"error": {"code": refusal.code, "message": str(refusal), "next": refusal.next}})
-        except OSError:  # nobody is reading, and what waits to be flushed must not change the exit code
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def confirm(self, question: str, yes: bool) -> None:
         if yes:

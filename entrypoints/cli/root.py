@@ -57,9 +57,19 @@ def cli(app: App, folder: str | None) -> None:
     try:
         if folder:
             os.chdir(folder)
-    except OSError:
+    except OSError as error:
         app.as_json = "--json" in sys.argv  # the subcommand will never be parsed
-        raise
+        raise _explained(error) from None
+
+
+def _refuse(app: App, refusal: Refusal) -> int:
+    terminal.complain(str(refusal))
+    try:
+        if app.as_json and not app.answered:
+            app.emit({"error": {"code": refusal.code, "message": str(refusal), "next": refusal.next}})
+    except OSError:  # nobody is reading, and what waits to be flushed must not change the exit code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 3 if isinstance(refusal, NeedsAttention) else 1
 
 
 def _explained(error: Exception) -> Refusal:
@@ -88,11 +98,9 @@ def run() -> int:
     except click.Abort:
         return 130
     except Refusal as refusal:
-        app.refuse(refusal)
-        return 3 if isinstance(refusal, NeedsAttention) else 1
+        return _refuse(app, refusal)
     except Exception as error:
         if os.environ.get("GSD_DEBUG"):
             raise
-        app.refuse(_explained(error))
-        return 1
+        return _refuse(app, _explained(error))
     return code if isinstance(code, int) else 0

@@ -159,7 +159,7 @@ def run(report, outside, cautious):
         if sys.argv[1] in ("EDIT", "-C") and not reachable(sys.argv[2]):
             continue
         try:
-            codes[command] = edit(sys.argv[2]) if sys.argv[1] == "EDIT" else root.run()
+            codes[command] = edit(sys.argv[2]) if sys.argv[1] == "EDIT" else gsd()
         except SystemExit as ended:
             codes[command] = ended.code
         if cautious and codes[COMMANDS[0]]:
