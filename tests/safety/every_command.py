@@ -12,6 +12,7 @@ import signal
 import sys
 
 from gsd_journal.adapters.disk import watcher
+from gsd_journal.entrypoints.cli.root import run as gsd
 
 COMMANDS = """
 decision add First
