@@ -14,6 +14,7 @@ from benchmarks.projects import open_tasks, with_tasks
 
 SIZES = (100, 1000, 10_000)
 AHEAD_OF_BACKLOG = {100: 1, 10_000: 15}
+_PROJECTS = count()
 
 
 def run(bench: Bench) -> None:
@@ -73,7 +74,7 @@ def gsd_tools_script() -> Path | None:
 
 def gsd_tools(bench: Bench, size: int) -> dict[str, Action]:
     """Ten plans to a phase. Its writes do less than ours: each changes one file, with no journal behind it."""
-    path, phases = bench.repository(f"gsd-tools-{size}"), size // 10
+    path, phases = bench.repository(f"gsd-tools-{next(_PROJECTS)}"), size // 10
     for phase in range(1, phases + 1):
         folder = path / f".planning/phases/{phase:02d}-part"
         folder.mkdir(parents=True)

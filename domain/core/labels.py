@@ -7,8 +7,6 @@ from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import Item, Task
 from gsd_journal.domain.core.state import State, T, address, settings
 
-_NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)")
-
 
 def numbered(kind: type[Item], number: int) -> str:
     return f"{kind.prefix}{number:0{kind.digits}d}"
@@ -67,7 +65,7 @@ def share_out(asked: Sequence[str]) -> list[str]:
 
 
 def _successor(label: str) -> str:
-    match = _NUMBERED.fullmatch(label)
+    match = re.fullmatch(r"(.*?)(\d{1,9})(\D*)", label)
     return f"{match[1]}{int(match[2]) + 1:0{len(match[2])}d}{match[3]}" if match else f"{label}-2"
 
 

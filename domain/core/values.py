@@ -12,7 +12,7 @@ from gsd_journal.domain.core.errors import Invalid
 RUNTIME_FOLDERS = ("exec", "journal", "quarantine", "runtime", "worktrees")
 TOO_MANY_VALUES = f"holds more than the limit of {limits.PLAN_VALUES:,} values"
 _JSON_VALUE = r'(?s)(?:"(?:[^"\\]++|\\.)*+"?|[^"\[{,]++|[\[{]\s*+[\]}])*+([\[{,]?)'
-_LABEL = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_LABEL = r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 
 class BadValue(Invalid):
@@ -63,7 +63,7 @@ def _at_most(limit: int) -> Check:
 
 
 def _label(text: str) -> str:
-    if not _LABEL.fullmatch(text):
+    if not re.fullmatch(_LABEL, text):
         raise ValueError(f"{text[:70]!r} cannot be an id; use up to 64 letters, digits, dots, dashes and underscores")
     return text
 
