@@ -2,26 +2,19 @@
 
 import ast
 import re
-from pathlib import Path
 
 import grimp
 
-ROOT = Path(__file__).parent.parent
-LAYERS = ("domain", "journal", "projections", "adapters", "engine", "entrypoints")
+from source_tree import LAYERS, nodes
+
 SQL = re.compile(
     r"\b(SELECT|PRAGMA|(INSERT|REPLACE)( OR \w+)? INTO|UPDATE \w+ SET|DELETE FROM|(CREATE|DROP|ALTER) (TABLE|INDEX))\s"
     r"|\w (=|<|>|<=|>=|!=|GLOB|LIKE) \?"
 )
 
 
-def nodes(*layers):
-    for layer in layers:
-        for path in (ROOT / layer).rglob("*.py"):
-            yield from ((str(path.relative_to(ROOT)), node) for node in ast.walk(ast.parse(path.read_text())))
-
-
 def test_sql_is_written_only_in_the_journal_and_in_the_reader_of_gsd_pis_database():
-    found = {path for path, node in nodes(*LAYERS) if isinstance(node, ast.Constant) and SQL.search(str(node.value))}
+    found = {path for path, node in nodes() if isinstance(node, ast.Constant) and SQL.search(str(node.value))}
     assert {path for path in found if not path.startswith("journal/")} == {"adapters/importers/gsd/pi_database.py"}
 
 

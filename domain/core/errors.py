@@ -76,6 +76,11 @@ def missing(problem: str, listing: str = "status") -> NotFound:
     return NotFound(f"{problem} To see what there is, run: ", Run(f"gsd {listing}"))
 
 
+def unusable(error: OSError, place: object = "The system reports") -> Unavailable:
+    """What the system said, as a refusal. `place` stands in for a file that it did not name."""
+    return Unavailable(f"{error.filename or place}: {error.strerror}. Put that right, and try again.")
+
+
 def one_of(value: str, choices: Sequence[S], what: str) -> S:
     """The value as one of the choices. A filter that nothing could match is refused: no rows would pass for none."""
     for choice in choices:

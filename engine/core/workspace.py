@@ -7,7 +7,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, TypeVar
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import Refusal, Unavailable
+from gsd_journal.domain.core.errors import Refusal, unusable
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.engine.core import catch_up, knowledge_sync
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
@@ -285,8 +285,7 @@ class Workspace(Writer):
         except Refusal:  # a refused link is an OSError too
             raise
         except OSError as error:
-            place = error.filename or self.dirs.gsd
-            raise Unavailable(f"{place}: {error.strerror}. Put that right, and try again.") from error
+            raise unusable(error, self.dirs.gsd) from error
 
 
 class Subject:

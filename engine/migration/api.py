@@ -6,7 +6,7 @@ from os import PathLike
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.migration.apply import migrate
 from gsd_journal.engine.migration.import_file import ImportResult, import_file
-from gsd_journal.engine.migration.preview import MigrationResult, Source
+from gsd_journal.engine.migration.preview import MigrationResult, SourceKind
 
 
 class Migration(Subject):
@@ -14,7 +14,7 @@ class Migration(Subject):
         self,
         path: str | PathLike[str] | None = None,
         *,
-        source: Source | None = None,
+        source: SourceKind | None = None,
         dry_run: bool = False,
         approve: Callable[[MigrationResult], object] | None = None,
     ) -> MigrationResult:

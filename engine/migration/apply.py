@@ -43,7 +43,7 @@ _WHOLE = "migrate-*.db"
 def migrate(
     workspace: Workspace,
     path: str | os.PathLike[str] | None,
-    source: preview.Source | None,
+    source: preview.SourceKind | None,
     dry_run: bool,
     approve: Callable[[MigrationResult], object] | None,
 ) -> MigrationResult:

@@ -28,7 +28,7 @@ from gsd_journal.journal.views.current import Views
 from gsd_journal.projections.documents import knowledge_reader
 from gsd_journal.projections.markdown.markup import normalise
 
-Source = Literal["gsd", "planning"]
+SourceKind = Literal["gsd", "planning"]
 _OURS = ("gsd.db", ".gitattributes", "runtime/", *formatter_ignores.SETTINGS)
 
 
@@ -109,7 +109,7 @@ def _entries(document: FoundDocument | None) -> list[knowledge_reader.KnowledgeE
 
 
 def make(
-    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: Source | None, state: Views | None, pi: bool
+    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: SourceKind | None, state: Views | None, pi: bool
 ) -> MigrationPlan:
     """`state` is the journal that the project has already, and `pi` says that its `gsd.db` is GSD Pi's."""
     came = origin(state) if state else None
@@ -166,10 +166,10 @@ def make(
 
 
 def _locate(
-    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: Source | None
-) -> tuple[Path, Source | None]:
+    dirs: ProjectDirs, path: str | os.PathLike[str] | None, choice: SourceKind | None
+) -> tuple[Path, SourceKind | None]:
     if choice is not None:
-        one_of(choice, get_args(Source), "source")
+        one_of(choice, get_args(SourceKind), "source")
     if path is None:
         nearest = dirs.nearest(".planning") if choice != "gsd" else None
         return nearest if nearest and nearest != dirs.checkout else dirs.root, choice
@@ -199,7 +199,7 @@ def _read(
     plan: MigrationPlan,
     source: Path,
     loaded: load_folder.LoadedFolder,
-    choice: Source,
+    choice: SourceKind,
     database: bool,
     state: Views | None,
 ) -> None:

@@ -53,7 +53,7 @@ def _close_out(runner: Runner, milestone: str, report: dict[str, Any]) -> None:
         if not (runner.drives and isinstance(notice, Deferral)):  # whoever drives it sees to the merge
             workspace.notify(notice)
 
-    there = workspace.another(ProjectDirs(workspace.dirs.root, place.folder), pass_on)
+    there = workspace.another(ProjectDirs(workspace.dirs.root, place.folder, workspace.dirs.start), pass_on)
     with execution.occupying(runner, place, wait=True), closing(there):
         Milestones(there).complete(milestone, **report)
 

@@ -17,17 +17,17 @@ from gsd_journal.engine.core.workspace import Workspace, now
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
 
-Subject = Literal["attempt", "milestone", "checkout", "slot", "coordinator"]
+LockKind = Literal["attempt", "milestone", "checkout", "slot", "coordinator"]
 MOMENT = 0.25
 """Seconds to wait for a lock that somebody may only be looking at, or whose holder was killed just now."""
 
 
-def _lock(subject: Subject, name: str) -> str:
+def _lock(subject: LockKind, name: str) -> str:
     return f"running/{subject}-{name}.lock"
 
 
 def holding(
-    dirs: ProjectDirs, subject: Subject, name: str, wait: float = MOMENT, otherwise: Refusal | None = None
+    dirs: ProjectDirs, subject: LockKind, name: str, wait: float = MOMENT, otherwise: Refusal | None = None
 ) -> AbstractContextManager[int]:
     return locks.holding(dirs, _lock(subject, name), wait, otherwise)
 
@@ -44,7 +44,7 @@ def attempting(workspace: Workspace, uid: str) -> Iterator[int]:
             sweep(workspace)
 
 
-def held(dirs: ProjectDirs, subject: Subject, name: str) -> bool:
+def held(dirs: ProjectDirs, subject: LockKind, name: str) -> bool:
     return locks.holder_note(dirs, _lock(subject, name)) is not None
 
 
@@ -53,7 +53,7 @@ def write_pid(lock: int, pid: int) -> None:
     os.pwrite(lock, str(pid).ljust(16).encode(), 0)
 
 
-def holder_pid(dirs: ProjectDirs, subject: Subject, name: str) -> int | None:
+def holder_pid(dirs: ProjectDirs, subject: LockKind, name: str) -> int | None:
     text = (locks.holder_note(dirs, _lock(subject, name)) or b"").strip()
     return int(text) if text.isdigit() else None
 

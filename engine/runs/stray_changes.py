@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.fingerprints import fingerprint
-from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest
+from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.domain.core.state import units
 from gsd_journal.domain.runs.attempts import Attempt
 from gsd_journal.engine.core.workspace import Workspace, now
@@ -31,7 +31,7 @@ class StrayChanges:
             # The changes of attempts that ran at the same time cannot be told from this one's.
             beside = (each for each in state.each(Attempt, None) if each.status == "running" or each.ended > self.began)
             others = [each for each in beside if each.uid != attempt.uid]
-            rendered = RenderedFiles(workspace.dirs, workspace.journal.database, workspace.notify)
+            rendered = workspace.journal.rendered_files()
             planned = units(state, (each.parent for each in others if each.work != _TASK))
             theirs = tuple(f"{unit.label}-" for unit in planned)
             documents = [

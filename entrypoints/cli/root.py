@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run, Unavailable
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run, Unavailable, unusable
 from gsd_journal.entrypoints.cli import commands, terminal
 from gsd_journal.entrypoints.cli.app import App, Group
 
@@ -59,7 +59,7 @@ def cli(app: App, folder: str | None) -> None:
             os.chdir(folder)
     except OSError as error:
         app.as_json = "--json" in sys.argv  # the subcommand will never be parsed
-        raise _explained(error) from None
+        raise unusable(error) from None
 
 
 def _refuse(app: App, refusal: Refusal) -> int:
@@ -74,8 +74,7 @@ def _refuse(app: App, refusal: Refusal) -> int:
 
 def _explained(error: Exception) -> Refusal:
     if isinstance(error, OSError):
-        place = error.filename or "The system reports"
-        return Unavailable(f"{place}: {error.strerror}. Put that right, and try again.")
+        return unusable(error)
     if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
         word = error.object[error.start : error.end]
         return Unavailable(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")

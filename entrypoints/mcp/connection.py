@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge
+from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge, unusable
 from gsd_journal.domain.core.validation import validated
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
@@ -49,8 +49,7 @@ class ClientConnection:
         except Refusal as refusal:
             return Reply(_with_tools(refusal), notices, failed=True)
         except OSError as error:
-            cause = f"{error.filename or 'The system reports'}: {error.strerror}"
-            return Reply(f"{cause}. Put that right, and try again.", notices, failed=True)
+            return Reply(str(unusable(error)), notices, failed=True)
         except Exception as error:
             traceback.print_exc()  # stderr is the client's log of this server
             return Reply(f"gsd failed unexpectedly ({error!r:.300}). Call gsd_doctor.", notices, failed=True)

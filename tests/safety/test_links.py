@@ -15,6 +15,7 @@ import pytest
 import surface
 from agent_scripts import WRITE, Agent
 from gsd_journal.engine import Project, Refusal
+from source_tree import nodes
 from support import Repo
 
 SECRET = "a line from outside the project"
@@ -145,15 +146,13 @@ def test_only_the_file_layer_reads_and_writes():
     functions = "open listdir scandir makedirs remove replace link symlink utime"
     methods, functions = (names.replace(" ", "|") for names in (f"{methods} symlink_to", functions))
     forbidden = re.compile(rf"(?!files\.).*\.({methods})|os\.({functions})|shutil\.(?!which).*")
-    root, found = Path(__file__).parents[2], []
-    for path in (
-        path for layer in ("adapters", "engine", "entrypoints", "journal") for path in root.glob(f"{layer}/**/*.py")
-    ):
-        for call in (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)):
+    found = []
+    for path, call in nodes("adapters", "engine", "entrypoints", "journal"):
+        if isinstance(call, ast.Call):
             name = ast.unparse(call.func)
             opens_a_path = name == "open" and "closefd" not in ast.unparse(call)
-            if (opens_a_path or forbidden.fullmatch(name)) and str(path.relative_to(root)) not in allowed:
-                found.append(f"{path.relative_to(root)}:{call.lineno} {name}")
+            if (opens_a_path or forbidden.fullmatch(name)) and path not in allowed:
+                found.append(f"{path}:{call.lineno} {name}")
     assert found == []
 
 

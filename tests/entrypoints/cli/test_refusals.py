@@ -4,20 +4,12 @@ import ast
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import surface
 from gsd_journal.engine import Refusal
-
-ROOT = Path(__file__).parents[3]
-LAYERS = ("domain", "journal", "projections", "adapters", "engine", "entrypoints")
-
-
-def nodes():
-    for path in (path for layer in LAYERS for path in ROOT.glob(f"{layer}/**/*.py")):
-        yield from ((path.relative_to(ROOT), node) for node in ast.walk(ast.parse(path.read_bytes())))
+from source_tree import ROOT, nodes
 
 
 def calls(*names):
