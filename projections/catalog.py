@@ -29,7 +29,7 @@ class Page(NamedTuple):
 
 
 KNOWLEDGE = Slot("", "KNOWLEDGE")
-_REGISTERS = (Slot("", "DECISIONS"), Slot("", "REQUIREMENTS"))
+REGISTERS = (Slot("", "DECISIONS"), Slot("", "REQUIREMENTS"))
 _PROJECT = Slot("", "PROJECT")
 _OVERVIEWS = (Slot("", "ROADMAP"), Slot("", "QUEUE"))
 """Lists of the whole project's work, which only a migrated project has."""
@@ -54,15 +54,15 @@ def affected(state: State, item: Item) -> Iterator[Slot]:
         if not isinstance(item, Task) and origin(state):
             yield from _OVERVIEWS
         if "removed" in item.verbs_seen or item.gone:
-            yield from _REGISTERS
+            yield from REGISTERS
     elif isinstance(item, Document):
         yield Slot(item.parent, item.label)
     elif isinstance(item, items.Knowledge | items.Notes):
         yield KNOWLEDGE
     elif isinstance(item, Decision | Requirement):
-        yield _REGISTERS[isinstance(item, Requirement)]
+        yield REGISTERS[isinstance(item, Requirement)]
     elif isinstance(item, items.Settings):
-        yield from (*_REGISTERS, _PROJECT, KNOWLEDGE)
+        yield from (*REGISTERS, _PROJECT, KNOWLEDGE)
 
 
 def affected_or_related(state: State, item: Item) -> Iterator[Slot]:
@@ -72,7 +72,7 @@ def affected_or_related(state: State, item: Item) -> Iterator[Slot]:
         for other in state.referrers(item.uid):
             yield from affected(state, other)
         if state.referrers(item.uid) or item.verbs_seen[-1:] == ["added"]:
-            yield from _REGISTERS
+            yield from REGISTERS
     if isinstance(item, Task):
         for uid in state.namesakes(item):
             yield from (Slot(uid, role) for role in _ROLES["task"])

@@ -2,11 +2,15 @@
 
 import os
 import subprocess
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from gsd_journal.adapters.git.layout import git_dir_of, top_of
 from gsd_journal.domain.core.errors import Unavailable
 
+GIT = ("git", "--no-optional-locks", "-c", "safe.bareRepository=explicit")
+"""Should `.git` be damaged, the top's own files must not pass for a git directory either."""
+_FEW = 200
 # What `git rev-parse --local-env-vars` lists, less the configuration: each would aim git at another repository.
 # The last four would change what our paths mean.
 _REDIRECTING = (
@@ -47,14 +51,19 @@ def scrubbed_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
 
 
-def run(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes] | None":
+def environment() -> dict[str, str]:
+    """For a question. A partial clone must not go to its remote for the answer."""
+    return scrubbed_environment() | {"GIT_NO_LAZY_FETCH": "1"}
+
+
+def run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes] | None":
     """Run git at the top of the checkout that `folder` is in, unless there is none, or no git.
 
     Anywhere below the top, committed files could pass for a git directory, whose configuration names programs to run.
     So a path among the arguments is absolute, or begins with `prefix(folder)`.
     """
     top = top_of(folder)
-    return _run(top, *arguments) if top else None
+    return _run(top, *arguments, lines=lines) if top else None
 
 
 def ask(folder: Path, *arguments: str) -> str | None:
@@ -65,15 +74,23 @@ def ask(folder: Path, *arguments: str) -> str | None:
     return os.fsdecode(done.stdout) if done and not done.returncode else None
 
 
+def insist(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str:
+    """The answer to a question that must have one. `lines` are its input."""
+    done = run(folder, *arguments, lines=lines)
+    if done is None or done.returncode:
+        raise GitRefuses(top_of(folder) or folder, os.fsdecode(done.stderr) if done else "git: not found")
+    return os.fsdecode(done.stdout)
+
+
 def prefix(folder: Path) -> str:
     """The way from the top of its checkout to a folder, as git's paths begin."""
     return "".join(f"{part}/" for part in folder.relative_to(top_of(folder) or folder).parts)
 
 
-def paths(folder: Path, *arguments: str) -> list[str] | None:
-    """What `ls-files` or `ls-tree` lists of a folder, relative to it."""
+def paths(folder: Path, *arguments: str, among: Collection[str] = ()) -> list[str] | None:
+    """What `ls-files` or `ls-tree` lists of a folder, relative to it. Only the paths `among` need be right."""
     start = prefix(folder)
-    listing = ask(folder, "--literal-pathspecs", arguments[0], "-z", *arguments[1:], "--", start or ".")
+    listing = ask(folder, "--literal-pathspecs", arguments[0], "-z", *arguments[1:], "--", *_narrowed(start, among))
     return None if listing is None else [path.removeprefix(start) for path in listing.split("\0")[:-1]]
 
 
@@ -90,13 +107,13 @@ def configured_name(folder: Path) -> tuple[str, bool]:
         return os.fsdecode(name).strip(), False
 
 
-def as_committed(folder: Path) -> set[str]:
-    """The files under `folder`, relative to it, that are just as the last commit has them."""
+def as_committed(folder: Path, among: Collection[str] = ()) -> set[str]:
+    """The files under `folder`, relative to it, that are just as the last commit has them. See `paths` for `among`."""
     start, options = prefix(folder), ("--porcelain", "-z", "--no-renames", "--untracked-files=no")
-    if not (tracked := paths(folder, "ls-tree", "-r", "--name-only", "HEAD")):
+    if not (tracked := paths(folder, "ls-tree", "-r", "--name-only", "HEAD", among=among)):
         return set()
     # Unlike `git diff`, `git status` compares contents without ever rewriting the index.
-    changed = ask(folder, "--literal-pathspecs", "status", *options, "--", start or ".")
+    changed = ask(folder, "--literal-pathspecs", "status", *options, "--", *_narrowed(start, among))
     if changed is None:
         return set()
     return set(tracked) - {entry[3:].removeprefix(start) for entry in changed.split("\0")}
@@ -145,12 +162,13 @@ def default_checkout(top: Path) -> tuple[bool, Path | None]:
     return bool(listed and "bare" in listed[0]), next(filter(git_dir_of, tops), None)
 
 
-def _run(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes] | None":
-    # Should `.git` be damaged, the top's own files must not pass for a git directory either.
-    command = ["git", "--no-optional-locks", "-c", "safe.bareRepository=explicit", *arguments]
+def _narrowed(start: str, among: Collection[str]) -> list[str]:
+    return [start + path for path in among] if 0 < len(among) <= _FEW else [start or "."]
+
+
+def _run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes] | None":
+    given = os.fsencode("".join(f"{line}\n" for line in lines))
     try:
-        return subprocess.run(
-            command, cwd=folder, env=scrubbed_environment(), stdin=subprocess.DEVNULL, capture_output=True
-        )
+        return subprocess.run([*GIT, *arguments], cwd=folder, env=environment(), input=given, capture_output=True)
     except FileNotFoundError:
         return None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gsd_journal.adapters.git.queries import ask, prefix
+from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import timestamp
 
 # A squash moves the trailers of the commits that it swallows into its body, indented or not.
@@ -46,6 +47,15 @@ def content(folder: Path, object_id: str) -> bytes:
     return os.fsencode(ask(folder, "cat-file", "blob", object_id) or "")
 
 
+def text_in(folder: Path, commit: str, *names: str) -> str:
+    """The first of these files of a folder that a commit has. It is empty if there is none, or it is too large."""
+    for name in names:
+        size = ask(folder, "cat-file", "-s", path := f"{commit}:{prefix(folder)}{name}")
+        if size and int(size) <= limits.DOCUMENT:
+            return content(folder, path).decode("utf-8-sig", errors="replace")
+    return ""
+
+
 def changing(folder: Path, path: str) -> list[Logged]:
     """The commits that changed a path, through renames, and those made for a unit on a branch that HEAD lacks."""
     relative, path = f"--relative={prefix(folder)}", prefix(folder) + path
@@ -71,6 +81,12 @@ def is_merge(folder: Path, commit: str) -> bool:
 def touches(folder: Path, commit: str, path: str) -> bool:
     options = ("-r", "-m", "--root", "--name-only", "--no-commit-id")
     return bool(ask(folder, "--literal-pathspecs", "diff-tree", *options, commit, "--", prefix(folder) + path))
+
+
+def last_change(file: Path) -> str:
+    """The commit in HEAD's history that last changed a file."""
+    asking = ("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", prefix(file.parent) + file.name)
+    return (ask(file.parent, *asking) or "").strip()
 
 
 def first_with(file: Path) -> str | None:

@@ -24,6 +24,8 @@ class GitPreferences(Struct):
     pre_merge_check: bool | str = False
     """A command, or true or `auto` for the `verification_commands`."""
     commit_docs: bool = True
+    journal_only: bool = False
+    """No generated document is committed, so that two branches never conflict over one."""
     manage_gitignore: bool = True
     worktree_post_create: str | None = None
     worktree_post_create_timeout: float = 30

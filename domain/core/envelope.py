@@ -17,6 +17,13 @@ class Envelope(NamedTuple):
     clock: int
     previous: str
     hash: str = ""
+    extra: dict[str, Any] | None = None
+    """The keys that format 1 does not have. Those that this release does not know are kept, and hashed, as well."""
+
+    @property
+    def optional(self) -> bool:
+        """Whether a release that does not know the event may pass over it."""
+        return bool(self.extra and self.extra.get("optional") is True)
 
     @property
     def kind(self) -> str:

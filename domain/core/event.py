@@ -1,7 +1,6 @@
 """What every event is, and the few that apply to many kinds of item."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from inspect import get_annotations
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
@@ -9,7 +8,7 @@ from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.core.values import Label, Rank, Text, Uid
+from gsd_journal.domain.core.values import BadValue, Label, Rank, Text, Uid
 
 _CLASSES: dict[str, type["Event"]] = {}
 R = TypeVar("R")
@@ -21,6 +20,10 @@ class Event(Model):
     verb: ClassVar[str]
     kinds: ClassVar[tuple[ItemKind | Literal["command"], ...]]
     schema_version: ClassVar[int] = 1
+    since: ClassVar[int] = 1
+    """The first format of the journal that can hold it."""
+    optional: ClassVar[bool] = False
+    """A release that does not know it may pass over it, since nothing that such a release knows depends on it."""
     creates: ClassVar[bool] = False
     """It brings its item into being if there is none."""
     quiet: ClassVar[bool] = False
@@ -29,8 +32,6 @@ class Event(Model):
     """If its command cannot be undone, the parts of the refusal that says what to do instead."""
 
     def __init_subclass__(cls) -> None:
-        declared = getattr(get_annotations(cls).get("to"), "item", cls.item).declared  # an edit has them in `to`
-        cls.schema_version = max([cls.schema_version, *(each.since for each in declared)])
         if "kinds" in vars(cls):
             _CLASSES.update({f"{kind}.{cls.verb}": cls for kind in cls.kinds})
 
@@ -43,7 +44,10 @@ class Event(Model):
     def restore(cls, data: dict[str, Any], version: int) -> Self:
         for older in range(version, cls.schema_version):
             data = cls.upcast(data, older)
-        return cls.parse(data)
+        try:
+            return cls.parse(data)
+        except BadValue:
+            return cls.parse(cls.known_part(data))
 
     def evolve(self, item: Any, record: Envelope) -> None:
         """Change the item. This never fails, because events of two clones can meet in any order."""
@@ -54,6 +58,13 @@ class Event(Model):
 
     def of(self, uid: str, kind: str | None = None) -> "NewEvent":
         return NewEvent(kind or self.kinds[0], uid, self)
+
+
+class Unknown(Event):
+    """An optional event of a later release. It is carried along, and changes nothing."""
+
+    verb = ""
+    quiet = True
 
 
 class NewEvent(NamedTuple):

@@ -33,7 +33,7 @@ class Field(NamedTuple):
     choices: tuple[str, ...] = ()
     default: str = ""
     since: int = 1
-    """The schema version that brought it to its item's events, so that an older release says to upgrade."""
+    """The first format of the journal that can hold it. Only an event that gives it a value needs that format."""
 
     @property
     def many(self) -> bool:

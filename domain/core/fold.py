@@ -24,7 +24,7 @@ def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] =
             )
             event.evolve(item, record)  # even if undone: its label stays reserved
             item.gone = not stands
-        elif item.kind != record.kind:
+        elif item.kind != record.kind or not event.verb:
             continue
         elif stands:
             if event.creates and item.gone:

@@ -25,6 +25,8 @@ RESEARCH_ROLES = ("STACK", "FEATURES", "ARCHITECTURE", "PITFALLS", "RESEARCH")
 PROJECT_ROLES = ("PROJECT", "CODEBASE", *RESEARCH_ROLES, "PROJECT-DRAFT", "REQUIREMENTS-DRAFT")
 UNIT_ROLES = ("CONTEXT", "RESEARCH", "CONTEXT-DRAFT", "UAT", "REPLAN", "NOTES", "SUMMARY-NOTES", "ASSESSMENT-NOTES")
 """The documents that can be saved as they are, for the project and for a unit."""
+ALSO_FINISHED = "Also Finished in Another Clone"
+"""The section of a task's summary that keeps an earlier account of the same work."""
 PROJECT = "project"
 NOTES = "notes"
 """The uids of the two items that every clone shares."""
@@ -126,6 +128,10 @@ class Unit(Claimable):
     @property
     def closed(self) -> bool:
         return self.status in CLOSED
+
+    @property
+    def finished_twice(self) -> bool:
+        return self.status == "complete" and ALSO_FINISHED in self.outcome
 
     @property
     def failed(self) -> bool:

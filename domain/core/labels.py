@@ -34,9 +34,7 @@ def restart_in_each_slice(state: State) -> bool:
 
 def highest_task(state: State, milestone: str, slice_: str) -> int:
     """The number after which the next task of this slice comes."""
-    if restart_in_each_slice(state):
-        return max((number_of(Task, task.label) for task in state.each(Task, slice_, gone=True)), default=0)
-    return state.highest(Task, milestone)
+    return state.highest(Task, slice_ if restart_in_each_slice(state) else milestone)
 
 
 def reclaim(state: State, kind: type[Item], label: str, parent: str = "") -> str | None:

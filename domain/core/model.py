@@ -53,6 +53,34 @@ class Model:
         }
 
     @classmethod
+    def known_part(cls, data: Any) -> Any:
+        """The data without the keys that a later release has added, at any depth."""
+        if not isinstance(data, dict):
+            return [cls.known_part(each) for each in data] if isinstance(data, list) else data
+        inner = cls._inner_models()
+        known = (name for name in data if name in cls.fields())
+        return {name: inner[name].known_part(data[name]) if name in inner else data[name] for name in known}
+
+    @classmethod
+    def fits_format_1(cls, data: Any) -> bool:
+        """Whether release 1.0 knows each of its keys."""
+        if not isinstance(data, dict):
+            return not isinstance(data, list) or all(map(cls.fits_format_1, data))
+        inner = cls._inner_models().items()
+        return data.keys() <= cls._first_fields() and all(model.fits_format_1(data.get(name)) for name, model in inner)
+
+    @classmethod
+    @cache
+    def _first_fields(cls) -> frozenset[str]:
+        return frozenset(cls.fields()) - {each.name for each in cls.item.declared if each.since > 1}
+
+    @classmethod
+    @cache
+    def _inner_models(cls) -> dict[str, type["Model"]]:
+        held = {name: get_args(hint)[0] if get_origin(hint) is list else hint for name, hint in cls.fields().items()}
+        return {name: hint for name, hint in held.items() if isinstance(hint, type) and issubclass(hint, Model)}
+
+    @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
         from gsd_journal.domain.core.validation import schema_of
 

@@ -56,7 +56,7 @@ class State(Protocol):
         """How many there are in each status, in the project or at any depth under one unit."""
 
     def highest(self, kind: type[Item], within: str = "") -> int:
-        """The highest number ever used in a label, at any depth under one unit."""
+        """The highest number ever used in a label, at any depth under one unit. No branch seen has used the next."""
 
     def last_rank(self, kind: type[Item], parent: str = "") -> float: ...
 

@@ -15,6 +15,7 @@ DeclinedVerdict = Literal["refused", "check-failed", "conflict", "push-failed"]
 _Done = Literal["created", "merged", "nothing-to-merge", "in-review", "passed", "nothing-to-check", "pushed", "removed"]
 StepVerdict = Literal[CommitVerdict, DeclinedVerdict, _Done, "dropped"]
 
+OUR_BRANCHES = ("milestone/", "worktree/", "task/")
 _UNSETTLED: tuple[StepStatus, ...] = ("pending", "failed")
 _DESCRIPTIONS: dict[Action, str] = {
     "create": "Setting up the branch of {}",

@@ -7,6 +7,7 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import AlreadyDone, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import (
+    ALSO_FINISHED,
     OPEN,
     UNITS,
     Evidence,
@@ -75,8 +76,10 @@ class Completed(CompletionData, Event):
     """When, if that was not now: work that was done before it was imported. Empty if nobody knows."""
 
     def evolve(self, item: Unit, record: Envelope) -> None:
+        twice = isinstance(item, Task) and item.status == "complete" and self.at is None
+        earlier = {ALSO_FINISHED: _account(item)} if twice else {}
         _set_status(item, "complete")
-        item.summary, item.outcome = self.summary, self.outcome
+        item.summary, item.outcome = self.summary, self.outcome | earlier
         item.key_files, item.key_decisions = self.key_files, self.key_decisions
         item.evidence = [
             Evidence(command=run.command, exit_code=run.exit_code, verdict=run.verdict, duration_ms=run.duration_ms)
@@ -84,6 +87,12 @@ class Completed(CompletionData, Event):
         ]
         item.completed = record.time if self.at is None else self.at
         item.retest = item.failed
+
+
+def _account(task: Unit) -> str:
+    sections = (text if name == ALSO_FINISHED else f"{name}: {text}" for name, text in task.outcome.items())
+    files = task.key_files and f"Files: {', '.join(task.key_files)}"
+    return "\n\n".join(filter(None, (task.summary or "No summary was given.", *sections, files or "")))
 
 
 class Reopened(Event):

@@ -7,11 +7,11 @@ from functools import reduce
 from operator import or_
 
 from gsd_journal.adapters.disk.fingerprints import fingerprint
-from gsd_journal.domain.core.state import address
+from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.engine.core import knowledge_sync
+from gsd_journal.engine.core.branches import sighting, stash
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.journal.sync.travelling_copy import Arrived
 
 _GIT_FILES = {
     "index": PendingRender(0),
@@ -28,11 +28,12 @@ def git_fingerprint(journal: Journal) -> str:
     return fingerprint(journal.dirs.events, *(f"{git_dir}/{name}" for name in _GIT_FILES if git_dir))
 
 
-def behind(journal: Journal) -> bool:
+def behind(journal: Journal, preferences: GitPreferences) -> bool:
     """Whether `catch_up` has anything to do. It is asked before every read, so it loads nothing heavy."""
     return bool(
         _views_behind(journal)
         or git_fingerprint(journal) != journal.database.get_meta("signs")
+        or sighting.outdated(journal, preferences)
         or journal.copy.mended()
         or ((files_behind(journal) or knowledge_sync.edited(journal)) and not journal.dirs.busy())
     )
@@ -50,8 +51,8 @@ def files_behind(journal: Journal) -> bool:
     )
 
 
-def take_in_events(journal: Journal) -> None:
-    """Bring the views up to date with the store, and the store with the travelling copy."""
+def take_in_events(journal: Journal, preferences: GitPreferences) -> None:
+    """Bring the views up to date with the store, and the store with what git holds."""
     from gsd_journal.engine.core import spare_sync
 
     if _views_behind(journal):
@@ -60,21 +61,28 @@ def take_in_events(journal: Journal) -> None:
         spare_sync.restore(journal)
     with journal.database.transaction():
         before, now = journal.database.get_meta("signs") or "", git_fingerprint(journal)
-        tips = {stream: journal.log.last_version(stream) for stream in journal.streams()}
-        names = journal.copy.unread() if now != before or journal.copy.mended() else []
-        arrived = journal.copy.read(names, journal.views, journal.progress) if names else Arrived()
-        if continued := [stream for stream, tip in tips.items() if journal.log.last_version(stream) != tip]:
-            journal.leave_stream(disowning=continued)  # by a copy of this clone, or by a forger
-        moved = _moves_of_git(journal, before.split()[1:], now.split()[1:])
-        if moved and journal.copy.lacks_work(journal.log.head()):
-            moved &= ~PendingRender.PULLED
-        if arrived.events:
-            moved |= PendingRender.PULLED
-        if PendingRender.PUT_OFF in journal.pending and not journal.copy.lacks_work(journal.log.head()):
-            moved |= PendingRender.PULLED  # the work is back, perhaps from a stash, which leaves no sign of a merge
-        journal.mark_pending(moved)
-        note_arrivals(journal, arrived)
-        journal.database.set_meta("signs", now)
+        if now != before or journal.copy.mended() or sighting.outdated(journal, preferences):
+            _follow_git(journal, preferences, _moves_of_git(journal, before.split()[1:], now.split()[1:]))
+            journal.database.set_meta("signs", now)
+
+
+def _follow_git(journal: Journal, preferences: GitPreferences, moved: PendingRender) -> None:
+    from gsd_journal.engine.core.branches import counting
+
+    tips = {stream: journal.log.last_version(stream) for stream in journal.streams()}
+    stashed, only_switched = stash.held(journal), moved == PendingRender.CHECKOUT
+    brought = counting.follow_git(journal, preferences)
+    if continued := [stream for stream, tip in tips.items() if journal.log.last_version(stream) != tip]:
+        journal.leave_stream(disowning=continued)  # by a copy of this clone, or by a forger
+    if behind := journal.copy.lacks_work(journal.log.head(), fetched=True):
+        moved &= ~PendingRender.PULLED
+    work_is_back = (PendingRender.PUT_OFF in journal.pending and not behind) or stashed - stash.held(journal)
+    if (brought and not only_switched) or work_is_back:  # a stash leaves no sign of a merge
+        moved |= PendingRender.PULLED
+    if preferences.journal_only != bool(journal.database.get_meta("journal only")):  # git takes or brings documents
+        journal.database.set_meta("journal only", preferences.journal_only)
+        moved |= PendingRender.PULLED
+    journal.mark_pending(moved)
 
 
 def _moves_of_git(journal: Journal, before: list[str], now: list[str]) -> PendingRender:
@@ -89,18 +97,6 @@ def _moves_of_git(journal: Journal, before: list[str], now: list[str]) -> Pendin
         changed += ["HEAD"] * (branch != old_branch)
         changed += ["ORIG_HEAD"] * (merged_from != old_merged_from or head != old_head == merged_from)
     return reduce(or_, (_GIT_FILES[name] for name in changed), PendingRender(0))
-
-
-def note_arrivals(journal: Journal, arrived: Arrived) -> None:
-    """Note what events from elsewhere mean for the files, and tell the user what they should know of them."""
-    if arrived.events:
-        journal.mark_pending(PendingRender.RELATED | (PendingRender.EVERYTHING if arrived.relabelled else 0))
-    for uid, was in arrived.relabelled:
-        if item := journal.views.get(uid):
-            name = address(journal.views, item)
-            journal.notify(f"Two clones both created {was}. The later one, {item.title[:60]!r}, is now {name}.")
-    if arrived.gaps:
-        journal.notify("Some events follow others that this clone has not seen. Those may be on another branch.")
 
 
 def replay_views(journal: Journal) -> int:

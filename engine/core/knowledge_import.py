@@ -6,14 +6,17 @@ from collections.abc import Sequence
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import digest
+from gsd_journal.adapters.git import holdings, revisions
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import NOTES, KnowledgeKind, Lesson, Pattern, Rule
+from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, KnowledgeKind, Lesson, Pattern, Rule
 from gsd_journal.domain.core.state import State
-from gsd_journal.engine.core.knowledge_sync import SLOT, path_of
+from gsd_journal.engine.core.branches import sighting
+from gsd_journal.engine.core.knowledge_sync import SLOT, is_committed, path_of
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.engine.core.writer import Writer
+from gsd_journal.engine.core.publishing import postpone
+from gsd_journal.engine.core.writer import Source, Writer
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 from gsd_journal.projections.documents import knowledge, knowledge_merge
@@ -27,21 +30,53 @@ def import_edits(writer: Writer) -> None:
     stamps = knowledge.STAMP.findall(text.replace("\r", ""))
     if journal.copy.refused() and not all(_rendering(journal, stamp) for stamp in stamps):
         return  # its new rules may be those of the refused file, and would later stand twice
-    whole = _if_nothing_is_new(writer, text) if writer.preferences.journal_url else None
+    whole = _if_nothing_is_new(writer, text)
     if whole is None:
-        whole = writer.record(lambda context: take_in(journal, context, text))
+        whole = _record(writer, path, text)
     with journal.database.transaction(durable=False):
         disk = journal.rendered_files()
-        if not whole and path not in disk.committed:
+        differences = knowledge_merge.overruled(journal.views, text)
+        typed = (differences or not whole) and not is_committed(journal)
+        if typed and not whole:
             where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
             disk.set_aside(path, text.encode(), where)
-        if (differences := knowledge_merge.overruled(journal.views, text)) and path not in disk.committed:
+        if typed and differences:
             writer.notify(
                 f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
                 "To change that, reload the file and edit it again."
             )
         disk.remember(path, digest(text.encode()), SLOT)
         journal.mark_pending(PendingRender.KNOWLEDGE)
+
+
+def _record(writer: Writer, path: str, text: str) -> bool:
+    """What git has brought is nobody's edit here. It is recorded as carried already, by the commit that holds it."""
+    journal, file, git = writer.journal, writer.dirs.gsd / path, writer.preferences.git
+    seen = sighting.last(journal)
+    if seen.head and git.commit_docs and not git.journal_only:
+        if is_committed(journal):
+            return _record_brought(writer, text, revisions.last_change(file), seen)
+        if seen.head != journal.database.get_meta("knowledge read at"):  # the edit may be on top of such a text
+            journal.database.set_meta("knowledge read at", seen.head)
+            committed = revisions.text_in(file.parent, seen.head, file.name)
+            if _if_nothing_is_new(writer, committed) is None:
+                _record_brought(writer, committed, revisions.last_change(file), seen)
+        if holdings.has_content_of(file):
+            return _record_brought(writer, text, "", seen)
+    return writer.record(lambda context: take_in(journal, context, text, with_aside=True))
+
+
+def _record_brought(writer: Writer, text: str, commit: str, seen: sighting.Sighting) -> bool:
+    journal = writer.journal
+    on_trunk = commit and holdings.contained(writer.dirs.root, [commit], seen.tips.values())
+    unwritten = journal.log.rendered() < journal.log.last_visible()
+    with journal.database.transaction():
+        whole = writer.record(lambda context: take_in(journal, context, text), source=Source("text", commit))
+        if on_trunk:
+            sighting.expire(journal)
+        elif not unwritten:  # a look must not dirty the checkout
+            postpone(journal)
+    return whole
 
 
 def rehearse_import(writer: Writer) -> bool:
@@ -63,18 +98,29 @@ def _if_nothing_is_new(writer: Writer, text: str) -> bool | None:
 
 
 def take_in(
-    journal: Journal, context: Context, text: str, kinds: Sequence[KnowledgeKind] = ("rule",), **notes: str
+    journal: Journal,
+    context: Context,
+    text: str,
+    kinds: Sequence[KnowledgeKind] = ("rule",),
+    *,
+    with_aside: bool = False,
+    **notes: str,
 ) -> Deciding[bool]:
-    """The decider that merges a saved text, from this file or any copy of it. It says whether it took in everything."""
+    """The decider that merges a saved text, from this file or any copy of it. It says whether it took in everything.
+
+    `with_aside`, another branch's words are no news either: an editor may have kept them from a look at that.
+    """
+    log = journal.log.with_aside() if with_aside else journal.log
 
     def texts() -> dict[tuple[str, str], str]:
         entries = (entry for kind in (Rule, Pattern, Lesson) for entry in journal.views.each(kind, None, gone=True))
-        records = journal.log.select(items=[entry.uid for entry in entries]).values()
+        aside = log.distinct("item", positions=log.aside.positions(), types=[f"{kind}.*" for kind in KNOWLEDGE])
+        records = log.select(items=[*aside, *(entry.uid for entry in entries)]).values()
         titled = ((record, record.data.get("to", record.data).get("title")) for record in records)
         return {(record.kind, title): record.item for record, title in titled if title}
 
     def frames() -> list[str]:
-        return [record.data["text"] for record in journal.log.of_item(NOTES)]
+        return [record.data["text"] for record in log.of_item(NOTES) if record.type == "notes.written"]
 
     history = knowledge_merge.EarlierVersions(lambda stamp: _rendering(journal, stamp), texts, frames)
     return knowledge_merge.take_in(context, text, history, kinds, **notes)

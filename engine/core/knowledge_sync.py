@@ -31,6 +31,18 @@ def edited(journal: Journal) -> bool:
     return bool(data.strip()) and digest(data) != journal.rendered_files().last_digest(path)
 
 
+def is_committed(journal: Journal) -> bool:
+    from gsd_journal.adapters.git.queries import as_committed
+
+    return (path := path_of(journal)) in as_committed(journal.dirs.gsd, [path])
+
+
+def read_again_if_committed(journal: Journal) -> None:
+    """Entries have been set aside. If the last commit has them in its text all the same, they are that commit's."""
+    if not edited(journal) and (file := journal.written.get(path_of(journal))) and is_committed(journal):
+        journal.written.put(file._replace(digest=""))
+
+
 def vanished(journal: Journal) -> bool:
     """Only a write puts the file back, since an editor may be in the middle of saving it."""
     try:

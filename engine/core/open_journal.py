@@ -18,6 +18,7 @@ from gsd_journal.journal.views.current import Views
 
 if TYPE_CHECKING:
     from gsd_journal.journal.postgres.server import Server
+    from gsd_journal.journal.sync.recount import Recount
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
@@ -30,6 +31,7 @@ class Journal:
         self.database = Database.open(Path(files.real(dirs.database)))
         self.log, self.views, self.written = Log(self.database), Views(self.database), WrittenFiles(self.database)
         self.copy = TravellingCopy(EventFiles(dirs), self.log)
+        self.grounds = self.log.grounds
         self.server: Server | None = None
 
     def close(self) -> None:
@@ -44,6 +46,21 @@ class Journal:
         with files.temporary_folder(dirs.runtime) as folder:  # so that its place never holds half a database
             Database.create(folder / "new.db", lambda new: Log(new).recorder.create_table())
             files.move(folder / "new.db", files.real(dirs.database))
+
+    def recount(self) -> "Recount":
+        from gsd_journal.journal.sync.recount import Recount
+
+        return Recount(self.views, self.log, self.streams(), self.progress)
+
+    @property
+    def trunk(self) -> str:
+        return self.database.get_meta("trunk") or ""
+
+    @trunk.setter
+    def trunk(self, name: str) -> None:
+        if name != self.trunk:
+            self.database.set_meta("trunk", name)
+            self.log.note_recount()
 
     def rendered_files(self) -> RenderedFiles:
         return RenderedFiles(self.dirs, self.database, self.notify)

@@ -11,7 +11,7 @@ class PendingRender(IntFlag):
     """Set by an undo, and by events from another clone, since both change the past.
     Documents that only mention a changed item are written too."""
     EVERYTHING = 2
-    """Set by a replay, a restore, a relabelling, and a write in a checkout that is behind. All are written."""
+    """Set by a replay, a restore, and a write in a checkout that is behind. All are written."""
     CHECKOUT = 4
     """Set when git or anyone else may have moved files. The next write compares each with what was written to it."""
     PULLED = 8
@@ -19,24 +19,25 @@ class PendingRender(IntFlag):
     KNOWLEDGE = 16
     """Set when KNOWLEDGE.md was taken in, or is gone. It is written, even if no entry has changed."""
     PUT_OFF = 32
-    """Set by a read that left alone a checkout that was behind. When it has caught up, `EVERYTHING` is due."""
+    """Set by a read that left `EVERYTHING` or `PULLED` undone, in a checkout that was behind. Both are due later."""
+    RECOUNTED = 64
+    """Set when other events count than before. Even a read then clears away uncommitted documents that are outdated."""
 
     def starts_a_render(self) -> bool:
         """Whether even a read writes documents, although no item has changed."""
-        return bool(self & (PendingRender.EVERYTHING | PendingRender.PULLED))
+        return bool(self & (PendingRender.EVERYTHING | PendingRender.PULLED | PendingRender.RECOUNTED))
 
     def due(self, *, ordinary: bool) -> "PendingRender":
         """What is done now. Only after a pull does a read do all that an `ordinary` write does."""
         if not (ordinary or PendingRender.PULLED in self):
-            return self & (PendingRender.RELATED | PendingRender.EVERYTHING)
+            return self & PendingRender.EVERYTHING
         return self | PendingRender.EVERYTHING if PendingRender.PUT_OFF in self else self
 
-    def put_off(self) -> "PendingRender":
-        """What waits after a read has left the documents alone."""
-        return self & PendingRender.KNOWLEDGE | PendingRender.CHECKOUT | PendingRender.PUT_OFF
-
-    def may_move_paths(self) -> bool:
-        return bool(self & (PendingRender.RELATED | PendingRender.EVERYTHING))
+    def put_off(self, *, behind: bool) -> "PendingRender":
+        """What waits after a read has left the documents alone: in a checkout that is `behind`, or only unpulled."""
+        undone = PendingRender.EVERYTHING in self or (behind and PendingRender.PULLED in self)
+        waiting = self & ~(PendingRender.EVERYTHING | PendingRender.PULLED) | PendingRender.CHECKOUT
+        return waiting | PendingRender.PUT_OFF if undone else waiting
 
     def compares_files(self) -> bool:
         return bool(self & (PendingRender.CHECKOUT | PendingRender.PULLED))

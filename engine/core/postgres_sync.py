@@ -1,20 +1,23 @@
 """One live journal for several hosts. The server orders the commands; views and files stay local."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gsd_journal.adapters.preferences.model import Preferences
+from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import NeedsConsent, Refusal, Run, Unavailable, WrongState
-from gsd_journal.engine.core import catch_up, server_consent
+from gsd_journal.engine.core import server_consent
+from gsd_journal.engine.core.branches import counting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.appending import Command
 from gsd_journal.journal.store.codec import Unreadable, decode, verify
 from gsd_journal.journal.store.event_log import Log
-from gsd_journal.journal.sync.travelling_copy import Arrived
+from gsd_journal.journal.store.grounds import ACCEPTED
+from gsd_journal.journal.sync.foundations import foundations
+from gsd_journal.journal.sync.recount import Recount
 from gsd_journal.journal.sync.verification import Vetted, vet
-from gsd_journal.journal.views.updater import ViewUpdater
 
 if TYPE_CHECKING:
     from gsd_journal.journal.postgres.server import Server
@@ -32,26 +35,27 @@ class Unreached(Refusal):
 
 
 class _Bookmark(NamedTuple):
-    """How far this clone and the server are known to hold the same events."""
+    """The last of the server's events that this clone is known to hold."""
 
     notification: int = 0
     hash: str = ""
     position: int = 0
+    """Release 1.0 noted up to where the server has this clone's events, which their grounds now say."""
 
 
 def synchronise(journal: Journal, preferences: Preferences, url: str, *, writing: bool, sending: bool = True) -> bool:
     """Under the lock: take in what other hosts recorded, and say whether there was any."""
-    head = journal.log.head()
+    before = journal.log.recounts()
     try:
         server = _server(journal, preferences, url)
-        if _fetch(journal, server) and sending:
+        if _fetch(journal, preferences, server) and sending:
             with server.exclusively(patient=writing):
-                _exchange(journal, server)
+                _exchange(journal, preferences, server)
     except Refusal as refusal:
         if writing or not journal.log.head():
             raise Unreached(refusal) from None
         journal.notify(f"This may be stale. {refusal}")
-    return journal.log.head() != head
+    return journal.log.recounts() != before
 
 
 def record(journal: Journal, preferences: Preferences, url: str, decide: Callable[[], tuple[R, Command]]) -> R:
@@ -61,17 +65,20 @@ def record(journal: Journal, preferences: Preferences, url: str, decide: Callabl
     server = _server(journal, preferences, url)
     with ExitStack() as holding:
         holding.enter_context(server.exclusively())
-        _exchange(journal, server)
+        _exchange(journal, preferences, server)
         with journal.database.transaction():
+            head = journal.log.head()
             result, command = decide()
             if command.events:
+                positions = range(head + 1, journal.log.head() + 1)
+                _require_shared_foundations(journal, journal.log.select(after=head))
                 last = server.append(command.events)
                 try:
                     holding.close()
                 except Away:
                     if not server.has_landed(last, command.events[-1][1]):
                         raise
-                _keep(journal, _Bookmark(last, command.last.hash, journal.log.head()))
+                _keep(journal, _Bookmark(last, command.last.hash), positions)
     return result
 
 
@@ -106,43 +113,61 @@ def _is_ours(log: Log, stream: str) -> bool | None:
     return False if log.positions(types=["*.added"], last=1) else None
 
 
-def _exchange(journal: Journal, server: "Server") -> None:
+def _require_shared_foundations(journal: Journal, command: Mapping[int, Envelope]) -> None:
+    needed = foundations(journal.views, journal.log, command)
+    if visiting := needed - journal.grounds.among(needed, *ACCEPTED):
+        raise WrongState(
+            f"Nothing was recorded. That builds on {counting.counted(journal, visiting) or 'work'} that only this "
+            "checkout holds, and the server's other hosts would not have that. Merge this branch first, or share its "
+            "plan with: ",
+            Run("gsd adopt HEAD"),
+        )
+
+
+def _exchange(journal: Journal, preferences: Preferences, server: "Server") -> None:
     """With the table held: also hand the server what reached this clone by other ways, such as git."""
     from gsd_journal.journal.postgres.server import PAGE
 
-    log, lacking, mark = journal.log, _fetch(journal, server), None
+    log, lacking, mark = journal.log, _fetch(journal, preferences, server), None
     for start in range(0, len(lacking), PAGE):
         events = [(decode(line), line) for line in log.lines_at(lacking[start : start + PAGE])]
-        mark = _Bookmark(server.append(events), events[-1][0].hash, log.head())
+        mark = _Bookmark(server.append(events), events[-1][0].hash)
     if mark:  # if this is never committed, the bookmark names an event that the server lacks, and all is compared anew
-        _keep(journal, mark)
+        with journal.database.transaction():
+            _keep(journal, mark, lacking)
 
 
-def _fetch(journal: Journal, server: "Server") -> list[int]:
-    """Take in the server's new events, and give the positions of those here that it lacks."""
+def _fetch(journal: Journal, preferences: Preferences, server: "Server") -> list[int]:
+    """Take in the server's new events, and give the positions of those here that it lacks and should have."""
     mark = _Bookmark(*json.loads(journal.database.get_meta("server") or "[]"))
     rows = server.page(mark.notification)
-    if mark.notification and not (rows and rows[0][0] == mark.notification and mark.hash.encode() in rows[0][1][-70:]):
-        mark, rows = _Bookmark(), server.page(0)  # another server, or one put back from a backup
-    head = journal.log.head()
-    unshared = set(range(mark.position + 1, head + 1))
-    if not rows or rows[-1][0] == mark.notification:
-        return sorted(unshared)
-
-    unrelated = not mark.notification and bool(journal.log.positions(types=["*.added"], last=1))
+    continued = rows and rows[0][0] == mark.notification and mark.hash.encode() in rows[0][1][-70:]
     with journal.database.transaction():  # one for all pages, as a page may end inside a command
-        updater = ViewUpdater(journal.views, journal.log)
-        for page in server.pages(rows):
-            vetted = _vetted(journal.log, server, page)
-            updater.take_in(vetted.new)
-            unshared -= set(vetted.held.values())
-            unrelated = unrelated and not vetted.held
-        if unrelated:
-            raise WrongState(f"{server.name} holds another project's journal. Give each its own database or schema")
-        catch_up.note_arrivals(journal, Arrived(journal.log.head() - head, 0, updater.finish()))
-        if not unshared:
-            _keep(journal, _Bookmark(page[-1][0], decode(page[-1][1]).hash, journal.log.head()))
-    return sorted(unshared)
+        recount = journal.recount()
+        if mark.notification and not continued:  # another server, or one put back from a backup
+            had = journal.grounds.withdraw("server", [""])
+            recount.adopt(had - journal.grounds.among(had, *ACCEPTED))
+            mark, rows = _Bookmark(), server.page(0)
+            _keep(journal, mark, ())
+        elif mark.position:
+            _keep(journal, mark._replace(position=0), range(1, mark.position + 1))
+        if rows and rows[-1][0] != mark.notification:
+            _take_in(journal, recount, server, rows, first=not mark.notification)
+            counting.note_changes(journal, recount.finish(), preferences.git)
+    unshared = journal.grounds.missing("server", journal.log.head())
+    return sorted(journal.grounds.among(unshared - journal.log.aside.among(unshared), *ACCEPTED))
+
+
+def _take_in(journal: Journal, recount: Recount, server: "Server", rows: "Rows", *, first: bool) -> None:
+    unrelated = first and bool(journal.log.positions(types=["*.added"], last=1))
+    for page in server.pages(rows):
+        vetted = _vetted(journal.log, server, page)
+        held = {*recount.updater.take_in(vetted.new, vetted.yielding), *vetted.held.values()}
+        recount.give("server", "", held - journal.grounds.among(held, "server"))
+        unrelated = unrelated and not vetted.held
+    if unrelated:
+        raise WrongState(f"{server.name} holds another project's journal. Give each its own database or schema")
+    _keep(journal, _Bookmark(page[-1][0], decode(page[-1][1]).hash), ())
 
 
 def _vetted(log: Log, server: "Server", rows: "Rows") -> Vetted:
@@ -159,5 +184,6 @@ def _vetted(log: Log, server: "Server", rows: "Rows") -> Vetted:
     return vetted
 
 
-def _keep(journal: Journal, mark: _Bookmark) -> None:
+def _keep(journal: Journal, mark: _Bookmark, sent: Iterable[int]) -> None:
+    journal.grounds.give("server", "", sent)
     journal.database.set_meta("server", json.dumps(mark))

@@ -5,9 +5,10 @@ from itertools import chain
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import digest
+from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.items import Document
-from gsd_journal.domain.plan.schedule import Policy
 from gsd_journal.engine.core import catch_up, knowledge_sync
+from gsd_journal.engine.core.branches import stash
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.projections import catalog
@@ -21,8 +22,11 @@ _NAMED = 3
 class Publisher:
     """One round of writing, under the write lock. What fails is reported, and the next command tries it again."""
 
-    def __init__(self, journal: Journal, policy: Policy) -> None:
-        self.journal, self.policy, self.notify = journal, policy, journal.notify
+    def __init__(self, journal: Journal, preferences: Preferences) -> None:
+        self.journal, self.preferences, self.notify = journal, preferences, journal.notify
+        self._held = stash.held(journal)
+        self._stashed: dict[str, Slot] = {}
+        """The documents that were not written because a stash holds them."""
         self.files = journal.rendered_files()
         self.failures: list[OSError] = []
 
@@ -40,28 +44,35 @@ class Publisher:
         journal, self.files.for_a_read = self.journal, not ordinary
         checkpoint, head = journal.log.rendered(), journal.log.last_visible()
         behind, fresh = journal.copy.lacks_work(checkpoint), journal.copy.lacks_work(head, after=checkpoint)
+        operation = journal.dirs.busy()
         if ordinary and behind:
             journal.mark_pending(PendingRender.CHECKOUT | PendingRender.EVERYTHING)
-        if fresh or (ordinary and behind):  # claims and git outcomes alone must not dirty the tree
-            self._attempt(journal.copy.export, 0 if ordinary else checkpoint)
-        if operation := journal.dirs.busy():
+        whole = ordinary and not operation and PendingRender.EVERYTHING in journal.pending.due(ordinary=True)
+        if fresh or (whole and journal.copy.lacks_work(head, fetched=True)):  # claims alone must not dirty the tree
+            self._attempt(lambda: journal.copy.export(0 if ordinary and not operation else checkpoint, fetched=whole))
+        if operation:
             if ordinary:
                 self.notify(f"The documents will follow with the first command after the {operation}.")
             return
-        if behind and not (ordinary or fresh):
+        if PendingRender.RECOUNTED in journal.pending:
+            from gsd_journal.engine.core.branches import leftovers
+
+            self._attempt(leftovers.clear_away, journal, self._write)
+            journal.set_pending(journal.pending & ~PendingRender.RECOUNTED)
+        free = ordinary or self.preferences.git.journal_only
+        if not (free or fresh) and journal.copy.lacks_work(checkpoint, fetched=True):
             # Documents of another branch's work, or a stash's, would stop git from going back to it.
-            journal.log.recorder.set_rendered(head)
-            journal.set_pending(journal.pending.put_off())
+            postpone(journal)
+            journal.set_pending(journal.pending.put_off(behind=behind))
         # With part of the journal refused, a read would only take that part out of the committed documents.
         elif ordinary or not journal.copy.refused():
             due = journal.pending.due(ordinary=ordinary)
-            self._documents(checkpoint, due, insist)
+            self._documents(checkpoint, due, insist, waiting=free or fresh or bool(due))
             if not self.failures:
-                if head > checkpoint:
-                    journal.log.recorder.set_rendered(head)
+                journal.log.set_rendered(head)
                 if due:
                     journal.set_pending(journal.pending & ~due)
-        self._attempt(self.files.write_untracked, "STATE.md", state_md.render(journal.views, self.policy))
+        self._attempt(self.files.write_untracked, "STATE.md", state_md.render(journal.views, self.preferences.policy()))
         if self.failures:
             error = self.failures[0]
             self.notify(
@@ -69,34 +80,50 @@ class Publisher:
                 f"({error.strerror}). Once that is put right, any command brings the files up to date."
             )
 
-    def _documents(self, checkpoint: int, due: PendingRender, insist: bool) -> None:
-        views, everything = self.journal.views, PendingRender.EVERYTHING in due
-        slots_of = catalog.affected_or_related if PendingRender.RELATED in due and not everything else catalog.affected
+    def _documents(self, checkpoint: int, due: PendingRender, insist: bool, *, waiting: bool) -> None:
+        """Write those of the changed items and, with `waiting`, those that a recount or a stash has left due."""
+        journal, views, everything = self.journal, self.journal.views, PendingRender.EVERYTHING in due
+        related = PendingRender.RELATED in journal.pending
+        slots_of = catalog.affected_or_related if related and not everything else catalog.affected
         changed = views.changed_after(-1 if everything else checkpoint)
         slots = dict.fromkeys(chain.from_iterable(slots_of(views, item) for item in changed))
+        slots |= dict.fromkeys(left := list(map(Slot._make, journal.written.due())) if waiting else [])
         if PendingRender.KNOWLEDGE in due:
             slots[catalog.KNOWLEDGE] = None
+        moving = everything or (related and bool(slots))
         for slot in slots:
             if page := catalog.render(views, slot):
-                if due.may_move_paths():
-                    self.journal.written.vacate(slot, page.path)
+                if moving:
+                    journal.written.vacate(slot, page.path)
                 self._write(slot, page, insist)
         if due.compares_files():
             self._mend_drift(slots)
-            if not self.journal.copy.refused():
+            if not journal.copy.refused():
                 self._adopt_leftovers()
-        if replaced := self.files.replaced_committed:
-            names = ", ".join(f".gsd/{path}" for path in replaced[:_NAMED]) + (", …" if replaced[_NAMED:] else "")
-            self.notify(
-                f"Wrote {names} again from the journal. "
-                "Git keeps the committed text; if that held a hand edit, see gsd import --help"
-            )
-        if due.may_move_paths() or due.compares_files():
-            for path in self.journal.written.paths_of((None, None)):
+        if moving or due.compares_files():
+            for path in journal.written.paths_of((None, None)):
                 self._attempt(self.files.write, path, catalog.STUB, (None, None))
+        if left and not self.failures:
+            journal.written.clear_due()
+        journal.written.add_due(self._stashed.values())
+        self._report(ordinary=not self.files.for_a_read)
+
+    def _report(self, *, ordinary: bool) -> None:
+        if replaced := self.files.replaced_committed:
+            self.notify(
+                f"Wrote {_named(replaced)} again from the journal, from which the committed text differed. "
+                "Git keeps that text, and gsd import can take it in."
+            )
+        if self._stashed and ordinary:
+            self.notify(
+                f"A stash holds {_named(list(self._stashed))}, and git would not pop it over a newer version. So that "
+                "is written once the stash is popped or dropped. Do either before you commit the plan."
+            )
 
     def _write(self, slot: Slot, page: Page, insist: bool = False) -> None:
-        if slot == catalog.KNOWLEDGE:
+        if page.path in self._held and not insist:
+            self._stashed[page.path] = slot
+        elif slot == catalog.KNOWLEDGE:
             self._attempt(knowledge_sync.write, self.journal, self.files, page, insist)
         else:
             self._attempt(lambda: self.files.write(page.path, page.text, slot, insist=insist))
@@ -138,3 +165,14 @@ class Publisher:
             action(*arguments)
         except OSError as error:
             self.failures.append(error)
+
+
+def postpone(journal: Journal) -> None:
+    """Leave the documents of the new events, and those events' file, to the next write."""
+    changed = journal.views.changed_after(journal.log.rendered())
+    journal.written.add_due(slot for item in changed for slot in catalog.affected_or_related(journal.views, item))
+    journal.log.set_rendered(journal.log.last_visible())
+
+
+def _named(paths: list[str]) -> str:
+    return ", ".join(f".gsd/{path}" for path in paths[:_NAMED]) + (", …" if paths[_NAMED:] else "")

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.fingerprints import checksum
 from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.journal.sync.spare_copy import Bookmark, SpareCopy
+from gsd_journal.journal.store.grounds import runs
+from gsd_journal.journal.sync.own_events import note_own, uncarried
+from gsd_journal.journal.sync.spare_copy import Bookmark, SpareCopy, Standing, Versions
 
 if TYPE_CHECKING:
     from gsd_journal.journal.sync.salvage import SalvagedDatabase
@@ -23,7 +26,8 @@ def keep(journal: Journal) -> None:
         spare = SpareCopy(descriptor)
         last = spare.bookmark()
         if last and _continues(journal, last) and (new := _bookmark(journal, spare)) != last:
-            spare.append((line for _, line in journal.log.lines(last.position)), new)
+            standing = _standing(journal) if new.recounts != last.recounts else None
+            spare.append((line for _, line in journal.log.lines(last.position)), new, standing)
 
 
 def restore(journal: Journal) -> None:
@@ -40,15 +44,19 @@ def restore(journal: Journal) -> None:
         from gsd_journal.journal.sync import salvage
 
         with journal.database.transaction():
+            note_own(journal.log, journal.streams())
+            head = journal.log.head()
             salvage.take_in(journal.views, journal.log, spare.lines())
             journal.leave_stream()  # this database is a new or an old one, and may not have been the last to write
             if last.place == _place(journal, spare):
                 journal.claim_streams(last.streams)
+            _stand_as_before(journal, spare.standing(), head)
             journal.mark_pending(PendingRender.EVERYTHING)
             if journal.dirs.has_events():  # then what the checkout lacks is another branch's, and not unwritten
-                journal.log.recorder.set_rendered(journal.log.last_visible())
+                journal.log.set_rendered(journal.log.last_visible())
         held = set(map(checksum, spare.lines()))
-        spare.append((line for _, line in journal.log.lines() if checksum(line) not in held), _bookmark(journal, spare))
+        lacking = (line for _, line in journal.log.lines() if checksum(line) not in held)
+        spare.append(lacking, _bookmark(journal, spare), _standing(journal))
 
 
 def in_step(journal: Journal) -> bool:
@@ -90,13 +98,35 @@ def _copy_of(database: Path) -> Iterator["SalvagedDatabase"]:
         yield SalvagedDatabase(folder / "copy.db")
 
 
+def _standing(journal: Journal) -> Standing:
+    def versions(positions: set[int]) -> Versions:
+        return [(stream, *run) for stream, held in journal.log.versions_of(positions).items() for run in runs(held)]
+
+    return Standing(versions(uncarried(journal.log)), versions(journal.log.aside.positions()), journal.trunk)
+
+
+def _stand_as_before(journal: Journal, standing: Standing, head: int) -> None:
+    """Of the events after `head`, those that a commit had carried count until git has been asked about them."""
+    log, restored = journal.log, set(range(head + 1, journal.log.head() + 1))
+    own, aside = (
+        restored.intersection(position for run in versions for position in log.positions_of(*run))
+        for versions in (standing.uncarried, standing.aside)
+    )
+    journal.grounds.give("for now", "", restored - own)
+    recount = journal.recount()
+    recount.updater.set_aside(aside)
+    recount.finish()
+    journal.trunk = journal.trunk or standing.trunk
+    sighting.expire(journal)
+
+
 def _continues(journal: Journal, last: Bookmark) -> bool:
     return _hash_at(journal, last.position) == last.hash
 
 
 def _bookmark(journal: Journal, spare: SpareCopy) -> Bookmark:
-    head = journal.log.head()
-    return Bookmark(head, _hash_at(journal, head), _place(journal, spare), journal.streams())
+    head, recounts = journal.log.head(), journal.log.recounts()
+    return Bookmark(head, _hash_at(journal, head), _place(journal, spare), journal.streams(), recounts)
 
 
 def _hash_at(journal: Journal, position: int) -> str:

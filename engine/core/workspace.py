@@ -162,9 +162,9 @@ class Workspace(Writer):
 
         journal, url = self.journal, self.preferences.journal_url
         with journal.database.transaction(write=False):
-            behind = catch_up.behind(journal) or not spare_sync.in_step(journal)
+            behind = catch_up.behind(journal, self.preferences.git) or not spare_sync.in_step(journal)
         if behind:
-            catch_up.take_in_events(journal)
+            catch_up.take_in_events(journal, self.preferences.git)
         self._warn_of_refused_files()
         if writing and (newer := journal.copy.too_new()):
             raise TooNew(f"Nothing was recorded: .gsd/journal/events/{newer[0]} needs a newer gsd-journal.")
@@ -195,7 +195,7 @@ class Workspace(Writer):
                 self.notify(f"This worktree's copy of .gsd/ was not taken in. {refusal}")
 
     def _take_in_rules(self) -> bool:
-        """Import hand-edited Rules, and say whether that recorded anything. An unreadable file stops nothing."""
+        """Import hand-edited Rules, and say whether there are any to write out. An unreadable file stops nothing."""
         head = self.journal.log.head()
         if knowledge_sync.edited(self.journal) and not self.dirs.busy():
             from gsd_journal.engine.core.knowledge_import import import_edits
@@ -204,7 +204,7 @@ class Workspace(Writer):
                 import_edits(self)
             except Refusal as refusal:
                 self.notify(f"KNOWLEDGE.md was not taken in, and is left as it is. {refusal}")
-        return self.journal.log.head() != head
+        return self.journal.log.head() > max(head, self.journal.log.rendered())
 
     def _worktree_edited(self) -> bool:
         if self.dirs.checkout == self.dirs.root:
@@ -250,7 +250,8 @@ class Workspace(Writer):
         if own.left_out() or not (self._open() and own.in_place()) or self.preferences.journal_url:
             return False
         with self.journal.database.transaction(write=False):
-            return not catch_up.behind(self.journal) and self._holds_project() and not self._worktree_edited()
+            behind = catch_up.behind(self.journal, self.preferences.git)
+            return not behind and self._holds_project() and not self._worktree_edited()
 
     def _holds_project(self) -> bool:
         """Whether the journal holds a project, if only in files that were refused."""

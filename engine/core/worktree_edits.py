@@ -2,10 +2,14 @@
 
 import json
 import os
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gsd_journal.adapters.disk import files, scaffold
+from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
 from gsd_journal.adapters.disk.own_files import DATABASE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -14,7 +18,8 @@ from gsd_journal.adapters.git import SCRATCH
 from gsd_journal.adapters.git.layout import top_of
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import NotFound, Refusal, Run
-from gsd_journal.engine.core import catch_up, knowledge_sync, spare_sync
+from gsd_journal.engine.core import knowledge_sync, spare_sync
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.writer import Writer
 
 _EVENTS = "journal/events"
@@ -26,43 +31,39 @@ def edited(writer: Writer, checkout: Path) -> bool:
 
 
 def absorb(writer: Writer, checkout: Path) -> bool:
-    """Under the write lock: import the copy's Rules and events, and quarantine each other edit once.
+    """Under the write lock: import the Rules that were typed into the copy, and quarantine each other edit once.
 
     The copy is left as it is. This says whether the journal has grown.
     """
     if not _is_copy(writer, checkout):
         return False
-    current, notes = (
-        {"glance": _top_fingerprint(checkout), "signature": _full_fingerprint(checkout)},
-        _recall(writer, checkout),
-    )
+    current = {"glance": _top_fingerprint(checkout), "signature": _full_fingerprint(checkout)}
+    notes = _recall(writer, checkout)
     if current.items() <= notes.items():
         return False
     head = writer.journal.log.head()
     if "seen" not in notes and _had_own_database(checkout):
         spare_sync.take_from(writer.journal, checkout / ".gsd" / DATABASE)
+        writer.publish(ordinary=True)
     seen: dict[str, str] = notes.get("seen", {})
-    paths = _differing(writer, checkout)
-    for events in (True, False):  # documents that came with events are no edits once those are rendered
-        before = writer.journal.log.head()
-        for path in (path for path in paths if path.startswith(_EVENTS) == events):
-            file, original = checkout / ".gsd" / path, writer.dirs.gsd / path
-            if files.is_file(file) and not file.is_symlink() and not scaffold.is_runtime(f".gsd/{path}"):
-                data = files.read(file) or b""
-                if digest(data) != seen.get(path) and not (files.is_file(original) and files.read(original) == data):
-                    _take(writer, file, path, data)
-                seen[path] = digest(data)
-        if writer.journal.log.head() != before:
-            writer.publish(ordinary=True)
+    kept, paths = _edits(writer, checkout)
+    for path in paths:
+        file, original = checkout / ".gsd" / path, writer.dirs.gsd / path
+        if files.is_file(file) and not file.is_symlink() and not scaffold.is_runtime(f".gsd/{path}"):
+            data = files.read(file) or b""
+            if digest(data) != seen.get(path) and not (files.is_file(original) and files.read(original) == data):
+                _take(writer, checkout, path, data, kept=kept)
+            seen[path] = digest(data)
+    if not kept:
+        _point_out_events(writer, checkout)
+    if grown := writer.journal.log.head() != head:
+        writer.publish(ordinary=True)
     _note(writer, checkout, {**current, "seen": seen})
-    return writer.journal.log.head() != head
+    return grown
 
 
-def overwrite(writer: Writer, checkout: Path, paths: list[str]) -> None:
-    """Under the write lock: bring these files of the root's `.gsd/` into the copy, as no edit of anyone's."""
-    absorb(writer, checkout)
-    gsd = writer.dirs.gsd
-    contents = {path: files.read(gsd / path) or b"" for path in paths if files.is_file(gsd / path)}
+def overwrite(writer: Writer, checkout: Path, contents: Mapping[str, bytes]) -> None:
+    """Under the write lock: write these files of the copy, as no edit of anyone's. `absorb` it first."""
     seen = _recall(writer, checkout).get("seen", {}) | {path: digest(data) for path, data in contents.items()}
     _note(writer, checkout, {"seen": seen})
     for path, data in contents.items():
@@ -73,18 +74,14 @@ def forget(writer: Writer, checkout: Path) -> None:
     files.delete(_notes(writer, checkout))
 
 
-def _take(writer: Writer, file: Path, path: str, data: bytes) -> None:
-    dirs, journal = writer.dirs, writer.journal
-    if os.path.dirname(path) == _EVENTS and not (dirs.gsd / path).exists():  # as after a pull on that branch
-        files.replace(dirs.gsd / path, data, dirs.runtime)
-        catch_up.take_in_events(journal)
-        return
+def _take(writer: Writer, checkout: Path, path: str, data: bytes, *, kept: bool) -> None:
+    dirs, journal, file = writer.dirs, writer.journal, checkout / ".gsd" / path
     if path == knowledge_sync.path_of(journal):
         from gsd_journal.engine.core.knowledge_import import take_in
 
         try:
-            text = files.read_text(file, limits.DOCUMENT, "utf-8")
-            if writer.record(lambda context: take_in(journal, context, text)):
+            text = files.read_text(file, limits.DOCUMENT, "utf-8") if kept else _typed_here(writer, file)
+            if writer.record(lambda context: take_in(journal, context, text), source=writer.made_in(checkout)):
                 return
         except Refusal as refusal:
             writer.notify(f"{file} was not taken in. {refusal}")
@@ -97,25 +94,62 @@ def _take(writer: Writer, file: Path, path: str, data: bytes) -> None:
     )
 
 
-def _differing(writer: Writer, checkout: Path) -> list[str]:
-    """The copy's files that are not as its branch had them from the root's: edited, whether committed or not."""
+def _typed_here(writer: Writer, file: Path) -> str:
+    """The root's KNOWLEDGE.md with what was typed into this one, and without what git has put there."""
+    from gsd_journal.adapters.git import holdings, revisions
+    from gsd_journal.domain.core.merge3 import merge
+    from gsd_journal.projections.documents import knowledge
+    from gsd_journal.projections.markdown.markup import normalise
+
+    if holdings.has_content_of(file):
+        return ""
+    typed = normalise(files.read_text(file, limits.DOCUMENT, "utf-8"))
+    base = normalise(revisions.text_in(file.parent, "HEAD", file.name))
+    return merge(base, knowledge.render(writer.journal.views), typed) if base else typed
+
+
+def _edits(writer: Writer, checkout: Path) -> tuple[bool, list[str]]:
+    """Whether the copy is on a branch that gsd keeps, and which of its documents were edited.
+
+    On any other branch, what is committed may be anyone's.
+    """
     from gsd_journal.adapters.git import status, trees
     from gsd_journal.adapters.git.command import Git
+    from gsd_journal.adapters.git.queries import operation_under_way
 
     top, own_top = top_of(writer.dirs.root), top_of(checkout)
     if top is None or own_top is None or own_top == top:
         raise NotFound(f"{checkout} is not a checkout of this repository. See them with: ", Run("gsd worktree list"))
     main, prefix = Git.open(top), f"{writer.dirs.root.relative_to(top) / '.gsd'}/"
     git = main.at(own_top)
-    paths = set()
-    for change in status.changes(git, ignored=True):
+    kept, paths = git.branch() in sighting.last(writer.journal).kept, set()
+    for change in status.changes(git, ignored=True) if kept or not operation_under_way(own_top) else ():
         if (change.path.rstrip("/") + "/").startswith(prefix):
             inside = files.walk(git.top / change.path) if change.path.endswith("/") else [""]
             paths |= {change.path + name for name in inside}
     root = main.commit_at("HEAD")
-    if root and git.commit_at("HEAD") and (base := trees.merge_base(git, "HEAD", root)):
+    if kept and root and (base := trees.merge_base(git, "HEAD", root)):
         paths |= {each.path for each in trees.differences(git, base, "HEAD")}
-    return sorted(path.removeprefix(prefix) for path in paths if path.startswith(prefix))
+    inner = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
+    return kept, sorted(path for path in inner if not path.startswith(_EVENTS))
+
+
+def _point_out_events(writer: Writer, checkout: Path) -> None:
+    from gsd_journal.adapters.git.queries import whereabouts
+    from gsd_journal.journal.sync import event_file
+
+    log, copy, others = writer.journal.log, EventFiles(ProjectDirs(checkout)), set()
+    for name in copy.names() - writer.journal.copy.names():
+        with suppress(Refusal):
+            records = (record for record, _ in event_file.parse(copy.read(name)))
+            others |= {record.command for record in records if not log.place_of(record)}
+    if others:
+        there = shlex.quote(whereabouts(checkout)[0].removeprefix("refs/heads/"))
+        writer.notify(
+            f"This worktree holds {len(others):,} command{'s' * (len(others) > 1)} that the project does not, and gsd "
+            f"shows the project's plan. To see what a merge would do, run: gsd diff "
+            f"{writer.journal.trunk or 'TRUNK'}...{there}. To take them in without their code, run: gsd adopt {there}"
+        )
 
 
 def _is_copy(writer: Writer, checkout: Path) -> bool:

@@ -4,7 +4,8 @@ import os
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -13,6 +14,7 @@ from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.store.database import explained
@@ -22,6 +24,13 @@ if TYPE_CHECKING:
     from gsd_journal.journal.store.appending import Command
 
 R = TypeVar("R")
+
+
+class Source(NamedTuple):
+    """Where a command comes from: the place that it was `made` in, or the commit whose `text` it was read from."""
+
+    ground: Literal["made", "text"]
+    key: str
 
 
 class _Rehearsed(Exception):
@@ -79,14 +88,15 @@ class Writer:
         taken, self.notices = self.notices, []
         return taken
 
-    def record(self, decide: "Decider[R]", *, dry_run: bool = False) -> R:
+    def record(self, decide: "Decider[R]", *, dry_run: bool = False, source: Source | None = None) -> R:
         """Under the lock: decide, append and fold, in one transaction. No file is written."""
-        if not dry_run and (url := self.preferences.journal_url):
+        source = source or self.made_in(self.dirs.checkout)
+        if not dry_run and (url := self.preferences.journal_url) and source.ground == "made":
             from gsd_journal.engine.core import postgres_sync
 
-            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._append(decide))
+            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._append(decide, source))
         with suppress(_Rehearsed), self.journal.database.transaction():
-            result, command = self._append(decide)
+            result, command = self._append(decide, source)
             if dry_run:
                 raise _Rehearsed
         if command.events and not dry_run:
@@ -94,7 +104,14 @@ class Writer:
                 Journal.note_tip(self._lock, command.last.stream, command.last.version)
         return result
 
-    def _append(self, decide: "Decider[R]") -> tuple[R, "Command"]:
+    def made_in(self, checkout: Path) -> Source:
+        """The source of what is done in a worktree, or in the root while that is on a branch of ours."""
+        if checkout != self.dirs.root:
+            return Source("made", ascii(self.dirs.shown(checkout)))
+        seen = sighting.last(self.journal)
+        return Source("made", ascii(seen.branch) if seen.branch in seen.kept else "")
+
+    def _append(self, decide: "Decider[R]", source: Source) -> tuple[R, "Command"]:
         """Inside a transaction: run a decider, appending each event that it yields."""
         from gsd_journal.domain.core.event import Context
         from gsd_journal.journal.store.appending import Command, new_id
@@ -114,6 +131,11 @@ class Writer:
         command.finish()
         if any(record.kind == "command" for record, _ in command.events):
             journal.mark_pending(PendingRender.RELATED)
+        if any(record.kind == "worktree" for record, _ in command.events):
+            sighting.expire(journal)
+        if source != ("made", ""):
+            head = journal.log.head()
+            journal.grounds.give(*source, range(head - len(command.events) + 1, head + 1))
         return result, command
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:
@@ -122,7 +144,7 @@ class Writer:
 
         try:
             with self._explaining_sqlite(), self.journal.database.transaction(durable=False):
-                Publisher(self.journal, self.preferences.policy()).publish(ordinary=ordinary, insist=insist)
+                Publisher(self.journal, self.preferences).publish(ordinary=ordinary, insist=insist)
         except Refusal as refusal:
             self.notify(f"The command is recorded, but the files are not up to date: {refusal.__cause__ or refusal}")
 

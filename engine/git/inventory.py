@@ -15,11 +15,9 @@ from gsd_journal.adapters.git.layout import git_dir_of
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run, Unavailable, missing
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.git.step_events import WorktreeFound
-from gsd_journal.domain.git.steps import Worktree
+from gsd_journal.domain.git.steps import OUR_BRANCHES, Worktree
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import WorktreeStatus
-
-OUR_BRANCHES = ("milestone/", "worktree/", "task/")
 
 
 class Site(NamedTuple):

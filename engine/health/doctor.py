@@ -110,6 +110,11 @@ def _plan(views: Views) -> Iterator[Finding]:
                 f"set the {field} again to settle it",
             )
         if isinstance(item, Unit):
+            if item.finished_twice:
+                yield notice(
+                    f"Two clones both finished {name}, and its summary has both accounts.",
+                    f"see that its code is there once; to settle it, run gsd task reopen {name} and complete it again",
+                )
             for other in (address(views, unit) for unit in units(views, item.ignored)):
                 yield notice(
                     f"The dependency of {name} on {other} is ignored: with another clone's edit it made a cycle.",

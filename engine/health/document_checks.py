@@ -17,7 +17,7 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
     journal, views = workspace.journal, workspace.journal.views
     if journal.copy.refused():  # they would differ by its events, and to import that would record them twice
         return
-    if (operation := journal.dirs.busy()) or journal.copy.lacks_work(journal.log.rendered()):
+    if (operation := journal.dirs.busy()) or journal.copy.lacks_work(journal.log.rendered(), fetched=True):
         why = f"Git is in the middle of a {operation}" if operation else "This checkout is behind the journal"
         yield Finding("files", f"{why}, so its documents were not checked.", "gsd replay", fault=False)
         return

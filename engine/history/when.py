@@ -70,8 +70,8 @@ def _revision(journal: Journal, revision: str) -> Moment | None:
             later.difference_update(known)
         elif name.endswith(".jsonl"):
             for record in _records(revisions.content(folder, object_id), f"{_EVENTS}/{name} in {revision}"):
-                if held := journal.log.find(record.stream, record.version):
-                    later.discard(held[0])
+                if position := journal.log.place_of(record):
+                    later.discard(position)
                 else:
                     foreign[record.order] = record
     return Moment(later, list(foreign.values()))

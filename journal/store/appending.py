@@ -25,7 +25,7 @@ class Command:
         self._views, self._log, self._updater, self._size = views, log, ViewUpdater(views, log), 0
         version = log.last_version(stream)
         tip = log.find(stream, version)
-        clock = views.mark("clock") + 1
+        clock = max(views.mark("clock"), tip[1].clock if tip else 0) + 1  # our own last command may be set aside
         self.last = Envelope("", 0, "", {}, now, actor, self.id, stream, version, clock, "", tip[1].hash if tip else "")
 
     def append(self, new: NewEvent) -> None:
@@ -37,6 +37,7 @@ class Command:
                 data=new.event.data(),
                 version=self.last.version + 1,
                 previous=self.last.hash,
+                extra={"optional": True} if new.event.optional else None,
             )
         )
         self._size += len(line) + 1

@@ -6,13 +6,15 @@ import re
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
 
-FORMAT = 1
+FORMAT = 2
+"""The newest that can be read. What fits format 1 is still written in that."""
 UPGRADE = "To read it, upgrade gsd-journal."
 SealedEvent = tuple[Envelope, bytes]
 """An event with its line."""
 _SEAL = len(',"hash":""}') + 64
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _DECODER = json.JSONDecoder()
+_KEYS = Envelope._fields[:-1]
 _TYPES = (str, int, str, dict, str, str, str, str, int, int, str, str)
 _NAMES = r"(?:[a-z0-9]{1,32} ){3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
 
@@ -30,27 +32,30 @@ class TooNew(Unreadable):
 
 
 def seal(record: Envelope) -> SealedEvent:
-    fields = record._asdict()
-    del fields["hash"]
-    body = _ENCODER.encode(fields).encode()
+    body = _ENCODER.encode(dict(zip(_KEYS[:-1], record, strict=False)) | (record.extra or {})).encode()
     digest = _hash(body)
     return record._replace(hash=digest), body[:-1] + f',"hash":"{digest}"}}'.encode()
 
 
 def decode(line: bytes) -> Envelope:
     try:
-        return Envelope(**_DECODER.decode(line.decode()))
-    except (ValueError, TypeError, AttributeError, RecursionError):
+        fields = _DECODER.decode(line.decode())
+        if len(fields) == len(_KEYS):
+            return Envelope(**fields)
+        return Envelope._make((*map(fields.pop, _KEYS), fields))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise Unreadable("it is not an event, or was cut short") from None
 
 
 def verify(line: bytes) -> Envelope:
     """Decode a line that cannot be taken on trust."""
     record = decode(line)
+    if record.extra and isinstance(record.extra, dict) and record.extra.get("needs"):
+        raise TooNew(f"it needs {str(record.extra['needs'])[:60]}, which a newer gsd-journal has. {UPGRADE}")
     if _hash(line[:-_SEAL] + b"}") != record.hash:
         raise Unreadable("it was altered: its hash does not match")
     if (
-        tuple(map(type, record)) != _TYPES
+        tuple(map(type, record[:-1])) != _TYPES
         or not re.fullmatch(_NAMES, f"{record.item} {record.command} {record.stream} {record.time}")
         or not (0 < record.version < 10**12 and 0 < record.clock < 10**15 and record.schema > 0)
         or (b"\\ud" in line.lower() and not _is_unicode(record))

@@ -29,6 +29,22 @@ _SCHEMA = (
     "CREATE INDEX files_slot ON files (owner, role)",
     "CREATE TABLE stamps (stamp TEXT PRIMARY KEY, snapshot TEXT)",
 )
+# Which events count, and what follows from that for the files. A database of release 1.0 gains these with its replay.
+_LATER_SCHEMA = {
+    "grounds": "(kind TEXT, key TEXT, seen TEXT, first INT, last INT)",
+    "aside": "(position INTEGER PRIMARY KEY, item TEXT, command TEXT, type TEXT, actor TEXT, time TEXT, clock, quiet)",
+    "reserved": "(position INT, kind TEXT, within TEXT, number INT)",
+    "followers": "(position INTEGER PRIMARY KEY, leaders TEXT)",
+    "returned": "(position INTEGER PRIMARY KEY, head INT)",
+    "ahead": "(position INTEGER PRIMARY KEY)",
+    "loose": "(name TEXT PRIMARY KEY) WITHOUT ROWID",
+    "due": "(owner TEXT, role TEXT, PRIMARY KEY (owner, role)) WITHOUT ROWID",
+}
+_LATER_INDEXES = {
+    "grounds_key": "grounds (kind, key)",
+    "grounds_last": "grounds (kind, last)",
+    "reserved_number": "reserved (kind, within, number)",
+}
 _TABLES = {"stored_events", "tracking", "meta", "unsent", "segments", "files", "stamps"}
 
 
@@ -74,7 +90,7 @@ class Database:
         with explained(path):
             database = cls(path, frozen=frozen)
             database.identity = identity
-            if (found := database.value("PRAGMA user_version")) > FORMAT:
+            if (found := database.format) > FORMAT:
                 database.close()
                 raise TooNew(f"{path} has format {found}, from a newer gsd-journal, and was left as it is. {UPGRADE}")
             database.execute("PRAGMA fullfsync = ON")
@@ -86,11 +102,20 @@ class Database:
         with explained(path), closing(cls(path)) as database:
             with database.transaction():
                 database.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
-                database.execute(f"PRAGMA user_version = {FORMAT}")
+                database.format = 1
                 for statement in _SCHEMA:
                     database.execute(statement)
                 create_event_tables(database)
             database.execute("PRAGMA journal_mode = WAL")
+
+    @property
+    def format(self) -> int:
+        """The newest that any of its events needs."""
+        return int(self.value("PRAGMA user_version"))
+
+    @format.setter
+    def format(self, number: int) -> None:
+        self.execute(f"PRAGMA user_version = {number:d}")
 
     def close(self) -> None:
         self.connection.close()
@@ -131,9 +156,16 @@ class Database:
     def tables(self) -> set[str]:
         return set(self.column("SELECT name FROM sqlite_master WHERE type = 'table'"))
 
+    def add_later_tables(self) -> None:
+        for name, shape in _LATER_SCHEMA.items():
+            self.execute(f"CREATE TABLE IF NOT EXISTS {name} {shape}")
+        for name, shape in _LATER_INDEXES.items():
+            self.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {shape}")
+
     def lacks_table(self) -> bool:
         """SQLite has no error code for a missing table, so this is asked after its general one."""
-        return not self.tables() >= _TABLES
+        tables = self.tables()
+        return not tables >= _TABLES or 0 < len(_LATER_SCHEMA.keys() - tables) < len(_LATER_SCHEMA)
 
     def get_meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", (key,))

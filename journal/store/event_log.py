@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.journal.store.aside import Aside
 from gsd_journal.journal.store.codec import decode
 from gsd_journal.journal.store.database import FILES, Database
+from gsd_journal.journal.store.grounds import Grounds
 
 if TYPE_CHECKING:
     from gsd_journal.journal.store.recorder import Recorder
@@ -29,6 +31,7 @@ class EventFilter(TypedDict, total=False):
     positions: Annotated[Collection[int], f"position IN {_LIST}"]
     except_positions: Annotated[Collection[int], f"position NOT IN {_LIST}"]
     after: Annotated[int, "position > ?"]
+    before: Annotated[int, "position < ?"]
     from_time: Annotated[str, "time >= ?"]
     quiet: Annotated[bool, "quiet = ?"]
     types: Annotated[Sequence[str], "type GLOB ?"]
@@ -38,10 +41,17 @@ class EventFilter(TypedDict, total=False):
 
 
 class Log:
-    """The journal is read in order through the recorder. Look-ups go to its table, to spare importing the library."""
+    """The journal is read in order through the recorder. Look-ups go to its table, to spare importing the library.
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    A look-up by filter finds only the events that count, unless the log was made `with_aside`.
+    """
+
+    def __init__(self, database: Database, *, with_aside: bool = False) -> None:
+        self.database, self.grounds, self.aside = database, Grounds(database), Aside(database)
+        self._events = "(SELECT * FROM view_events UNION ALL SELECT * FROM aside)" if with_aside else "view_events"
+
+    def with_aside(self) -> "Log":
+        return Log(self.database, with_aside=True)
 
     @cached_property
     def recorder(self) -> "Recorder":
@@ -54,11 +64,22 @@ class Log:
 
     def folded(self) -> int:
         """The position up to which the views hold."""
-        return self.database.value("SELECT max(position) FROM view_events") or 0
+        return max(self.database.value(f"SELECT max(position) FROM {table}") or 0 for table in ("view_events", "aside"))
 
     def rendered(self) -> int:
         """The position up to which the files hold."""
         return self.database.value("SELECT notification_id FROM tracking WHERE application_name = ?", (FILES,)) or 0
+
+    def set_rendered(self, position: int) -> None:
+        if position > self.rendered():
+            self.recorder.set_rendered(position)
+
+    def recounts(self) -> int:
+        """It grows whenever other events may count than before."""
+        return self.database.get_meta("recounts") or 0
+
+    def note_recount(self) -> None:
+        self.database.set_meta("recounts", self.recounts() + 1)
 
     def last_visible(self) -> int:
         """The position of the last event that could have changed a projection."""
@@ -80,12 +101,48 @@ class Log:
 
     def positions(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> list[int]:
         where, parameters = _as_sql(wanted)
-        query = f"SELECT position FROM view_events WHERE {where} ORDER BY position DESC LIMIT ?"
+        query = f"SELECT position FROM {self._events} WHERE {where} ORDER BY position DESC LIMIT ?"
         return self.database.column(query, (*parameters, -1 if last is None else last))[::-1]
 
-    def distinct(self, field: Literal["item", "command", "type"], **wanted: Unpack[EventFilter]) -> list[str]:
+    def distinct(self, field: Literal["item", "command", "type", "actor"], **wanted: Unpack[EventFilter]) -> list[str]:
         where, parameters = _as_sql(wanted)
-        return sorted(self.database.column(f"SELECT DISTINCT {field} FROM view_events WHERE {where}", parameters))
+        return sorted(self.database.column(f"SELECT DISTINCT {field} FROM {self._events} WHERE {where}", parameters))
+
+    def commands_of(self, positions: Collection[int]) -> list[str]:
+        """The command of each of these events, in the order of their positions."""
+        query = f"SELECT command FROM {self._events} WHERE position IN {_LIST} ORDER BY position"
+        return self.database.column(query, (json.dumps(list(positions)),))
+
+    def items_at(self, **wanted: Unpack[EventFilter]) -> list[tuple[int, str]]:
+        """The position and the item of each event."""
+        where, parameters = _as_sql(wanted)
+        return self.database.execute(f"SELECT position, item FROM {self._events} WHERE {where}", parameters).fetchall()
+
+    def beginnings(self, items: Collection[str]) -> list[int]:
+        """The first position of each of these items."""
+        query = f"SELECT min(position) FROM view_events WHERE item IN {_LIST} GROUP BY item"
+        return self.database.column(query, (json.dumps(list(items)),))
+
+    def written_in(self, streams: Collection[str], positions: Collection[int]) -> set[int]:
+        query = f"SELECT rowid FROM stored_events WHERE rowid IN {_LIST} AND +originator_id IN {_LIST}"
+        return set(self.database.column(query, (json.dumps(list(positions)), json.dumps(list(streams)))))
+
+    def versions_of(self, positions: Collection[int]) -> dict[str, list[int]]:
+        """These events by their streams and versions, which are the same in every database."""
+        query = f"""SELECT originator_id, json_group_array(originator_version) FROM stored_events
+            WHERE rowid IN {_LIST} GROUP BY +originator_id"""
+        return {stream: json.loads(held) for stream, held in self.database.execute(query, (json.dumps([*positions]),))}
+
+    def positions_of(self, stream: str, first: int, last: int) -> list[int]:
+        query = "SELECT rowid FROM stored_events WHERE originator_id = ? AND originator_version BETWEEN ? AND ?"
+        return self.database.column(query, (stream, first, last))
+
+    def quiet_commands(self, streams: Collection[str], *, after: int) -> set[int]:
+        """The positions of these streams' commands that change no document, and hold no summary."""
+        query = """SELECT json_group_array(position) FROM view_events WHERE position > ?
+            GROUP BY +command HAVING min(quiet AND type != 'attempt.staged')"""
+        found = self.database.column(query, (after,))
+        return self.written_in(streams, [position for command in found for position in json.loads(command)])
 
     def of_item(self, uid: str) -> list[Envelope]:
         return in_fold_order(self.select(item=uid).values())
@@ -101,6 +158,11 @@ class Log:
         query = "SELECT rowid, state FROM stored_events WHERE originator_id = ? AND originator_version = ?"
         row = self.database.execute(query, (stream, version)).fetchone()
         return (row[0], decode(row[1])) if row else None
+
+    def place_of(self, record: Envelope) -> int | None:
+        """The position of this very event, if it counts."""
+        found = self.find(record.stream, record.version)
+        return found[0] if found and found[1].hash == record.hash and found[0] not in self.aside else None
 
     def last_version(self, stream: str) -> int:
         query = "SELECT max(originator_version) FROM stored_events WHERE originator_id = ?"
@@ -124,7 +186,7 @@ class Log:
         return self.database.column(query, (json.dumps(items), last))[::-1]
 
     def _select(self, where: str, parameters: list[object], last: int | None) -> dict[int, Envelope]:
-        query = f"""SELECT position, state FROM view_events JOIN stored_events ON stored_events.rowid = position
+        query = f"""SELECT position, state FROM {self._events} JOIN stored_events ON stored_events.rowid = position
             WHERE {where} ORDER BY position DESC LIMIT ?"""
         rows = self.database.execute(query, (*parameters, -1 if last is None else last)).fetchall()
         return {position: decode(line) for position, line in reversed(rows)}

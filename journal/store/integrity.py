@@ -1,5 +1,6 @@
 """Checking that the database holds what was written to it."""
 
+from gsd_journal.journal.store.aside import YIELDED
 from gsd_journal.journal.store.codec import Unreadable, verify
 from gsd_journal.journal.store.database import Damaged, Database, explained
 
@@ -16,6 +17,8 @@ def require_sound(database: Database) -> None:
                 record = verify(line)
             except Unreadable as error:
                 raise Damaged(database.path, f"event {position}: {error}") from None
+            if stream == f"{record.stream}{YIELDED}{position}":
+                continue
             unchained = last and (last.stream, last.version + 1) == (stream, version) and last.hash != record.previous
             if unchained or (record.stream, record.version, record.type) != (stream, version, topic):
                 raise Damaged(database.path, f"event {position} does not fit its stream's hash chain")

@@ -10,6 +10,7 @@ from eventsourcing.sqlite import SQLiteCursor, SQLiteDatastore, SQLiteProcessRec
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import SealedEvent
 from gsd_journal.journal.store.database import FILES, Database
+from gsd_journal.journal.store.upcasting import format_of
 
 
 class _SharedDatastore(SQLiteDatastore):
@@ -39,11 +40,12 @@ class Recorder(SQLiteProcessRecorder):
         """Store events, as ones that the travelling copy lacks, and give their positions."""
         positions = self.insert_events([stored(record, line) for record, line in events]) or []
         self._database.connection.executemany("INSERT INTO unsent VALUES (?)", [(at,) for at in positions])
+        if (needed := max(format_of(record) for record, _ in events)) > 1:
+            self._database.format = max(needed, self._database.format)
         return positions
 
     def set_rendered(self, position: int) -> None:
-        if position > (self.max_tracking_id(FILES) or 0):
-            self.insert_tracking(Tracking(FILES, position))
+        self.insert_tracking(Tracking(FILES, position))
 
 
 def stored(record: Envelope, line: bytes) -> StoredEvent:

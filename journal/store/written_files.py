@@ -1,5 +1,6 @@
 """What this clone last wrote to each document. Paths are relative to `.gsd/`."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gsd_journal.journal.store.database import Database
@@ -28,6 +29,19 @@ class WrittenFiles:
 
     def put(self, file: WrittenFile) -> None:
         self._database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", file)
+
+    def forget(self, path: str) -> None:
+        self._database.execute("DELETE FROM files WHERE path = ?", (path,))
+
+    def due(self) -> list[tuple[str, str]]:
+        """The slots that are to be written, although no new event says so."""
+        return self._database.execute("SELECT * FROM due").fetchall()
+
+    def add_due(self, slots: Iterable[tuple[str, str]]) -> None:
+        self._database.connection.executemany("INSERT OR IGNORE INTO due VALUES (?, ?)", slots)
+
+    def clear_due(self) -> None:
+        self._database.execute("DELETE FROM due")
 
     def paths_of(self, slot: tuple[str | None, str | None]) -> list[str]:
         return self._database.column("SELECT path FROM files WHERE owner IS ? AND role IS ?", slot)

@@ -1,10 +1,15 @@
 """One file of the travelling copy: whole commands as JSON Lines, then a line that counts them."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from gsd_journal.domain.core import limits
 from gsd_journal.journal.store.codec import FORMAT, UPGRADE, SealedEvent, TooNew, Unreadable, decode, verify
+from gsd_journal.journal.store.event_log import Log
+
+_PACKED = 8 * limits.MIB
 
 
 class FileOutline(NamedTuple):
@@ -15,8 +20,37 @@ class FileOutline(NamedTuple):
     size: int
 
 
-def encode(lines: Sequence[bytes]) -> bytes:
-    return b"\n".join([*lines, b'{"format":%d,"events":%d}\n' % (FORMAT, len(lines))])
+def encode(lines: Sequence[bytes], format: int = 1) -> bytes:
+    return b"\n".join([*lines, b'{"format":%d,"events":%d}\n' % (format, len(lines))])
+
+
+def of_events(log: Log, positions: Collection[int]) -> bytes:
+    return _in_oldest_format(log, log.lines_at(positions))
+
+
+def new_files(log: Log, positions: Collection[int]) -> Iterator[tuple[str, list[int], bytes]]:
+    """Events that count as few files as will do, each with its name and its positions. No command is split."""
+    ordered = sorted(positions)
+    lines, commands = log.lines_at(ordered), log.commands_of(ordered)
+    cuts, size, whole = [0], 0, 0  # `whole` is where the command being measured begins
+    for index, line in enumerate(lines):
+        if index and commands[index] != commands[index - 1]:
+            whole = index
+        size += len(line)
+        if size > _PACKED and whole > cuts[-1]:
+            cuts.append(whole)
+            size = sum(map(len, lines[whole : index + 1]))
+    for start, end in zip(cuts, [*cuts[1:], len(lines)], strict=True) if lines else ():
+        name = f"{decode(lines[end - 1]).time[:10]}-{os.urandom(8).hex()}.jsonl"
+        yield name, ordered[start:end], _in_oldest_format(log, lines[start:end])
+
+
+def _in_oldest_format(log: Log, lines: Sequence[bytes]) -> bytes:
+    if log.database.format == 1:
+        return encode(lines)
+    from gsd_journal.journal.store.upcasting import format_of
+
+    return encode(lines, max((format_of(decode(line)) for line in lines), default=1))
 
 
 def outline(name: str, data: bytes) -> FileOutline:

@@ -23,9 +23,10 @@ def take_in(views: Views, log: Log, lines: Iterable[bytes]) -> None:
     torn: set[str] = set()
 
     def store_part() -> None:
-        new = vet(log, part).new
+        vetted = vet(log, part)
+        new = vetted.new
         lacking = torn.intersection(each.record.command for each in new if not each.event.quiet)
-        updater.take_in([each for each in new if each.record.command not in lacking])
+        updater.take_in([each for each in new if each.record.command not in lacking], vetted.yielding)
         part.clear()
 
     for command, whole in _commands(lines):

@@ -2,14 +2,21 @@
 
 The travelling copy lacks what is quiet, what another branch holds, and all of a private project. This has them, for
 when the database is lost. After each run of events stands a bookmark, and what follows the last one does not count.
+Git cannot tell which events no commit has carried, so after a recount a line says that too.
 """
 
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
-_BOOKMARK = b'{"position":'
+from gsd_journal.journal.store.codec import Unreadable, decode
+
+_BOOKMARK, _STANDING = b'{"position":', b'{"uncarried":'
+Versions = list[tuple[str, int, int]]
+"""Runs of events, each a stream with a first and a last version."""
 _LONGEST_BOOKMARK = 1024
 
 
@@ -22,6 +29,15 @@ class Bookmark(NamedTuple):
     place: str = ""
     streams: tuple[str, ...] = ()
     """The streams that the clone at this `place` has written."""
+    recounts: int = 0
+
+
+class Standing(NamedTuple):
+    """What the database knew of which events count."""
+
+    uncarried: Versions
+    aside: Versions
+    trunk: str = ""
 
 
 class SpareCopy:
@@ -47,12 +63,25 @@ class SpareCopy:
         return last
 
     def lines(self) -> Iterator[bytes]:
-        return (line[:-1] for line in self._all_lines() if not line.startswith(_BOOKMARK))
+        return (line[:-1] for line in self._all_lines() if not line.startswith((_BOOKMARK, _STANDING)))
 
-    def append(self, lines: Iterable[bytes], bookmark: Bookmark) -> None:
+    def standing(self) -> Standing:
+        """The last one, with the events that were recorded since as uncarried too."""
+        last = max((number for number, line in enumerate(self._all_lines()) if line.startswith(_STANDING)), default=0)
+        found = Standing([], [])
+        for line in islice(self._all_lines(), last, None):
+            with suppress(Unreadable, ValueError, TypeError):
+                if line.startswith(_STANDING):
+                    found = Standing(**json.loads(line))
+                elif not line.startswith(_BOOKMARK):
+                    record = decode(line)
+                    found.uncarried.append((record.stream, record.version, record.version))
+        return found
+
+    def append(self, lines: Iterable[bytes], bookmark: Bookmark, standing: Standing | None) -> None:
+        notes = (json.dumps(note._asdict(), separators=(",", ":")).encode() for note in (standing, bookmark) if note)
         with open(self.descriptor, "ab", closefd=False) as file:
-            file.writelines(line + b"\n" for line in lines)
-            file.write(json.dumps(bookmark._asdict(), separators=(",", ":")).encode() + b"\n")
+            file.writelines(line + b"\n" for line in chain(lines, notes))
 
     def _all_lines(self) -> Iterator[bytes]:
         with open(self.descriptor, "rb", closefd=False) as file:
@@ -65,6 +94,6 @@ def _parsed(line: bytes) -> Bookmark | None:
         return None
     try:
         fields = json.loads(line)
-        return Bookmark(int(fields["position"]), fields["hash"], fields["place"], tuple(fields["streams"]))
+        return Bookmark(**fields | {"position": int(fields["position"]), "streams": tuple(fields["streams"])})
     except (ValueError, TypeError, KeyError):
         return None

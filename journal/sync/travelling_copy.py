@@ -1,29 +1,18 @@
 """The travelling copy: the folder of write-once files through which git carries the journal."""
 
 import json
-import os
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
 
-from gsd_journal.domain.core import limits
-from gsd_journal.journal.store.codec import TooNew, Unreadable, decode
+from gsd_journal.journal.store.codec import TooNew, Unreadable
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.sync import event_file
 
-if TYPE_CHECKING:
-    from gsd_journal.journal.sync.verification import EventKey
-    from gsd_journal.journal.views.current import Views
-    from gsd_journal.journal.views.updater import Progress, Relabelled, ViewUpdater
-
-_PACKED, _PART = 8 * limits.MIB, 2 * limits.MIB
 _TOO_NEW, _AS_OF = "too new", "as of "
 """A refused file's `stat`: the first, or the second and its stat. Release 1.0 wrote neither, so its are read again."""
-
-
-class Arrived(NamedTuple):
-    events: int = 0
-    gaps: int = 0
-    relabelled: Sequence["Relabelled"] = ()
+_LIST = "(SELECT value FROM json_each(?))"
+_UNSENT = "FROM unsent CROSS JOIN view_events USING (position) WHERE position > ?"
+_NOT_AHEAD = " AND position NOT IN (SELECT position FROM ahead)"
 
 
 class Files(Protocol):
@@ -37,10 +26,17 @@ class Files(Protocol):
 
 
 class TravellingCopy:
-    """`segments` lists the files in this checkout with the positions of their events; `unsent` is the rest."""
+    """`segments` lists the files in this checkout with the positions of their events; `unsent` is the rest.
+
+    A file is *loose* from when we write it until a commit carries it. It only shows what counts, and is no ground.
+    """
 
     def __init__(self, files: Files, log: Log) -> None:
         self.files, self.log, self.database = files, log, log.database
+
+    def names(self) -> set[str]:
+        """The files that have been read or written, and are there."""
+        return set(self.database.column("SELECT name FROM segments WHERE problem IS NULL"))
 
     def refused(self) -> dict[str, str]:
         return dict(self.database.execute("SELECT name, problem FROM segments WHERE problem IS NOT NULL"))
@@ -53,60 +49,34 @@ class TravellingCopy:
         rows = self.database.execute("SELECT name, stat FROM segments WHERE problem IS NOT NULL")
         return [name for name, stat in rows if stat != _AS_OF + self.files.stat(name)]
 
-    def unread(self) -> list[str]:
-        """Forget the files that left the checkout, and give those that are still to be read."""
-        present, known = self.files.names(), set(self.database.column("SELECT name FROM segments"))
-        if dropped := (known - present) | set(self.mended()):
-            self.database.connection.executemany("DELETE FROM segments WHERE name = ?", [(name,) for name in dropped])
-            self.database.execute(
-                """INSERT OR IGNORE INTO unsent SELECT rowid FROM stored_events
-                EXCEPT SELECT value FROM segments, json_each(positions)"""
-            )
-        return sorted(present - (known - dropped))
+    def compare(self) -> tuple[list[str], dict[str, list[int]]]:
+        """The files that are new or have changed, and those that have left, each with the events that it held.
 
-    def read(self, names: Iterable[str], views: "Views", progress: "Progress | None" = None) -> Arrived:
-        """Take in these files, oldest first and a few at a time, so that memory does not grow with the history."""
-        from gsd_journal.journal.views.updater import ViewUpdater
+        One of ours never changes, but another branch can have a file of the same name.
+        """
+        present = self.files.names()
+        known = dict(self.database.execute("SELECT name, stat FROM segments"))
+        left = {name: self.positions_in(name) or [] for name in known.keys() - present}
+        self._forget(left)
+        return sorted(name for name in present if known.get(name) != _AS_OF + self.files.stat(name)), left
 
-        updater, head = ViewUpdater(views, self.log), self.log.head()
-        outlines = sorted(map(self._outline, names))
-        part: list[str] = []
-        missing: list[EventKey] = []
-        done, total, size = 0, sum(each.events for each in outlines), 0
-        for each in outlines:
-            part.append(each.name)
-            done, size = done + each.events, size + each.size
-            if size >= _PART or each is outlines[-1]:
-                missing += self._read_part(part, updater)
-                part, size = [], 0
-                if progress:
-                    progress(done, total)
-        gaps = sum(self.log.find(*key) is None for key in missing)
-        return Arrived(self.log.head() - head, gaps, updater.finish())
-
-    def _read_part(self, names: Iterable[str], updater: "ViewUpdater") -> list["EventKey"]:
-        """Give the events that those read here follow, and that are not held yet."""
-        from gsd_journal.journal.sync.verification import key, vet
-
-        sources, refused = {}, {}
-        for name in names:
-            try:
-                sources[name] = event_file.parse(self.files.read(name))
-            except Unreadable as error:
-                refused[name] = error
-        vetted = vet(self.log, sources)
-        refused |= vetted.refused
-        positions = updater.take_in(vetted.new)
-        placed = vetted.held | {key(new.record): at for new, at in zip(vetted.new, positions, strict=True)}
-        for name, records in sources.items():
-            if name not in refused:
-                self._carries(name, [placed[key(record)] for record, _ in records])
-        if vetted.held:
-            self.database.set_meta("returned", min(*vetted.held.values(), self.returned() or self.log.head()))
-        for name, problem in refused.items():
-            stat = _TOO_NEW if isinstance(problem, TooNew) else _AS_OF + self.files.stat(name)
-            self.database.execute("REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(problem), stat))
-        return vetted.missing
+    def note_read(self, found: Mapping[str, list[int] | Unreadable], head: int) -> list[str]:
+        """Note what files hold, and give those that held something else. `head` is the last position from before."""
+        before = {name: old for name in found if (old := self.positions_in(name)) is not None}
+        replaced = {name: old for name, old in before.items() if isinstance(found[name], list) and found[name] != old}
+        self._forget(replaced)
+        for name, held in found.items():
+            if not isinstance(held, Unreadable):
+                self._holds(name, held)
+            elif name in before and not isinstance(held, TooNew):  # it is damaged, and `recover` can write it again
+                self._holds(name, before[name])
+            else:
+                stat = _TOO_NEW if isinstance(held, TooNew) else _AS_OF + self.files.stat(name)
+                self.database.execute("REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(held), stat))
+        arrived = (held for name, held in found.items() if isinstance(held, list) and name not in before)
+        if again := [min(held) for held in arrived if held and min(held) <= head]:
+            self.database.set_meta("returned", min(*again, self.returned() or head))
+        return list(replaced)
 
     def returned(self, *, forget: bool = False) -> int | None:
         """The first of the held events that git has brought again, as when a branch made in this clone is merged."""
@@ -115,63 +85,68 @@ class TravellingCopy:
             self.database.set_meta("returned", None)
         return position
 
-    def lacks_work(self, up_to: int, after: int = 0) -> bool:
-        """Whether the checkout is behind the journal, as on an old commit or another branch."""
-        query = """SELECT 1 FROM unsent CROSS JOIN view_events USING (position)
-            WHERE NOT quiet AND position > ? AND position <= ?"""
+    def lacks_work(self, up_to: int, after: int = 0, *, fetched: bool = False) -> bool:
+        """Whether the checkout is behind the journal, as on an old commit. What a pull will bring is only `fetched`."""
+        query = f"SELECT 1 {_UNSENT} AND NOT quiet AND position <= ?{_NOT_AHEAD * (not fetched)}"
         return bool(self.database.value(query, (after, up_to)))
 
-    def export(self, after: int = 0) -> None:
-        """Write out the events that the checkout lacks."""
-        self._write(self.database.column("SELECT position FROM unsent WHERE position > ?", (after,)))
+    def export(self, after: int = 0, *, fetched: bool = False) -> None:
+        """Write out the events that count and that the checkout lacks."""
+        self._write(self._unsent(after, fetched))
 
-    def pack(self, names: Iterable[str]) -> None:
+    def pack(self, names: Collection[str]) -> None:
         """Replace these files, which git must not be tracking, and the unsent events by as few files as will do."""
         loose = {name: held for name in names if (held := self.positions_in(name)) is not None}
-        unsent = self.database.column("SELECT position FROM unsent")
-        if len(loose) > 1 or unsent:
-            self._write(sorted({*unsent, *(position for positions in loose.values() for position in positions)}))
-            for name in loose:
-                self.files.delete(name)
-                self.database.execute("DELETE FROM segments WHERE name = ?", (name,))
+        if (unsent := self._unsent(0, False)) or len(loose) > 1:
+            self._replace(loose, {*unsent, *(position for positions in loose.values() for position in positions)})
+
+    def take_out(self, positions: Collection[int]) -> None:
+        """Write the loose files again without these events."""
+        loose = {name: self.positions_in(name) or [] for name in (self.loose() if positions else ())}
+        holding = {name: held for name, held in loose.items() if any(each in positions for each in held)}
+        self._replace(holding, {each for held in holding.values() for each in held if each not in positions})
+
+    def loose(self) -> set[str]:
+        """Also those that have left, since a stash may bring them back."""
+        return set(self.database.column("SELECT name FROM loose"))
+
+    def set_loose(self, names: Collection[str], loose: bool) -> None:
+        query = "REPLACE INTO loose VALUES (?)" if loose else "DELETE FROM loose WHERE name = ?"
+        self.database.connection.executemany(query, [(name,) for name in names])
 
     def positions_in(self, name: str) -> list[int] | None:
-        """The events that a file held when it was written or first read here."""
+        """The events that a file held when it was written or last read here."""
         held = self.database.value("SELECT positions FROM segments WHERE name = ? AND problem IS NULL", (name,))
         return json.loads(held) if held else None
 
     def original(self, name: str) -> bytes | None:
-        return None if (held := self.positions_in(name)) is None else event_file.encode(self.log.lines_at(held))
+        return None if (held := self.positions_in(name)) is None else event_file.of_events(self.log, held)
 
-    def _write(self, positions: Sequence[int]) -> None:
-        lines, start, size = self.log.lines_at(positions), 0, 0
-        commands = self.database.column(
-            "SELECT command FROM view_events WHERE position IN (SELECT value FROM json_each(?)) ORDER BY position",
-            (json.dumps(positions),),
-        )
-        whole = 0  # where the command being measured begins
-        for index, line in enumerate(lines):
-            if index and commands[index] != commands[index - 1]:
-                whole = index
-            size += len(line)
-            if size > _PACKED and whole > start:
-                self._write_file(positions[start:whole], lines[start:whole])
-                start, size = whole, sum(map(len, lines[whole : index + 1]))
-        if lines:
-            self._write_file(positions[start:], lines[start:])
+    def _unsent(self, after: int, fetched: bool) -> list[int]:
+        return self.database.column(f"SELECT position {_UNSENT}{_NOT_AHEAD * (not fetched)}", (after,))
 
-    def _write_file(self, positions: Sequence[int], lines: Sequence[bytes]) -> None:
-        name = f"{decode(lines[-1]).time[:10]}-{os.urandom(8).hex()}.jsonl"
-        self.files.write(name, event_file.encode(lines))
-        self._carries(name, positions)
+    def _replace(self, old: Mapping[str, Sequence[int]], positions: Collection[int]) -> None:
+        self._write(positions)
+        for name in old:
+            self.files.delete(name)
+        self._forget(old)
+        self.set_loose(old, False)
 
-    def _carries(self, name: str, positions: Sequence[int]) -> None:
+    def _write(self, positions: Collection[int]) -> None:
+        for name, held, data in event_file.new_files(self.log, positions):
+            self.files.write(name, data)
+            self._holds(name, held)
+            self.set_loose([name], True)
+
+    def _holds(self, name: str, positions: Sequence[int]) -> None:
         listed = json.dumps(positions)
-        self.database.execute("REPLACE INTO segments VALUES (?, ?, NULL, NULL)", (name, listed))
-        self.database.execute("DELETE FROM unsent WHERE position IN (SELECT value FROM json_each(?))", (listed,))
+        stat = _AS_OF + self.files.stat(name)
+        self.database.execute("REPLACE INTO segments VALUES (?, ?, NULL, ?)", (name, listed, stat))
+        self.database.execute(f"DELETE FROM unsent WHERE position IN {_LIST}", (listed,))
 
-    def _outline(self, name: str) -> event_file.FileOutline:
-        try:
-            return event_file.outline(name, self.files.read(name))
-        except Unreadable:
-            return event_file.outline(name, b"")
+    def _forget(self, files: Mapping[str, Sequence[int]]) -> None:
+        self.database.connection.executemany("DELETE FROM segments WHERE name = ?", [(name,) for name in files])
+        if held := sorted({position for positions in files.values() for position in positions}):
+            query = """INSERT OR IGNORE INTO unsent SELECT value FROM json_each(?)
+                EXCEPT SELECT value FROM segments, json_each(positions) WHERE value BETWEEN ? AND ?"""
+            self.database.execute(query, (json.dumps(held), held[0], held[-1]))

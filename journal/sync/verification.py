@@ -19,8 +19,8 @@ class Vetted:
     held: dict[EventKey, int] = field(default_factory=dict)
     """The positions of those that it has."""
     refused: dict[str, Unreadable] = field(default_factory=dict)
-    missing: list[EventKey] = field(default_factory=list)
-    """The events that accepted ones follow, and that are neither held nor offered."""
+    yielding: set[int] = field(default_factory=set)
+    """The positions of events that are set aside, and that accepted ones contradict."""
 
 
 def key(record: Envelope) -> EventKey:
@@ -35,17 +35,25 @@ def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
     def held(stream: str, version: int) -> tuple[int, Envelope] | None:
         if stream not in tips:
             tips[stream] = log.last_version(stream)
-        return log.find(stream, version) if version <= tips[stream] else None
+        found = log.find(stream, version) if version <= tips[stream] else None
+        return None if found and found[0] in result.yielding else found
+
+    def gives_way(other: tuple[int, Envelope]) -> bool:
+        """What was only looked at must not keep the real event out."""
+        if aside := other[0] in log.aside and key(other[1]) not in result.held:
+            result.yielding.add(other[0])
+        return aside
 
     def require_same(record: Envelope, other: Envelope) -> None:
         if record.hash != other.hash:
             raise Unreadable(f"it was altered: its {record.type} differs from another copy of that event")
 
     for name, records in sources.items():
+        yielding = set(result.yielding)
         try:
             fresh: dict[EventKey, tuple[Foreign, str]] = {}
             for record, line in records:
-                if ours := held(*key(record)):
+                if (ours := held(*key(record))) and (ours[1].hash == record.hash or not gives_way(ours)):
                     require_same(record, ours[1])
                     result.held[key(record)] = ours[0]
                 elif twin := offered.get(key(record)) or fresh.get(key(record)):
@@ -53,22 +61,20 @@ def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
                 else:
                     event = event_of(record)
                     before, after = held(record.stream, record.version - 1), held(record.stream, record.version + 1)
-                    if (before and before[1].hash != record.previous) or (after and after[1].previous != record.hash):
+                    if (before and before[1].hash != record.previous and not gives_way(before)) or (
+                        after and after[1].previous != record.hash and not gives_way(after)
+                    ):
                         raise Unreadable(f"it was altered: its {record.type} does not fit its stream's hash chain")
                     fresh[key(record)] = Foreign(record, event, line), name
             offered |= fresh
         except Unreadable as error:
-            result.refused[name] = error
+            result.refused[name], result.yielding = error, yielding
 
     for (stream, version), (arrival, _) in offered.items():
-        if earlier := offered.get((stream, version - 1)):
-            if earlier[0].record.hash != arrival.record.previous:
-                problem = f"it was altered: its {earlier[0].record.type} is not the event that the next one follows"
-                remaining = {name: records for name, records in sources.items() if name != earlier[1]}
-                again = vet(log, remaining)
-                again.refused[earlier[1]] = Unreadable(problem)
-                return again
-        elif version > 1 and not held(stream, version - 1):
-            result.missing.append((stream, version - 1))
+        if (earlier := offered.get((stream, version - 1))) and earlier[0].record.hash != arrival.record.previous:
+            problem = f"it was altered: its {earlier[0].record.type} is not the event that the next one follows"
+            again = vet(log, {name: records for name, records in sources.items() if name != earlier[1]})
+            again.refused[earlier[1]] = Unreadable(problem)
+            return again
     result.new = sorted((arrival for arrival, _ in offered.values()), key=lambda arrival: arrival.record.order)
     return result

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
-from gsd_journal.domain.core.items import KINDS, UNITS, Item, ItemKind, Task
+from gsd_journal.domain.core.items import KINDS, UNITS, Item, ItemKind, Slice, Task
 from gsd_journal.domain.core.labels import number_of
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
 from gsd_journal.journal.store.database import Database
 
-VERSION = 2
+VERSION = 3
 """Raise this when the tables, an item's fields or what an event does to them change: the views are then replayed."""
 
 _TABLES = {
@@ -71,6 +71,7 @@ class Views:
             self.database.execute(f"CREATE TABLE {name} {shape}")
         for name, shape in _INDEXES.items():
             self.database.execute(f"CREATE INDEX {name} ON {shape}")
+        self.database.add_later_tables()
         self.set_mark("version", VERSION)
         self._items.clear()
 
@@ -146,7 +147,13 @@ class Views:
 
     def highest(self, kind: type[Item], within: str = "") -> int:
         query = "SELECT max(number) FROM view_items WHERE root = ? AND kind = ?"
-        return self.database.value(query, (within, kind.kind)) or 0
+        if isinstance(self.remembered(within), Slice):
+            query = "SELECT max(number) FROM view_items INDEXED BY view_items_label WHERE parent = ? AND kind = ?"
+        number: int = self.database.value(query, (within, kind.kind)) or 0
+        reserved = "SELECT 1 FROM reserved WHERE kind = ? AND within = ? AND number = ?"
+        while self.database.value(reserved, (kind.kind, within, number + 1)):
+            number += 1
+        return number
 
     def last_rank(self, kind: type[Item], parent: str = "") -> float:
         query = "SELECT max(rank) FROM view_items WHERE kind = ? AND parent = ?"
@@ -187,15 +194,35 @@ class Views:
         self._count(old, new)
         relinked = new.refs != (old.refs if old else "")
         if relinked:
-            stale = [(uid, item.uid) for uid in (old.refs.split() if old else ())]
-            self.database.connection.executemany("DELETE FROM view_links WHERE target = ? AND source = ?", stale)
+            self._unlink(item.uid, old)
             fresh = [(uid, item.uid) for uid in targets]
             self.database.connection.executemany("REPLACE INTO view_links VALUES (?, ?)", fresh)
         moved = old is None or (old.live, old.root) != (live, root)
-        if moved and fits and item.kind in UNITS:
-            for child in self._load(self.database.column("SELECT uid FROM view_items WHERE parent = ?", (item.uid,))):
-                self.put(child, changed)
+        if moved and (fits or not above) and item.kind in UNITS:
+            self._put_children(item.uid, changed)
         return relinked or moved
+
+    def drop(self, uid: str, changed: int) -> None:
+        """Forget an item whose events have been set aside."""
+        if old := self._place(uid):
+            self._count(old, old._replace(live=False))
+            self._unlink(uid, old)
+            self.database.execute("DELETE FROM view_items WHERE uid = ?", (uid,))
+            self._items.pop(uid, None)
+            self._put_children(uid, changed)
+
+    def recounted(self, position: int) -> None:
+        """Items have changed as of this position, which an index may have reached already."""
+        self.database.execute("UPDATE view_marks SET value = min(value, ? - 1) WHERE key GLOB 'index *'", (position,))
+        self.set_mark("clock", self.database.value("SELECT max(clock) FROM view_events") or 0)
+
+    def _put_children(self, uid: str, changed: int | None) -> None:
+        for child in self._load(self.database.column("SELECT uid FROM view_items WHERE parent = ?", (uid,))):
+            self.put(child, changed)
+
+    def _unlink(self, uid: str, old: _Placement | None) -> None:
+        stale = [(target, uid) for target in (old.refs.split() if old else ())]
+        self.database.connection.executemany("DELETE FROM view_links WHERE target = ? AND source = ?", stale)
 
     def _place(self, uid: str) -> _Placement | None:
         query = "SELECT kind, parent, root, live, status, refs FROM view_items WHERE uid = ?"

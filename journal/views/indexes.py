@@ -16,7 +16,7 @@ _NOT_PROSE = frozenset(
 
 class Index(ABC):
     mark: ClassVar[str]
-    """Its key among the views' marks. A change of shape needs a new key and new tables, or a new views version."""
+    """Its key among the views' marks, which begins with `index`. A change of shape needs a new views version."""
     tables: ClassVar[set[str]]
     schema: ClassVar[tuple[str, ...]]
 

@@ -20,7 +20,7 @@ _LIVE = "SELECT key, uid, how FROM view_mentions CROSS JOIN view_items USING (ui
 
 
 class Mentions(Index):
-    mark, tables = "mentions", {"view_mentions"}
+    mark, tables = "index mentions", {"view_mentions"}
     schema = (
         """CREATE TABLE IF NOT EXISTS view_mentions
             (sort TEXT, key TEXT, uid TEXT, how TEXT, PRIMARY KEY (sort, key, uid, how)) WITHOUT ROWID""",

@@ -20,7 +20,7 @@ class Match(NamedTuple):
 
 
 class TextIndex(Index):
-    mark, tables = "text", {"view_text", "view_texts"}
+    mark, tables = "index text", {"view_text", "view_texts"}
     schema = (
         """CREATE VIRTUAL TABLE IF NOT EXISTS view_text
             USING fts5 (label, title, body, tokenize = 'porter unicode61 remove_diacritics 2')""",

@@ -1,6 +1,6 @@
 """Bringing the views up to date with stored events: new ones of our own, pulled ones, or all of them again."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event
 from gsd_journal.domain.core.fold import fold, undone_commands
 from gsd_journal.domain.core.items import Item, ItemKind, Unit
-from gsd_journal.domain.core.labels import share_out
-from gsd_journal.domain.core.state import LEVELS
+from gsd_journal.domain.core.labels import number_of, share_out
+from gsd_journal.domain.core.state import LEVELS, lineage
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
 from gsd_journal.journal.store.codec import TooNew, Unreadable, verify
 from gsd_journal.journal.store.database import Damaged, Database
@@ -64,7 +64,7 @@ class ViewUpdater:
         """While absorbing: the commands that were undone when it began."""
         self._contested: set[tuple[ItemKind, str]] = set()
         self._relinked: list[str] = []
-        self._checked = True
+        self._checked, self._recounted = True, False
         self._position = 0
 
     def own(self, position: int, record: Envelope, event: Event) -> None:
@@ -80,26 +80,26 @@ class ViewUpdater:
         if isinstance(item, Unit) and (moved or item.ignored):
             self._relinked.append(item.uid)
 
-    def take_in(self, arrivals: Sequence[Foreign]) -> Sequence[int]:
-        """Store and fold events that this clone lacks, and give their positions."""
+    def take_in(self, arrivals: Sequence[Foreign], yielding: Iterable[int] = ()) -> Sequence[int]:
+        """Store and fold events that this clone lacks, in the place of those `yielding`, and give their positions."""
         if not arrivals:
             return []
+        for position in yielding:
+            self.log.aside.give_way(position)
         positions = self.log.recorder.append([(each.record, each.line) for each in arrivals])
         self.absorb((at, each.record, each.event) for at, each in zip(positions, arrivals, strict=True))
         return positions
 
     def absorb(self, arrivals: Iterable[Arrival]) -> None:
         """Events that may sort anywhere into the past. An item is stored once for many of its events."""
-        self._checked = False
-        if self._undone is None:
-            self._undone = undone_commands(self.log.undoings())
+        undone = self._begin_absorbing()
         rows: list[_EventRow] = []
         for position, record, event in arrivals:
             uid = record.item
             rows.append(_row(position, record, event))
             draft = self._drafts.get(uid) or (None if uid in self._late else self._draft(record, event))
             if draft and (draft.item is None or draft.item.last_order <= record.order):
-                draft.item = fold(draft.item, ((record, event),), self._undone)
+                draft.item = fold(draft.item, ((record, event),), undone)
                 draft.visible = draft.visible or not event.quiet
                 self._drafts[uid] = draft
             else:
@@ -111,9 +111,32 @@ class ViewUpdater:
                     self._store_drafts()
         self._index(rows)
 
+    def set_aside(self, positions: Collection[int]) -> list[Item]:
+        """Take events out of the fold, and give the items that they concern as those were."""
+        if not positions:
+            return []
+        self._store_drafts()
+        uids = self._begin_recounting(self.log.distinct("item", positions=positions))
+        former = {item.uid: item for item in map(self.views.remembered, uids) if item}
+        labels = [
+            (position, item.kind, within, number_of(type(item), item.requested_label))
+            for position, uid in self.log.items_at(positions=positions, types=["*.added"])
+            if (item := former.get(uid))
+            for within in {item.parent, lineage(self.views, item)[0].uid if item.parent else ""}
+        ]
+        self.log.aside.put(positions, labels)
+        return list(former.values())
+
+    def bring_back(self, positions: Collection[int]) -> None:
+        if positions:
+            self._begin_recounting(self.log.with_aside().distinct("item", positions=positions))
+            self.log.aside.take_back(positions, self.log.head())
+
     def finish(self) -> list[Relabelled]:
         """Share out contested labels and break cycles, in the same way in every clone."""
         self._finish_absorbing()
+        if self._recounted:
+            self.views.recounted(self._position)
         relabelled = []
         for kind, parent in sorted(self._contested):
             siblings = self.views.sibling_labels(kind, parent)
@@ -129,6 +152,18 @@ class ViewUpdater:
         if suspect:
             self._break_cycles()
         return relabelled
+
+    def _begin_absorbing(self) -> frozenset[str]:
+        self._checked = False
+        if self._undone is None:
+            self._undone = undone_commands(self.log.undoings())
+        return self._undone
+
+    def _begin_recounting(self, uids: list[str]) -> list[str]:
+        self._begin_absorbing()
+        self._late.update(uids)
+        self._recounted, self._position = True, self.log.head()
+        return uids
 
     def _break_cycles(self) -> None:
         everything = [unit for kind in LEVELS for unit in self.views.each(kind, None, gone=True)]
@@ -166,6 +201,10 @@ class ViewUpdater:
             if old and item.prefix and item.requested_label == old.requested_label:
                 item.label = old.label
             self._put(item, self._position, new=True)
+        elif old:
+            self.views.drop(uid, self._position)
+        if old and old.prefix and not (item and item.first_order == old.first_order):  # its label may be free now
+            self._contested.add((old.kind, old.parent))
 
     def _put(self, item: Item, changed: int | None, new: bool) -> None:
         if self.views.put(item, changed) and isinstance(item, Unit):
@@ -186,11 +225,11 @@ class ViewUpdater:
 
 
 def replay(views: Views, log: Log, progress: Progress | None = None) -> None:
-    """Inside a transaction: build the views anew from the stored events."""
+    """Inside a transaction: build the views anew from the stored events that count."""
     total = log.head()
 
     def arrivals() -> Iterator[Arrival]:
-        for position, line in log.lines():
+        for position, line in _counting(log):
             yield _checked(log.database, position, line)
             if progress and (position % _ROWS == 0 or position == total):
                 progress(position, total)
@@ -199,6 +238,11 @@ def replay(views: Views, log: Log, progress: Progress | None = None) -> None:
     updater = ViewUpdater(views, log)
     updater.absorb(arrivals())
     updater.finish()
+
+
+def _counting(log: Log) -> Iterator[tuple[int, bytes]]:
+    aside = log.aside.positions()
+    return ((position, line) for position, line in log.lines() if position not in aside)
 
 
 def _row(position: int, record: Envelope, event: Event) -> _EventRow:
@@ -228,6 +272,6 @@ def views_of(lines: Iterable[tuple[int, bytes]], source: Path | str = ":memory:"
 
 
 def differs_from_replay(log: Log) -> bool:
-    replayed = views_of(log.lines(), log.database.path).database
+    replayed = views_of(_counting(log), log.database.path).database
     rows = (zip_longest(log.database.execute(query), replayed.execute(query)) for query in _COMPARED)
     return any(ours != theirs for pairs in rows for ours, theirs in pairs)

@@ -61,7 +61,9 @@ def commit_plans(session: Session, site: Site, tip: str) -> str | None:
     if git.top != session.git.top:
         with session.workspace.locked():
             paths = [path.removeprefix(f"{session.plans}/") for path in planning_files.newer_than(session, tip)]
-            worktree_edits.overwrite(session.workspace, git.top / session.inner, paths)
+            worktree_edits.overwrite(
+                session.workspace, git.top / session.inner, {p: (session.dirs.gsd / p).read_bytes() for p in paths}
+            )
     planning = session.preferences.commit_docs
     made = committing.commit_changes(session, git, commit_messages.PLANNING, code=False, planning=planning)
     if left := inventory.uncommitted(session, site):

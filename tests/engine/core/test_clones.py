@@ -78,16 +78,15 @@ def test_a_history_that_is_restored_in_parts_is_the_same_and_shows_progress(clon
         clone.project.milestones.add("Regretted")
         clone.project.history.undo()
     expected = converge(first, second)
-    monkeypatch.setattr("gsd_journal.journal.sync.travelling_copy._PART", 1)
+    monkeypatch.setattr("gsd_journal.journal.sync.intake._PART", 1)
     monkeypatch.setattr("gsd_journal.journal.views.updater._DRAFTS", 2)
-    steps, notices = [], []
+    steps = []
     fresh = first.clone(tmp_path / "fresh")
-    with fresh.open(on_progress=lambda *step: steps.append(step), on_notice=notices.append) as project:
+    with fresh.open(on_progress=lambda *step: steps.append(step)) as project:
         assert project.export() == expected
         total = len(project.history.log())
         assert len(steps) > 5 and steps == sorted(steps) and steps[-1] == (total, total)
         assert [finding for finding in project.doctor() if finding.fault] == []
-    assert not [notice for notice in notices if "has not seen" in notice]
 
 
 def test_a_pulled_decision_is_never_erased(clones):
@@ -203,7 +202,8 @@ def test_a_read_after_a_pull_does_not_block_the_way_back_to_other_work(clones, a
         first.git("stash", "-qu")
     second.project.decisions.add("Pulled")
     first.pull(second)
-    assert (len(first.project.decisions.list()), first.git("status", "--porcelain")) == (3, "")
+    assert len(first.project.decisions.list()) == (2 if aside == "branch" else 3)
+    assert first.git("status", "--porcelain") == ""
     first.git(*(("merge", "-q", "--no-edit", "side") if aside == "branch" else ("stash", "pop", "-q")))
     first.project.status()
     assert [finding for finding in first.project.doctor() if finding.fault] == []
@@ -307,7 +307,7 @@ DAMAGE = {
     "cut at a line": lambda path: path.write_text(path.read_text().split("\n")[0] + "\n"),
     "empty": lambda path: path.write_text(""),
     "oversized": lambda path: os.truncate(path, limits.JOURNAL_FILE + 1),
-    "newer format": lambda path: path.write_text(path.read_text().replace('"format":1', '"format":2')),
+    "newer format": lambda path: path.write_text(path.read_text().replace('"format":1', '"format":3')),
     "newer event": lambda path: reseal(path, type="decision.vetoed"),
     "escaping id": lambda path: reseal(path, type="milestone.added", data={"label": "../../x", "title": "x"}),
     "escaping path": lambda path: reseal(
@@ -348,12 +348,15 @@ def test_recover_writes_an_altered_file_again_from_the_database(clones):
     assert (clone.git("status", "--porcelain"), clone.project.doctor()) == ("", [])
 
 
-def test_a_gap_is_a_notice_and_later_events_still_fold(clones):
-    clone = clones[0]
-    clone.file_with("decision.added").unlink()
-    shutil.copy(clone.file_with("rule.added"), clone.events()[0].with_name("twice.jsonl"))
+def test_a_gap_is_no_fault_and_later_events_still_fold(clones):
+    source = clones[0]
+    source.file_with("decision.added").unlink()
+    shutil.copy(source.file_with("rule.added"), source.events()[0].with_name("twice.jsonl"))
+    source.commit()
+    clone = Clone(source.clone(source.path.with_name("third")).path)
     assert [rule["text"] for rule in clone.project.export()["rules"]] == ["Shared rule"]
-    assert "has not seen" in clone.project.notices()[0]
+    assert clone.project.export()["decisions"] == []
+    assert not [notice for notice in clone.notices if "DECISIONS.md" not in notice]
 
 
 def test_journal_files_are_json_lines_that_git_leaves_alone(clones):

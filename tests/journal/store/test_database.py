@@ -105,7 +105,7 @@ def test_a_newer_journal_is_refused_without_writing(repo, planned, change):
         record, line = seal(last._replace(version=last.version + 1, previous=last.hash, **change))
         sql(repo, ("INSERT INTO stored_events VALUES (?, ?, ?, ?)", (record.stream, record.version, record.type, line)))
     else:
-        sql(repo, "PRAGMA user_version = 2")
+        sql(repo, "PRAGMA user_version = 3")
     before = (repo.path / ".gsd/gsd.db").read_bytes()
     with repo.open() as project:
         for attempt in (project.status, lambda: project.decisions.add("x"), project.replay, project.recover):
