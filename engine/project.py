@@ -15,6 +15,7 @@ from gsd_journal.domain.core.items import Item, Unit
 from gsd_journal.domain.core.state import State, find
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json, ProjectStatus
+from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.open_journal import Notify, Progress
 from gsd_journal.engine.core.workspace import Workspace, now
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
     from gsd_journal.adapters.agents.mcp_clients import McpInstallation
     from gsd_journal.domain.plan.whole_plan import PlanChanges
+    from gsd_journal.engine.core.branches.adoption import Adoption
     from gsd_journal.engine.core.findings import Finding
     from gsd_journal.engine.git.api import Worktrees
     from gsd_journal.engine.history.api import History
@@ -140,9 +142,17 @@ class Project:
         return self._workspace.take_notices()
 
     def status(self, *, at: "When" = None) -> ProjectStatus:
+        """Where the project stands or, in a milestone's worktree, that milestone."""
+        from gsd_journal.engine.plan.work_queue import missing_code
+
         workspace = self._workspace
         with self._state(at) as state:
-            status = as_json.status(state, workspace.preferences.policy(), now() if at is None else "")
+            policy = workspace.preferences.policy()
+            if at is None:
+                here = milestone_at(workspace.journal, state, workspace.dirs.checkout)
+                status = as_json.status(state, policy, now(), here, missing_code(workspace, state))
+            else:
+                status = as_json.status(state, policy, "")
         if at is None and workspace.has_git_history():
             from gsd_journal.engine.git.pending_steps import reminders
 
@@ -161,7 +171,7 @@ class Project:
     def ready(
         self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None
     ) -> list["ReadyWork"]:
-        """The unclaimed work whose dependencies are met, most pressing first."""
+        """The unclaimed work whose dependencies are met, most pressing first. In a milestone's worktree, its own."""
         from gsd_journal.engine.plan.work_queue import ready
 
         return ready(self._workspace, scope, kind, limit)
@@ -243,6 +253,18 @@ class Project:
         from gsd_journal.engine.core.server_commands import connect
 
         return connect(self._workspace)
+
+    def adopt(self, revision: str | None = None, *, all: bool = False) -> "Adoption":
+        """Take in the commands that a revision holds, without its code, or `all` that are set aside."""
+        from gsd_journal.engine.core.branches.adoption import adopt
+
+        return adopt(self._workspace, revision, everything=all)
+
+    def trunk(self, branch: str | None = None) -> str | None:
+        """This clone's trunk, after making it this branch if one is given. A clone of one other branch has none."""
+        from gsd_journal.engine.core.branches.adoption import choose_trunk
+
+        return choose_trunk(self._workspace, branch)
 
     def move_journal(self, destination: str) -> int:
         """Move the live journal to a PostgreSQL URL, or back to `local`, and give the number of events."""

@@ -5,6 +5,7 @@ from gsd_journal.domain.core.errors import AlreadyDone, NeedsAttention, Refusal
 from gsd_journal.domain.plan.whole_plan import PlanChanges
 from gsd_journal.domain.runs.workers import MilestoneMerge
 from gsd_journal.engine.core.as_json import DoneCount, ProjectStatus, StatusNode, UnitReference
+from gsd_journal.engine.core.branches.adoption import Adoption
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.git.results import (
     CheckFailed,
@@ -12,6 +13,7 @@ from gsd_journal.engine.git.results import (
     Conflict,
     InReview,
     MilestoneStart,
+    Sync,
     TaskCommit,
     WorktreeInfo,
     WorktreeMerge,
@@ -19,7 +21,6 @@ from gsd_journal.engine.git.results import (
     WorktreeRemoval,
     WorktreeVisit,
 )
-from gsd_journal.engine.history.diff import FieldChange, ItemChange
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.history.search import SearchHit
 from gsd_journal.engine.history.undo import UndoResult
@@ -37,13 +38,15 @@ from gsd_journal.engine.runs.api import RunResult
 from gsd_journal.engine.runs.checks import CheckResult
 from gsd_journal.engine.runs.output import AttemptInfo, AttemptOutput, OutputChunk
 from gsd_journal.engine.runs.runner import RunStep
+from gsd_journal.projections.changes import FieldChange, ItemChange, ProposedChange
 
 __all__ = [
-    "AlreadyDone", "AttemptInfo", "AttemptOutput", "BoardCard", "Briefing", "CheckFailed", "CheckResult", "Closeout",
-    "CodebaseUpdate", "Conflict", "DoneCount", "Eligibility", "FieldChange", "FileOverlap", "Finding", "ImportResult",
-    "InReview", "IneligibleMilestone", "ItemChange", "LogEntry", "McpInstallation", "MigrationRemark",
+    "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "BoardCard", "Briefing", "CheckFailed", "CheckResult",
+    "Closeout", "CodebaseUpdate", "Conflict", "DoneCount", "Eligibility", "FieldChange", "FileOverlap", "Finding",
+    "ImportResult", "InReview", "IneligibleMilestone", "ItemChange", "LogEntry", "McpInstallation", "MigrationRemark",
     "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus",
-    "PlanChanges", "Project", "ProjectStatus", "ReadyWork", "Refusal", "RunResult", "RunStep", "RunningWork",
-    "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem", "TaskCommit", "UndoResult", "UnitReference",
-    "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
+    "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ReadyWork", "Refusal", "RunResult", "RunStep",
+    "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem", "Sync", "TaskCommit", "UndoResult",
+    "UnitReference", "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush", "WorktreeRemoval",
+    "WorktreeVisit",
 ]  # fmt: skip

@@ -11,6 +11,7 @@ from gsd_journal.adapters.git.layout import common_dir
 from gsd_journal.adapters.git.tracking import tracked
 from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.adapters.preferences.preference_files import file_in
+from gsd_journal.domain.core.items import PROJECT_ROLES, RESEARCH_ROLES, UNIT_ROLES
 
 RUNTIME_PATHS = (
     ".gsd/gsd.db*",
@@ -30,6 +31,13 @@ _RUNTIME = "(^|/)({}|\\.gsd/journal/(?!events/))|\\.gsd-tmp$".format(
 
 # The last lines bring the travelling copy back from under GSD Pi's `.gsd/journal/` line, or anyone's `*.jsonl`.
 _JOURNAL = ("!.gsd/journal/", ".gsd/journal/*", "!.gsd/journal/events/", "!.gsd/journal/events/*.jsonl")
+_UNIT_ROLES = ("ROADMAP", "PLAN", "SUMMARY", "ASSESSMENT", "VALIDATION", *UNIT_ROLES)
+_DOCUMENTS = (
+    *(f"/{role}.md" for role in ("DECISIONS", "REQUIREMENTS", "KNOWLEDGE", "ROADMAP", "QUEUE")),
+    *(f"/{'research/' * (role in RESEARCH_ROLES)}{role}.md" for role in PROJECT_ROLES),
+    *(f"/*/**/*-{role}.md" for role in _UNIT_ROLES),
+)
+"""What git ignores under `git.journal_only`. The patterns never change, or two branches would conflict over them."""
 _ATTRIBUTES = (
     "*.md merge=union",
     "PREFERENCES.md !merge",
@@ -79,7 +87,7 @@ def keep_git_files(dirs: ProjectDirs, git: GitPreferences, *, adding: bool = Tru
         _keep_shared(dirs, dirs.root / ".gitignore", (*RUNTIME_PATHS, *_JOURNAL, *private), adding)
         # The file above is the user's, who may take the block out. This one reaches every clone that has the journal.
         inside = (line.replace(".gsd/", "/") for line in (*RUNTIME_PATHS, *_JOURNAL) if ".gsd/" in line)
-        _keep_block(dirs.gsd / ".gitignore", tuple(inside))
+        _keep_block(dirs.gsd / ".gitignore", (*inside, *(_DOCUMENTS if git.journal_only else ())))
         if git.commit_docs:
             _keep_formatters_off(dirs)
 

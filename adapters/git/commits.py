@@ -74,6 +74,11 @@ def stage(git: Git, paths: Sequence[str]) -> None:
         git.do("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input="\0".join([*paths, ""]))
 
 
+def untrack(git: Git, paths: Sequence[str]) -> None:
+    if paths:
+        git.do("update-index", "--force-remove", "-z", "--stdin", input="\0".join([*paths, ""]))
+
+
 def set_entries(git: Git, objects: dict[str, str]) -> None:
     """Give paths of the index these modes and objects, and touch no file. Mode 0 takes a path out."""
     if objects:

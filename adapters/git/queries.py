@@ -126,6 +126,12 @@ def ignoring_rule(path: Path) -> str:
     return "" if ":!" in place else place
 
 
+def ignored(top: Path, paths: Collection[str]) -> set[str]:
+    """Those of these paths that git ignores, and does not track."""
+    done = run(top, "-c", "core.quotePath=false", "check-ignore", "--stdin", lines=paths) if paths else None
+    return set(os.fsdecode(done.stdout).split("\n")[:-1]) if done else set()
+
+
 def operation_under_way(top: Path) -> str | None:
     """The operation, such as a rebase, that a checkout is in the middle of."""
     git_dir = git_dir_of(top)

@@ -36,13 +36,6 @@ def commit_of(folder: Path, revision: str) -> str | None:
     return found and (ask(folder, "rev-parse", "--verify", "--quiet", f"{found.strip()}^{{commit}}") or "").strip()
 
 
-def files_in(folder: Path, commit: str, below: str) -> dict[str, str]:
-    """The name and object id of each file that a commit has in the subfolder `below`."""
-    entries = (ask(folder, "ls-tree", "-z", commit, "--", f":(literal){prefix(folder)}{below}/") or "").split("\0")[:-1]
-    listed = (entry.split(None, 3) for entry in entries)
-    return {path.rpartition("/")[2]: object_id for _, kind, object_id, path in listed if kind == "blob"}
-
-
 def content(folder: Path, object_id: str) -> bytes:
     return os.fsencode(ask(folder, "cat-file", "blob", object_id) or "")
 
@@ -83,9 +76,9 @@ def touches(folder: Path, commit: str, path: str) -> bool:
     return bool(ask(folder, "--literal-pathspecs", "diff-tree", *options, commit, "--", prefix(folder) + path))
 
 
-def last_change(file: Path) -> str:
+def last_change(file: Path, *options: str) -> str:
     """The commit in HEAD's history that last changed a file."""
-    asking = ("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", prefix(file.parent) + file.name)
+    asking = ("--literal-pathspecs", "rev-list", "-1", *options, "HEAD", "--", prefix(file.parent) + file.name)
     return (ask(file.parent, *asking) or "").strip()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind
+from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind, Milestone
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import State
@@ -87,6 +87,8 @@ class Context(NamedTuple):
     notify: Callable[[str], None]
     relative: Callable[[str], str] = str
     """A path inside the project as every clone can read it."""
+    milestone_here: Callable[[], Milestone | None] = lambda: None
+    """The one that the caller's checkout is for."""
 
 
 Decider = Callable[[Context], Deciding[R]]

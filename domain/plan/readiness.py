@@ -1,11 +1,24 @@
 """Whether a unit may be worked on, and if not, why. Commands and the scheduler share this one answer."""
 
-from collections.abc import Container, Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, lineage, relative_address, units
+
+
+class Absence(NamedTuple):
+    """Why a unit's code is not at hand: what has yet to become of it, and the command for that."""
+
+    until: str
+    cure: str
+
+
+AbsentCode = Mapping[str | tuple[str, str], Absence]
+"""By a unit's uid. Where only one milestone's checkout lacks it, by that milestone's uid and the unit's."""
+ALL_AT_HAND: AbsentCode = MappingProxyType({})
 
 
 def obstacle(state: State, unit: Unit) -> WrongState | None:
@@ -52,9 +65,11 @@ def satisfies(dependency: Unit) -> bool:
     return dependency.closed and (isinstance(dependency, Task) or not dependency.failed)
 
 
-def unmerged_dependency(state: State, milestone: Unit, unmerged: Container[str]) -> WrongState | None:
-    """A dependency whose uid is among the `unmerged` has yet to deliver its code, complete or not."""
-    for other in units(state, (uid for uid in milestone.depends_on if uid in unmerged)):
-        merge = Run(f"gsd worktree merge {other.label}")
-        return WrongState(f"{milestone.label} is waiting for {other.label} to be merged. Run: ", merge)
+def unmerged_dependency(state: State, unit: Unit, absent: AbsentCode) -> WrongState | None:
+    """What the unit, or one above it, depends on may be complete, and yet its code be elsewhere."""
+    for waiting in lineage(state, unit):
+        for other in units(state, waiting.depends_on if isinstance(waiting, Unit) else ()):
+            if found := absent.get(other.uid) or absent.get((waiting.uid, other.uid)):
+                name, needed = address(state, waiting), relative_address(state, other, waiting)
+                return WrongState(f"{name} is waiting for {needed} to be {found.until}. Run: ", Run(found.cure))
     return None

@@ -19,7 +19,7 @@ from gsd_journal.domain.core.items import (
     Unit,
 )
 from gsd_journal.domain.core.state import State, address, document, lineage
-from gsd_journal.domain.plan.readiness import obstacle, own_obstacle
+from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, obstacle, own_obstacle, unmerged_dependency
 from gsd_journal.domain.runs.attempts import attempts_at
 
 Groundwork = Literal["plan-project", "plan-requirements", "research-project"]
@@ -244,6 +244,12 @@ def focus(state: State) -> Focus:
     return focus_on(state, milestone)
 
 
+def focus_in(state: State, milestone: Milestone) -> Focus:
+    """The same for one open milestone, which may be held up itself."""
+    reason = own_obstacle(state, milestone)
+    return Focus(milestone, None, None, "blocked", [reason]) if reason else focus_on(state, milestone)
+
+
 def focus_on(state: State, milestone: Milestone) -> Focus:
     slices = state.tally(Slice, milestone.uid)
     if not slices:
@@ -268,11 +274,21 @@ def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[Wron
     return list(islice(filter(None, reasons), most))
 
 
-def next_action(state: State, policy: Policy, now: Focus) -> str:
-    if work := next(ready(state, policy), None):
-        return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
-    if now.blockers:
-        return str(now.blockers[0])
+def without_code(state: State, work: Work, absent: AbsentCode) -> WrongState | None:
+    unit = state.get(work.uid) if absent else None
+    return unmerged_dependency(state, unit, absent) if isinstance(unit, Unit) else None
+
+
+def next_action(
+    state: State, policy: Policy, now: Focus, scope: Unit | None = None, absent: AbsentCode = ALL_AT_HAND
+) -> str:
+    waiting = None
+    for work in ready(state, policy, scope):
+        if not (reason := without_code(state, work, absent)):
+            return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
+        waiting = waiting or reason
+    if waiting or now.blockers:
+        return str(waiting or now.blockers[0])
     if parked := next(state.each(Milestone, status=("parked",)), None):
         return f"Add a milestone, or run: gsd milestone unpark {parked.label}"
     if now.phase == "complete":

@@ -66,7 +66,7 @@ def add_decision(
     if older and (newer := successor(state, older)):
         raise WrongState(f"{older.label} is already superseded by {newer.label}. Use: --supersedes {newer.label}")
     named = lookup_unit(state, fields.get("scope") or "") or lookup_unit(state, fields.get("when") or "")
-    unit = named or active_milestone(state)
+    unit = named or context.milestone_here() or active_milestone(state)
     values = filled({**fields, "supersedes": older and older.uid, "unit": unit and unit.uid})
     uid = context.new_uid()
     yield DecisionAdded(**values | _placed(state, Decision) | {"title": fields["title"]}).of(uid)

@@ -10,6 +10,7 @@ from gsd_journal.domain.core.items import PROJECT, Claimable, Task, Unit
 from gsd_journal.domain.core.values import Label, Text, Uid, matching, such_that
 from gsd_journal.domain.plan import claims
 from gsd_journal.domain.plan.completion import Staged, block
+from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
 from gsd_journal.domain.plan.schedule import Policy, Work, ready
 from gsd_journal.domain.plan.waves import Wave
 from gsd_journal.domain.records.migration_origin import spending_limit
@@ -89,7 +90,7 @@ class AttemptTerms(NamedTuple):
     """What the work must be ready under. Without one, it was asked for by name."""
     checkout: CheckoutKind = "root"
     worker: bool = False
-    unmerged: frozenset[str] = frozenset()
+    unmerged: AbsentCode = ALL_AT_HAND
 
 
 def begin(context: Context, uid: str, work: Work, terms: AttemptTerms) -> Deciding[bool]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState, missing
-from gsd_journal.domain.core.items import PROJECT, Claimable, Document, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import PROJECT, Claimable, Document, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, document, lineage, lookup_unit
-from gsd_journal.domain.plan.readiness import closed, obstacle, unmerged_dependency
+from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, closed, obstacle, unmerged_dependency
 from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, pieces, ready, under_discussion
 from gsd_journal.domain.plan.waves import clash
 from gsd_journal.domain.records.migration_origin import spending_limit
@@ -37,8 +37,7 @@ class LocalFacts(NamedTuple):
     """What the state alone cannot tell."""
 
     now: str
-    unmerged: frozenset[str] = frozenset()
-    """The uids of the units whose branches have not landed."""
+    unmerged: AbsentCode = ALL_AT_HAND
 
 
 def available(state: State, policy: Policy, facts: LocalFacts, scope: Unit | None = None) -> Iterator[Work]:
@@ -68,7 +67,7 @@ def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = N
             name = address(state, held)
             release = Run(f"gsd task release {name} --force")
             return Taken(f"{name} is claimed by {holder} ({kind}). Wait for that, or run: ", release)
-    return unmerged_dependency(state, line[0], facts.unmerged) if isinstance(line[0], Milestone) else None
+    return unmerged_dependency(state, unit, facts.unmerged) if isinstance(unit, Unit) else None
 
 
 def _clash(one: object, other: object) -> bool:

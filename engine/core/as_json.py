@@ -30,7 +30,8 @@ from gsd_journal.domain.core.state import (
     successor,
     units,
 )
-from gsd_journal.domain.plan.schedule import Policy, ProjectPhase, focus, next_action, progress
+from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
+from gsd_journal.domain.plan.schedule import Policy, ProjectPhase, focus, focus_in, next_action, progress
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "retest", "started", "skipped_with_slice", "raw", "unit"}
@@ -71,8 +72,12 @@ class ProjectStatus(TypedDict):
 NEARBY = 12
 
 
-def status(state: State, policy: Policy, now: str) -> ProjectStatus:
-    active = focus(state)
+def status(
+    state: State, policy: Policy, now: str, here: Milestone | None = None, absent: AbsentCode = ALL_AT_HAND
+) -> ProjectStatus:
+    """`here` is the milestone that the caller's checkout is for."""
+    here = None if here is None or here.closed else here
+    active = focus_in(state, here) if here else focus(state)
     line = [unit for unit in (active.milestone, active.slice, active.task) if unit]
     references = [UnitReference(id=unit.label, title=unit.title) if unit else None for unit in active[:3]]
     return ProjectStatus(
@@ -80,7 +85,7 @@ def status(state: State, policy: Policy, now: str) -> ProjectStatus:
         slice=references[1],
         task=references[2],
         phase=active.phase,
-        next_action=next_action(state, policy, active),
+        next_action=next_action(state, policy, active, here, absent),
         progress={
             level: DoneCount(done=count["done"], total=count["total"]) for level, count in progress(state).items()
         },

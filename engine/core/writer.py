@@ -3,7 +3,7 @@
 import os
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core.branches import sighting
+from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.store.database import explained
@@ -35,6 +36,10 @@ class Source(NamedTuple):
 
 class _Rehearsed(Exception):
     """Rolls a dry run back."""
+
+
+def place_name(dirs: ProjectDirs, checkout: Path) -> str:
+    return ascii(dirs.shown(checkout))
 
 
 def now() -> str:
@@ -107,7 +112,7 @@ class Writer:
     def made_in(self, checkout: Path) -> Source:
         """The source of what is done in a worktree, or in the root while that is on a branch of ours."""
         if checkout != self.dirs.root:
-            return Source("made", ascii(self.dirs.shown(checkout)))
+            return Source("made", place_name(self.dirs, checkout))
         seen = sighting.last(self.journal)
         return Source("made", ascii(seen.branch) if seen.branch in seen.kept else "")
 
@@ -123,7 +128,8 @@ class Writer:
         journal, time = self.journal, now()
         command = Command(journal.views, journal.log, journal.writable_stream(self._lock), self.actor, time)
         try:
-            deciding = decide(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative))
+            here = partial(milestone_at, journal, journal.views, self.dirs.checkout)
+            deciding = decide(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative, here))
             while True:
                 command.append(next(deciding))
         except StopIteration as finished:

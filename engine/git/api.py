@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
-from gsd_journal.adapters.disk import locks, scaffold
+from gsd_journal.adapters.disk import locks
 from gsd_journal.adapters.git import commits, status, trees
 from gsd_journal.domain.core.errors import Invalid, Refusal, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
@@ -15,10 +15,11 @@ from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.git.step_events import Requested
 from gsd_journal.engine.core.workspace import Subject
-from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell
+from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell, syncing
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import (
+    Sync,
     TaskCommit,
     WorktreeInfo,
     WorktreeMerge,
@@ -96,7 +97,7 @@ class Worktrees(Subject):
             return removing.discard(opened, site, force=force, insist=True)
 
     def push(self, name: str | None = None, *, pull_request: bool = False) -> WorktreePush:
-        """Commit the planning files on the branch and push it; with `pull_request`, open one through `gh`."""
+        """Commit the branch's own part of the plan and push it; with `pull_request`, open one through `gh`."""
         with session(self._workspace) as opened:
             return pushing.request(opened, inventory.find(opened, name), pull_request=pull_request)
 
@@ -134,9 +135,12 @@ class Worktrees(Subject):
             yield lock
 
     def commit_planning(self) -> str | None:
-        """Commit what changed under `.gsd/` and our lines in ignore files, and give the commit, if any."""
+        """Commit what changed under `.gsd/` and our lines in ignore files, and give the commit, if any.
+
+        In a linked worktree, that is the worktree's own work, on its own branch.
+        """
         with session(self._workspace) as opened:
-            scaffold.keep_git_files(opened.dirs, opened.preferences, adding=False)
+            planning_files.keep_git_files(opened)
             if not opened.preferences.commit_docs:
                 planning_files.unstage(opened)
             opened.drop(opened.unsettled(action="planning"))
@@ -144,11 +148,17 @@ class Worktrees(Subject):
                 why = ".gsd is a symlink" if opened.dirs.linked else "git.commit_docs is false"
                 self._workspace.notify(f"{why}, so the planning files are not committed.")
                 return None
-            if not (planning_files.uncommitted(opened) or planning_files.uncommitted_blocks(opened)):
+            git = opened.around(opened.dirs.checkout)
+            if git.top == opened.git.top and not planning_files.has_news(opened):
                 planning_files.warn_if_ignored(opened)
                 return None
-            commits.require_at_rest(opened.git)
-            return opened.take(Requested(action="planning", **committing.place(opened, opened.git))).commit or None
+            commits.require_at_rest(git)
+            return opened.take(Requested(action="planning", **committing.place(opened, git))).commit or None
+
+    def sync(self) -> Sync:
+        """Fetch, bring the root's branch up to date without making a commit, and remove the merged worktrees."""
+        with session(self._workspace) as opened:
+            return syncing.sync(opened)
 
     def complete_task(self, task: str, summary: str = "", **report: Unpack[CompletionFields]) -> TaskCommit:
         """Complete a task and commit its work, as one command. While an agent is at it, this only stages the report."""

@@ -194,6 +194,18 @@ def _is_awaited(repository: Repository, site: Site) -> bool:
         return any(isinstance(other, Milestone) and not other.closed for other in others)
 
 
+def _has_landed(repository: Repository, target: str, tip: str) -> bool:
+    """A branch with no code has landed once its journal files have."""
+    git = repository.git
+    if trees.once_held(git, target, tip, repository.is_code):
+        return True
+    base = trees.merge_base(git, target, tip)
+    paths = [each.path for each in trees.differences(git, base, tip)] if base else []
+    if any(map(repository.is_code, paths)) or not (events := {path for path in paths if path.endswith(".jsonl")}):
+        return False
+    return events.isdisjoint(each.path for each in trees.differences(git, target, tip))
+
+
 def status_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
     git, target, record = repository.git, target_of(repository, site), site.record
     places = ("refs/heads", f"refs/remotes/{repository.preferences.remote}")
@@ -209,7 +221,7 @@ def status_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
         # `--into` lands it on any branch, and not only on the recorded one.
         holding = landing and git.ask("for-each-ref", "--format=%(refname)", "--contains", landing, "refs/heads", *refs)
         landed = holding and any(ref != f"refs/heads/{site.branch}" for ref in holding.split())
-        if not (landed or any(trees.once_held(git, each, tip, repository.is_code) for each in targets)):
+        if not (landed or any(_has_landed(repository, each, tip) for each in targets)):
             return "unmerged"
         result = "merged"
     return result

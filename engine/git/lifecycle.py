@@ -4,33 +4,39 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
+from gsd_journal.adapters.git.command import Git
 from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Decider, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
-from gsd_journal.domain.core.state import find, lineage, units
+from gsd_journal.domain.core.state import address, find, lineage, lookup, units
 from gsd_journal.domain.git.step_events import Requested, requesting, settled
 from gsd_journal.domain.git.steps import BranchIsolation, Isolation, last_step, open_worktrees, unsettled
 from gsd_journal.domain.plan import completion
+from gsd_journal.engine.core.branches import adoption
+from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git import inventory
+from gsd_journal.engine.git import hand_off, inventory
+from gsd_journal.engine.git.cargo import loading
+from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Closeout, CloseoutVerdict, MilestoneStart
 from gsd_journal.engine.git.session import Session, write_report
 from gsd_journal.engine.git.step_runner import session
 from gsd_journal.engine.git.steps import committing, creating
+from gsd_journal.engine.runs.local_facts import absent_code
 
 
 def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneStart:
     kinds: tuple[Isolation, ...] = get_args(Isolation)
     mode = workspace.preferences.git.isolation if isolation is None else one_of(isolation, kinds, "kind of isolation")
+    _adopt_if_only_pushed(workspace, name, mode)
     with workspace.reading() as state:
         milestone = find(state, Milestone, name)
         completion.require_ready(state, milestone)
         uid, label = milestone.uid, milestone.label
-        streams = workspace.journal.streams()
+        streams, absent = workspace.journal.streams(), absent_code(workspace, state)
         for other in units(state, milestone.depends_on):
-            if isinstance(other, Milestone) and open_worktrees(state, other.uid, streams):
-                cure = f"gsd worktree merge {other.label}"
-                workspace.notify(f"{label} depends on {other.label}, which is unmerged: {cure}")
+            if other.uid in absent:
+                workspace.notify(f"{label} depends on {other.label}, which is unmerged: {absent[other.uid].cure}")
         if not isolation:  # a change of preference does not move work that is under way
             mode = next((each.isolation for each in open_worktrees(state, uid, streams)), mode)
 
@@ -44,6 +50,10 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneSt
             f"git.isolation is {mode}, but the repository has no commit yet, so it acts as none until there is one."
         )
 
+    if workspace.dirs.git_dir and (pushed := hand_off.find(Repository(workspace), label, uid)):
+        cure = f"gsd milestone start {label} --isolation worktree"
+        workspace.notify(f"{label} has work on {pushed.name}, which this checkout lacks. To continue it, run: {cure}")
+
     def starting(context: Context) -> Deciding[None]:
         yield from _starting(context, label)
         for step in unsettled(context.state, workspace.journal.streams()):
@@ -52,6 +62,14 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneSt
 
     workspace.execute(starting)
     return MilestoneStart(label, workspace.dirs.checkout, None, "none")
+
+
+def _adopt_if_only_pushed(workspace: Workspace, name: str, mode: Isolation) -> None:
+    """A milestone may have been planned on its own branch, and then this clone has yet to hear of it."""
+    with workspace.reading() as state:
+        unknown = mode != "none" and workspace.dirs.git_dir and not lookup(state, name)
+    if unknown and (pushed := hand_off.find(Repository(workspace), name)) and not pushed.milestone.closed:
+        adoption.adopt(workspace, pushed.commit, everything=False)
 
 
 def _starting(context: Context, label: str, request: Requested | None = None) -> Deciding[str]:
@@ -69,6 +87,12 @@ def _isolate(opened: Session, uid: str, label: str, mode: BranchIsolation) -> Mi
         # The name may be that of a milestone that had this id before, or of another project's.
         taken = any(each.name.lower() == label.lower() for each in found) or opened.git.tip(f"milestone/{label}")
         request = creating.request(opened, found, site, uid, f"milestone/{label}{f'-{uid[:6]}' if taken else ''}", mode)
+        if pushed := None if site else hand_off.find(opened, label, uid):
+            name = pushed.branch.partition("/")[2]
+            place = committing.CommitPlace(name=name, branch=pushed.branch, base=pushed.commit)
+            request = Requested(**request.given() | place)
+            opened.notify(f"{label} continues {pushed.name}, with the work that was pushed there.")
+        loading.keep_plan(opened, uid, request.base)
         opened.run(opened.workspace.write(lambda context: _starting(context, label, request)))
         site = inventory.of_branch(opened, request.branch)
     assert site
@@ -138,6 +162,7 @@ def commit_task(
                 return opened.run(failed[-1].uid).commit or None
             opened.drop(failed)
         git = opened.around(checkout) if checkout else committing.where_work_is(opened, milestone, committed=False)
+        _point_out_if_misplaced(opened, git, uid)
         left = [path.encode(errors="replace").decode() for path in leave]
         request = Requested(action="task", parent=uid, verify=verify, leave=left, **committing.place(opened, git))
 
@@ -147,3 +172,14 @@ def commit_task(
 
         step = workspace.write(decide)
         return (opened.run(step).commit or None) if step else None
+
+
+def _point_out_if_misplaced(opened: Session, git: Git, uid: str) -> None:
+    with opened.workspace.reading() as state:
+        here = milestone_at(opened.workspace.journal, state, git.top / opened.inner)
+        [task] = units(state, [uid])
+        if here and here.uid != (own := lineage(state, task)[0]).uid:
+            opened.notify(
+                f"{address(state, task)} belongs to {own.label}, but this is {here.label}'s checkout. So its commit is "
+                f"made on {git.branch()}, and lands with {here.label}."
+            )

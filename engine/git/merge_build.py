@@ -10,7 +10,10 @@ from gsd_journal.adapters.git import checkouts, commits, scratch, status, submod
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.domain.git.step_events import Conflicted
 from gsd_journal.domain.git.steps import Step
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.git import planning_files
+from gsd_journal.engine.git.cargo import loading
+from gsd_journal.engine.git.cargo.packing import Cargo
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.git.results import Conflict, Declined
@@ -47,13 +50,14 @@ def conflict(session: Session, step: Step, paths: list[str], *advice: object) ->
     return Conflict(problem, *advice, files=paths)
 
 
-def composed(session: Session, tree: str, onto: str, planning: Sequence[str] = (), kept: Container[str] = ()) -> str:
-    """A tree with this one's code and `kept` paths, and the `.gsd/` of `onto` under the root's `planning` files."""
+def composed(session: Session, tree: str, onto: str, cargo: Cargo | None = None, kept: Container[str] = ()) -> str:
+    """A tree with this one's code and `kept` paths, and the `.gsd/` of `onto` with the cargo added."""
     git = session.git.using(session.spare_index)
     git.do("read-tree", tree)
     foreign = (each for each in trees.staged_since(git, onto) if not (session.is_code(each.path) or each.path in kept))
     commits.set_entries(git, {each.path: each.old for each in foreign})
-    commits.stage(git, planning)
+    if cargo:
+        loading.stage(git, cargo)
     return git.do("write-tree")
 
 
@@ -137,9 +141,11 @@ def advance(session: Session, git: Git | None, branch: str, old: str, new: str, 
 
 
 def switch(session: Session, branch: str, commit: str, *, new: bool = False) -> None:
-    """Put the root on a branch. Its planning files stay as they are, and the user's changes come along."""
+    """Put the root on a branch. The user's changes come along, and so do the preferences of a branch of ours."""
     git, head = session.git, session.git.ask("rev-parse", "HEAD")
-    planning = planning_files.newer_than(session, commit) if head != commit else []
+    with session.workspace.reading():
+        ours = git.branch() in sighting.last(session.workspace.journal).kept
+    planning = planning_files.newer_than(session, commit, committed=ours) if head != commit else []
     arriving = {each.path for each in trees.differences(git, commit, head) if each.added}.intersection(planning)
     if not arriving:
         where = ("--no-track", "--create", branch, commit) if new else ("--no-guess", branch)
@@ -147,7 +153,7 @@ def switch(session: Session, branch: str, commit: str, *, new: bool = False) -> 
             git.do("switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", *where)
         return
     # `git switch` would delete the planning files that the branch lacks, so its parts are done one by one.
-    tree = composed(session, commit, commit, planning)
+    tree = composed(session, commit, commit, Cargo(planning))
     require_room(session, git, tree, planning)
     with planning_files.carried(session, planning, tree):
         git.do("update-index", "-q", "--ignore-submodules", "--refresh")

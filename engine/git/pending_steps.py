@@ -10,6 +10,7 @@ from gsd_journal.domain.core.errors import NeedsAttention, Refusal, in_lines
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.git.steps import Step, bypassed, describe, open_worktrees, unsettled
+from gsd_journal.engine.core.branches import delivery
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
 
@@ -81,7 +82,9 @@ def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
     for worktree in (here | {each.name: each for each in found if each.stream in streams}).values():
         unit = state.get(worktree.parent)
         name = unit.label if isinstance(unit, Milestone) else worktree.name
-        if worktree.conflicts:
+        if isinstance(unit, Milestone) and delivery.is_on_trunk(workspace.journal, unit):
+            yield Finding("git", f"{name} is merged, and {worktree.branch} is still here.", "gsd sync", fault=False)
+        elif worktree.conflicts:
             message = f"{name} is unmerged: it conflicts with {worktree.target} in {', '.join(worktree.conflicts[:5])}."
             cure = f"git merge {worktree.target} on {worktree.branch}, resolve it, then gsd worktree merge {name}"
             yield Finding("git", message, cure, fault=False)

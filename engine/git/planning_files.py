@@ -2,20 +2,33 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
-from gsd_journal.adapters.git import commits, secrets, status, trees
+from gsd_journal.adapters.git import commits, queries, secrets, status, trees
 from gsd_journal.adapters.git.command import GitFailed
+from gsd_journal.engine.core.branches import adoption, stash
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.git.session import Session
+from gsd_journal.journal.store.written_files import WrittenFile
+from gsd_journal.journal.sync import own_events
+from gsd_journal.projections.document_paths import loose_role
 
 
 def uncommitted(session: Session) -> list[status.FileChange]:
     found = (change for change in status.changes(session.git) if session.is_plan(change.path))
     return [change for change in found if not secrets.is_secret(session.git.top, change)]
+
+
+def has_news(session: Session) -> bool:
+    """Whether a commit in the root would hold anything of the plan that no other commit holds."""
+    with session.workspace.reading():
+        journal = session.workspace.journal
+        unwritten = own_events.uncarried(journal.log) & journal.copy.unsent()
+        unwritten = set(journal.log.positions(positions=unwritten, quiet=False, last=1))
+    return bool(unwritten or uncommitted(session) or uncommitted_blocks(session) or tracked_documents(session))
 
 
 def warn_if_ignored(session: Session) -> None:
@@ -27,32 +40,76 @@ def warn_if_ignored(session: Session) -> None:
         )
 
 
-def prepare(session: Session, *, fewest: int = 1, with_code: bool = False) -> None:
-    """Make the files fit to commit, and pack the journal's untracked files if there are at least `fewest`.
+def keep_git_files(session: Session, *, with_code: bool = False) -> None:
+    """Only a commit `with_code` puts our lines back into a `.gitignore` that they were taken out of."""
+    scaffold.keep_git_files(session.dirs, session.preferences, adding=with_code)
 
-    Only a commit `with_code` puts our lines back into a `.gitignore` that they were taken out of.
-    """
+
+def prepare(session: Session, *, with_code: bool = False, packing: bool = True) -> None:
+    """Make the root's files fit to commit, and pack the journal's untracked files."""
     workspace = session.workspace
     with workspace.locked():
         workspace.catch_up(writing=True)
-        scaffold.keep_git_files(session.dirs, session.preferences, adding=with_code)
+        keep_git_files(session, with_code=with_code)
         if not session.preferences.commit_docs:
             unstage(session)
             return
         warn_if_ignored(session)
         changes, journal = uncommitted(session), workspace.journal
-        if journal.copy.lacks_work(journal.log.head()) or any("D" in change.state for change in changes):
+        with journal.database.transaction():
+            stash.release(journal)
+        waiting = journal.copy.lacks_work(journal.log.head()) or journal.written.due()
+        if waiting or any("D" in change.state for change in changes):
             # What a switch of branch or a slip of the hand took away is written again, and not committed as gone.
             with journal.database.transaction():
                 journal.mark_pending(PendingRender.CHECKOUT)
             workspace.publish(ordinary=True)
             changes = uncommitted(session)
-        tracked = {change.path for change in changes if not change.untracked}
-        paths = (posixpath.split(change.path) for change in changes if change.path not in tracked)
-        loose = [name for folder, name in paths if folder == f"{session.plans}/journal/events"]
-        if len(loose) >= fewest:
+        if packing and (names := _untracked_files(session, changes)):
             with journal.database.transaction():
-                journal.copy.pack(loose)
+                adoption.keep(workspace, _events_in(session, set(names) - journal.copy.loose()))
+                journal.copy.pack(names)
+
+
+def untracked_events(session: Session) -> set[int]:
+    return _events_in(session, _untracked_files(session, uncommitted(session)))
+
+
+def _untracked_files(session: Session, changes: Sequence[status.FileChange]) -> list[str]:
+    tracked = {change.path for change in changes if not change.untracked}
+    paths = (posixpath.split(change.path) for change in changes if change.path not in tracked)
+    return [name for folder, name in paths if folder == f"{session.plans}/journal/events"]
+
+
+def _events_in(session: Session, names: Iterable[str]) -> set[int]:
+    return {position for name in names for position in session.workspace.journal.copy.positions_in(name) or ()}
+
+
+def written(session: Session, path: str) -> WrittenFile | None:
+    """What gsd last wrote to this path, if it is that of a document."""
+    inside = path.startswith(f"{session.plans}/")
+    return session.workspace.journal.written.get(path.removeprefix(f"{session.plans}/")) if inside else None
+
+
+def generated(session: Session, paths: Iterable[str]) -> list[str]:
+    """The documents among these paths. A migrated file that has no role never changes, and is as good as the user's."""
+    with session.workspace.reading():
+        found = ((path, written(session, path)) for path in paths)
+        return [path for path, file in found if file and file.role != loose_role(file.path)]
+
+
+def tracked_documents(session: Session) -> list[str]:
+    """Those that `git.journal_only` has yet to take out of git."""
+    tracked = queries.paths(session.dirs.gsd, "ls-files") if session.preferences.journal_only else ()
+    return generated(session, (f"{session.plans}/{path}" for path in tracked or ()))
+
+
+def untrack_documents(session: Session) -> set[str]:
+    """Stage what `git.journal_only` takes out of git, and give those paths. The files stay."""
+    if not session.preferences.journal_only:
+        return set()
+    commits.untrack(session.git, tracked_documents(session))
+    return set(generated(session, (change.path for change in uncommitted(session) if change.state[0] == "D")))
 
 
 def unstage(session: Session) -> None:
@@ -88,13 +145,17 @@ def stage_blocks(session: Session) -> set[str]:
     return set(blobs)
 
 
-def newer_than(session: Session, commit: str) -> list[str]:
-    """The planning files that the root has changed since it parted from this commit. None is ever deleted."""
+def newer_than(session: Session, commit: str, *, committed: bool) -> list[str]:
+    """The root's uncommitted planning files, and those that it has `committed` since it parted from this commit.
+
+    None is ever deleted. Committed journal files are never among them: their commands count, or do not, by themselves.
+    """
     if not session.preferences.commit_docs:
         return []
-    git = session.git
-    base = trees.merge_base(git, "HEAD", commit) or commit
-    paths = {each.path for each in trees.differences(git, base, "HEAD")} | {each.path for each in uncommitted(session)}
+    git, paths = session.git, {each.path for each in uncommitted(session)}
+    if committed:
+        changed = trees.differences(git, trees.merge_base(git, "HEAD", commit) or commit, "HEAD")
+        paths |= {each.path for each in changed if not each.path.startswith(f"{session.plans}/journal/")}
     return sorted(path for path in paths if session.is_plan(path) and os.path.lexists(git.top / path))
 
 

@@ -11,6 +11,8 @@ from gsd_journal.domain.core.errors import NeedsAttention
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
+from gsd_journal.engine.history import proposal
+from gsd_journal.projections import changes
 
 _ADDRESS = re.compile(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):/?)([^/]+)/([^/]+?)(?:\.git)?/?")
 _LONGEST_BODY = 60_000
@@ -35,9 +37,13 @@ def open_for(repository: Repository, site: Site, base: str) -> str:
     """Open one for a branch that is pushed, unless it has one, and give its address."""
     with repository.workspace.reading() as state:
         message = commit_messages.merge(state, site.unit, site.name, site.branch)
+    plan = _plan(repository, site, base)
     # gh reads and writes UTF-8, whatever the locale.
     title, _, body = (text.encode(errors="replace") for text in message.partition("\n\n"))
-    body = body[-_LONGEST_BODY:].decode(errors="ignore").encode()
+    body = body[-_LONGEST_BODY // 3 :]
+    if len(plan) > (room := _LONGEST_BODY - len(body)):  # at a line's end, so that no code span is left open
+        plan = plan[:room].rpartition(b"\n")[0] + b"\n\nThere is more. To see all of it, run `gsd diff`.\n\n"
+    body = (plan + body).decode(errors="ignore").encode()
     words = ["gh", "pr", "create", *(("--base", base) if base else ()), *_head(repository, site.branch, base)]
     command = [*map(os.fsencode, words), b"--title", title, b"--body", body]
     try:
@@ -54,6 +60,14 @@ def open_for(repository: Repository, site: Site, base: str) -> str:
     if done.returncode and "already exists" not in said:
         raise NeedsAttention(f"{site.branch} is pushed, but gh could not open a pull request:\n{said}")
     return said.rpartition("\n")[2]
+
+
+def _plan(repository: Repository, site: Site, base: str) -> bytes:
+    """What the request does to the plan, for its reviewers."""
+    refs = (f"refs/remotes/{repository.preferences.remote}/{base}", f"refs/heads/{base}")
+    onto = next(filter(repository.git.commit_at, refs), None) if repository.preferences.commit_docs else None
+    found = proposal.of_merge(repository.workspace, onto, f"refs/heads/{site.branch}") if onto else []
+    return f"{changes.markdown(found)}\n".encode(errors="replace") if found else b""
 
 
 def _head(repository: Repository, branch: str, base: str) -> list[str]:

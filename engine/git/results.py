@@ -95,6 +95,15 @@ class WorktreeRemoval(NamedTuple):
     """The ref that holds its last commit."""
 
 
+class Sync(NamedTuple):
+    branch: str
+    """The root's branch afterwards."""
+    commit: str
+    moved: bool
+    worktrees: list[WorktreeRemoval]
+    """Those that were found merged."""
+
+
 class WorktreePush(NamedTuple):
     name: str
     branch: str

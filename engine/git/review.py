@@ -34,10 +34,11 @@ def is_over(session: Session, site: Site, target: str) -> bool:
     has_code = any(session.is_code(each.path) for each in trees.differences(git, fork, tip))
     if not has_code or holds(f"refs/heads/{target}"):
         return True
-    pull = "git pull --rebase" if base == target else "git pull --no-rebase"
     for remote in git.ask("remote").split():
         if holds(f"refs/remotes/{remote}/{base}"):  # what depends on it would start from a branch without its code
-            cure = Run(f"gsd commit && {pull} {remote} {base} && {inventory.merge_command(session, site, target)}")
+            again = inventory.merge_command(session, site, target)
+            pull = f"gsd commit && git pull --no-rebase {remote} {base} && {again}"
+            cure = Run("gsd sync" if base == target and remote == session.preferences.remote else pull)
             behind = f"{site.label} is merged into {remote}/{base}, but {target} does not have it yet."
             raise Declined(f"{behind} On {target}, run: ", cure)
     return False
@@ -46,7 +47,7 @@ def is_over(session: Session, site: Site, target: str) -> bool:
 def propose(session: Session, step: Step, site: Site, tip: str) -> None:
     """Push the branch and open its pull request. Both are safe to repeat, so a kill between them needs no record."""
     again, base = inventory.merge_command(session, site, step.target), base_of(session, site, step.target)
-    _require_still_open(session, site, again)
+    _require_still_open(session, site)
     try:
         pushing.require_remote(session, site)
         tip = pushing.commit_plans(session, site, tip) or tip  # on a merge's record, it would pass for the landing
@@ -59,11 +60,11 @@ def propose(session: Session, step: Step, site: Site, tip: str) -> None:
     session.record(Pushed(tip=tip).of(step.worktree))  # only now, since an unattended run passes over what is pushed
     session.notify(
         f"{site.label} is waiting for a review, in a pull request against {base}. {address}".rstrip()
-        + f"\nOnce that is merged, run gsd commit, pull it into {step.target}, and run: {again}"
+        + "\nOnce that is merged, run: gsd sync"
     )
 
 
-def _require_still_open(session: Session, site: Site, again: str) -> None:
+def _require_still_open(session: Session, site: Site) -> None:
     """A host deletes the branch of a request that is over. Pushing it again would ask for the same review anew."""
     if not (site.record and site.record.pushed):
         return
@@ -76,7 +77,7 @@ def _require_still_open(session: Session, site: Site, again: str) -> None:
         raise Declined(
             f"{site.branch} is gone from {remote}, so its pull request was merged or closed.",
             "\nIf it was merged, run: ",
-            Run(f"gsd commit && git pull --rebase && {again}"),
+            Run("gsd sync"),
             "\nIf it was changed before the merge, or closed for good, run: ",
             Run(f"gsd worktree remove {site.label} --force"),
             "\nTo ask for another review, run: ",

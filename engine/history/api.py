@@ -13,10 +13,10 @@ from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.journal.views.moment import When
 
 if TYPE_CHECKING:
-    from gsd_journal.engine.history.diff import ItemChange
     from gsd_journal.engine.history.search import SearchHit
     from gsd_journal.engine.history.undo import UndoResult
     from gsd_journal.engine.history.why import Story
+    from gsd_journal.projections.changes import ItemChange, ProposedChange
 
 _POLL_SECONDS = 0.2
 _PAGE = 2000
@@ -32,13 +32,15 @@ class History(Subject):
         type: str | Sequence[str] = (),
         actor: str | None = None,
         limit: int | None = None,
+        all: bool = False,
     ) -> list[LogEntry]:
         """Events, oldest first; with `limit`, only the latest.
 
         `id` is a unit (with all under it), an id such as D004, or a command. `type` is `task.completed`, either half
-        of that, or a pattern with `*`. `since` leaves out the position or revision that it names.
+        of that, or a pattern with `*`. `since` leaves out the position or revision that it names. With `all`,
+        what is set aside is there too.
         """
-        return list(self.events(id, since=since, until=until, type=type, actor=actor, limit=limit))
+        return list(self.events(id, since=since, until=until, type=type, actor=actor, limit=limit, all=all))
 
     def events(
         self,
@@ -49,21 +51,22 @@ class History(Subject):
         type: str | Sequence[str] = (),
         actor: str | None = None,
         limit: int | None = None,
+        all: bool = False,
     ) -> Iterator[LogEntry]:
         """What `log` gives, read as it is asked for, so that a long history is never held whole."""
         workspace = self._workspace
         with workspace.reading():
             journal, last = workspace.journal, _checked(limit)
             wanted = log.matching(journal, id, since, until, type, actor)
-            found = journal.log.positions(last=last, **wanted)
+            found = (journal.log.with_aside() if all else journal.log).positions(last=last, **wanted)
             if "types" in wanted and not found and not journal.log.positions(types=wanted["types"], last=1):
                 known = ", ".join(journal.log.distinct("type"))
                 workspace.notify(f"No event here has that type. The types are: {known}.")
-            page = log.entries(journal, positions=found[:_PAGE])
+            page = log.entries(journal, all=all, positions=found[:_PAGE])
         yield from page
         for start in range(_PAGE, len(found), _PAGE):
             with workspace.reading():
-                page = log.entries(workspace.journal, positions=found[start : start + _PAGE])
+                page = log.entries(workspace.journal, all=all, positions=found[start : start + _PAGE])
             yield from page
 
     def follow(
@@ -75,12 +78,13 @@ class History(Subject):
         actor: str | None = None,
         limit: int | None = None,
         stop: Event | None = None,
+        all: bool = False,
     ) -> Iterator[list[LogEntry]]:
         """What `log` gives, and then each batch of new events, from any process or a pull, until `stop` is set."""
         workspace, stop = self._workspace, stop or Event()
         with workspace.reading():
             journal, last = workspace.journal, _checked(limit)
-            batch = log.entries(journal, last=last, **log.matching(journal, id, since, None, type, actor))
+            batch = log.entries(journal, last=last, all=all, **log.matching(journal, id, since, None, type, actor))
             seen, file = journal.log.head(), journal.database.identity
         yield batch
         while not stop.wait(_POLL_SECONDS):
@@ -90,7 +94,7 @@ class History(Subject):
                     batch = []
                     if journal.log.head() > seen and journal.database.identity == file:
                         wanted = log.matching(journal, id, types=type, actor=actor) | {"after": seen}
-                        batch = log.entries(journal, **wanted)
+                        batch = log.entries(journal, all=all, **wanted)
                     seen, file = journal.log.head(), journal.database.identity
             except Refusal as refusal:  # such as preferences caught in the middle of an edit
                 workspace.notify(str(refusal))
@@ -103,6 +107,12 @@ class History(Subject):
         from gsd_journal.engine.history.diff import between
 
         return between(self._workspace, start, end)
+
+    def review(self, revision: str, *, base: str = "HEAD") -> list["ProposedChange"]:
+        """What merging a revision would do to the plan of `base`, Rules and commands first. It takes nothing in."""
+        from gsd_journal.engine.history.proposal import of_merge
+
+        return of_merge(self._workspace, base, revision)
 
     def write_documents(self, at: When, into: str | PathLike[str]) -> list[str]:
         """Write the markdown as it stood then into a folder outside `.gsd/`, and give the files' names."""

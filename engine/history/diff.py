@@ -2,37 +2,21 @@
 
 from collections.abc import Iterator
 from difflib import unified_diff
-from typing import Any, Literal, TypedDict
+from typing import Any
 
-from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, ItemKind, Notes, Unit
+from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, Notes, Unit
 from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_at
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment, When
+from gsd_journal.projections.changes import FieldChange, ItemChange
 from gsd_journal.projections.log_lines import id_of, title_of
 
 _SECTIONS = (UNITS, ("decision",), ("requirement",), *((kind,) for kind in KNOWLEDGE), ("notes",), ("document",))
 _MOST_COMPARED = 5000
-
-
-class FieldChange(TypedDict):
-    before: Any
-    after: Any
-
-
-class ItemChange(TypedDict):
-    id: str
-    kind: ItemKind
-    title: str
-    change: Literal["added", "removed", "changed"]
-    status: str | None
-    """A unit's or a requirement's status at the second moment, or else at the first."""
-    fields: dict[str, FieldChange]
-    """For a changed item, each field that differs, as `show` gives it. `place` is its place among its siblings."""
-    patch: list[str]
-    """For a changed document, the lines that differ, as a unified diff."""
+_IN_THE_HEAD = ("id", "title", "decision", "text", "status")
 
 
 def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChange]:
@@ -40,13 +24,32 @@ def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChang
         journal = workspace.journal
         old = StateAtMoment(views, journal.log, moment_at(journal, start))
         new = StateAtMoment(views, journal.log, Moment() if end is None else moment_at(journal, end))
-        found = []
-        for uid in _with_relatives(old, new, old.changed() | new.changed()):
-            before, after = old.get(uid), new.get(uid)
-            state, item = (new, after) if after else (old, before)
-            if item and (place := _place(state, item)) and (change := _change(old, before, new, after)):
-                found.append((place, change))
-        return [change for _, change in sorted(found, key=lambda pair: pair[0])]
+        return compare(old, new)
+
+
+def compare(old: StateAtMoment, new: StateAtMoment, *, with_content: bool = False) -> list[ItemChange]:
+    """In the plan's order. `with_content`, an added item is given with what it says."""
+    found = []
+    for uid in _with_relatives(old, new, old.changed() | new.changed()):
+        before, after = old.get(uid), new.get(uid)
+        state, item = (new, after) if after else (old, before)
+        if item and (place := _place(state, item)) and (change := _change(old, before, new, after)):
+            if with_content and after and not before:
+                _add_content(change, new, after)
+            found.append((place, change))
+    return [change for _, change in sorted(found, key=lambda pair: pair[0])]
+
+
+def _add_content(change: ItemChange, state: State, item: Item) -> None:
+    if isinstance(item, Document | Notes):
+        change["patch"] = patch([], _prose(item))
+        return
+    said = ((name, value) for name, value in _facts(state, item).items() if name not in _IN_THE_HEAD)
+    change["fields"] = {
+        name: FieldChange(before=None, after=value)
+        for name, value in said
+        if value and value != item.defaults.get(name)
+    }
 
 
 def _with_relatives(old: State, new: State, uids: set[str]) -> set[str]:
@@ -90,7 +93,7 @@ def _change(old: State, before: Item | None, new: State, after: Item | None) -> 
     if not (before and after):
         return change
     if isinstance(before, Document | Notes) and isinstance(after, Document | Notes):
-        change["patch"] = _patch(_prose(before), _prose(after))
+        change["patch"] = patch(_prose(before), _prose(after))
     else:
         was, now = _facts(old, before), _facts(new, after)
         if before.rank != after.rank:
@@ -118,7 +121,9 @@ def _prose(item: Document | Notes) -> list[str]:
     return [line for line in item.text.split("\n") if isinstance(item, Document) or not marked(line)]
 
 
-def _patch(before: list[str], after: list[str]) -> list[str]:
-    if before != after and len(before) + len(after) > _MOST_COMPARED:  # comparing takes the square of the length
+def patch(before: list[str], after: list[str]) -> list[str]:
+    if (
+        before and before != after and len(before) + len(after) > _MOST_COMPARED
+    ):  # comparing takes the square of the length
         return [f"@@ -1,{len(before)} +1,{len(after)} @@ too long to compare line by line"]
     return list(unified_diff(before, after, lineterm="", n=1))[2:]

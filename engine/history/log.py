@@ -9,8 +9,9 @@ from gsd_journal.domain.core.fold import undone_commands
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, lookup
 from gsd_journal.engine.core.open_journal import Journal
-from gsd_journal.journal.store.event_log import EventFilter
-from gsd_journal.journal.views.moment import When
+from gsd_journal.journal.store.event_log import EventFilter, Log
+from gsd_journal.journal.views.at_moment import StateAtMoment
+from gsd_journal.journal.views.moment import Moment, When
 from gsd_journal.projections.log_lines import name_of, sentence
 
 _SHORTEST_ID = 6
@@ -30,6 +31,8 @@ class LogEntry(TypedDict):
     """The unit or id that it concerns, as labelled now."""
     text: str
     undone: bool
+    aside: bool
+    """It does not count here, as it is another branch's."""
 
 
 def matching(
@@ -62,9 +65,14 @@ def own_entries(journal: Journal, item: Item) -> list[LogEntry]:
     return entries(journal, items=_with_undone_commands(journal, [item.uid]))
 
 
-def entries(journal: Journal, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> list[LogEntry]:
-    undoings = journal.log.undoings()
-    state, undone = journal.views, set(journal.log.positions(commands=undone_commands(undoings), quiet=False))
+def entries(
+    journal: Journal, *, last: int | None = None, all: bool = False, **wanted: Unpack[EventFilter]
+) -> list[LogEntry]:
+    log, undoings = journal.log.with_aside() if all else journal.log, journal.log.undoings()
+    undone = set(journal.log.positions(commands=undone_commands(undoings), quiet=False))
+    records = log.select(last=last, **wanted)
+    aside = log.aside.among(records) if all else set()
+    with_all = StateAtMoment(journal.views, journal.log, _with_aside(log)) if aside else journal.views
     return [
         LogEntry(
             position=position,
@@ -77,9 +85,15 @@ def entries(journal: Journal, *, last: int | None = None, **wanted: Unpack[Event
             id=name_of(state, state.remembered(record.item)),
             text=_undoing(journal, undoings, record) if record.kind == "command" else sentence(state, record),
             undone=position in undone,
+            aside=position in aside,
         )
-        for position, record in journal.log.select(last=last, **wanted).items()
+        for position, record in records.items()
+        for state in [with_all if position in aside else journal.views]
     ]
+
+
+def _with_aside(log: Log) -> Moment:
+    return Moment(foreign=list(log.select(positions=log.aside.positions()).values()))
 
 
 def headline(journal: Journal, command: str) -> str:

@@ -3,14 +3,10 @@
 from datetime import UTC, datetime
 
 from gsd_journal.adapters.input import dates
-from gsd_journal.domain.core.envelope import Envelope, timestamp
+from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import NotFound, Refusal, Run
 from gsd_journal.engine.core.open_journal import Journal
-from gsd_journal.journal.store.codec import Unreadable
-from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.moment import Moment
-
-_EVENTS = ".gsd/journal/events"
 
 
 def moment_at(journal: Journal, when: str | int) -> Moment:
@@ -55,33 +51,17 @@ def _before(journal: Journal, time: datetime) -> Moment:
 
 def _revision(journal: Journal, revision: str) -> Moment | None:
     from gsd_journal.adapters.git import revisions
+    from gsd_journal.engine.core.branches.revision import EVENTS, files_of, moment_of
 
     folder = journal.dirs.checkout
     if not (commit := revisions.commit_of(folder, revision)):
         return None
-    files = revisions.files_in(folder, commit, _EVENTS)
-    if not files:
-        raise _outside(journal, f"The revision {revision} holds no journal: {_EVENTS}/ is not in its tree.")
-    later = set(range(1, journal.log.head() + 1))
-    foreign: dict[str, Envelope] = {}
-    for name, object_id in files.items():
-        # A journal file never changes, so one that the checkout has need not be read again.
-        if name.isprintable() and (known := journal.copy.positions_in(name)) is not None:
-            later.difference_update(known)
-        elif name.endswith(".jsonl"):
-            for record in _records(revisions.content(folder, object_id), f"{_EVENTS}/{name} in {revision}"):
-                if position := journal.log.place_of(record):
-                    later.discard(position)
-                else:
-                    foreign[record.order] = record
-    return Moment(later, list(foreign.values()))
-
-
-def _records(data: bytes, place: str) -> list[Envelope]:
-    try:
-        return [record for record, _ in event_file.parse(data)]
-    except Unreadable as error:
-        raise type(error)(f"{place} cannot be read: {error}. Choose another revision.") from None
+    if not (files := files_of(journal, commit)):
+        raise _outside(journal, f"The revision {revision} holds no journal: {EVENTS}/ is not in its tree.")
+    moment, refused = moment_of(journal, files)
+    for name, error in refused.items():
+        raise type(error)(f"{EVENTS}/{name} in {revision} cannot be read: {error}. Choose another revision.")
+    return moment
 
 
 def _outside(journal: Journal, problem: str) -> NotFound:

@@ -31,6 +31,7 @@ from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
+from gsd_journal.engine.runs.surroundings import require_our_checkout
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
@@ -63,6 +64,7 @@ class Parallel(Subject):
         if not preferences.parallel.enabled:
             raise WrongState("Parallel work is off. Set parallel.enabled to true in .gsd/PREFERENCES.md.")
         require_command(preferences)
+        require_our_checkout(self._workspace)
 
     def eligibility(self) -> Eligibility:
         """Which open milestones a worker could take now, and why not the others."""

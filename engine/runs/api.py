@@ -8,7 +8,7 @@ from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.domain.core.state import address, find
 from gsd_journal.domain.plan.schedule import NAMED_STAGES
 from gsd_journal.engine.core.workspace import Subject
-from gsd_journal.engine.runs import checks, output
+from gsd_journal.engine.runs import checks, output, surroundings
 from gsd_journal.engine.runs.checks import CheckResult
 from gsd_journal.engine.runs.output import AttemptOutput, OutputChunk
 from gsd_journal.engine.runs.runner import Runner, RunStep
@@ -30,8 +30,9 @@ class Agents(Subject):
         """Do all that can be done, in the project or in one milestone. After an interruption, call it again."""
         from gsd_journal.engine.runs import loop
 
+        here = surroundings.require_our_checkout(self._workspace)
         with self._workspace.reading() as state:
-            only = find(state, Milestone, milestone).uid if milestone else None
+            only = find(state, Milestone, milestone).uid if milestone else here
         runner = Runner(self._workspace, on_step)
         return _result(runner, loop.run_all(runner, only))
 
@@ -39,6 +40,7 @@ class Agents(Subject):
         """Do a task, or one stage of a slice, of a milestone or of `PROJECT`: the named one, or else its next."""
         from gsd_journal.engine.runs import stages
 
+        surroundings.require_our_checkout(self._workspace)
         runner = Runner(self._workspace, on_step)
         try:
             stages.run(runner, unit, None if stage is None else one_of(stage, NAMED_STAGES, "stage"))

@@ -25,6 +25,7 @@ from gsd_journal.engine.runs import auto_close, execution, liveness, prior_chang
 from gsd_journal.engine.runs.attempt import Workplace, run_attempts
 from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
 from gsd_journal.engine.runs.runner import POLL, AgentUnavailable, Runner, RunStep
+from gsd_journal.engine.runs.surroundings import Paused
 
 
 def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
@@ -50,7 +51,7 @@ def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
                 drive(runner, uid)
                 if merge_queue.land(workspace, uid) == "merged":
                     runner.tell(RunStep(id=label, kind="merge", outcome="passed", reason="", cost=0))
-        except (OverBudget, AgentUnavailable) as refusal:
+        except (OverBudget, AgentUnavailable, Paused) as refusal:
             return [*blockers, refusal]
         except Refusal as refusal:
             blockers.append(refusal)

@@ -18,6 +18,7 @@ from gsd_journal.domain.runs.workers import WorkerState, worker_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
+from gsd_journal.engine.runs.surroundings import Visitors
 
 POLL = 0.05
 _MOST_AGENT_FAILURES = 3
@@ -63,6 +64,10 @@ class Runner:
     agent_failures: set[str] = field(default_factory=set)
     """The units at which the agent has failed since it last ended well."""
     cancelled: Event = field(default_factory=Event)
+    visitors: Visitors = field(default_factory=Visitors)
+
+    def __post_init__(self) -> None:
+        self.visitors.pause(self.workspace)  # the first call notes what the run begins with
 
     @property
     def worker(self) -> bool:
@@ -96,8 +101,15 @@ class Runner:
         return self.cancelled.is_set() or self._worker_state() in ("stopping", "stopped")
 
     def between_units(self) -> None:
-        if self.cancelled.is_set() or self._worker_state() in ("pausing", "paused", "stopping", "stopped"):
-            raise Interrupted
+        while True:
+            if self.cancelled.is_set() or self._worker_state() in ("pausing", "paused", "stopping", "stopped"):
+                raise Interrupted
+            if not (pause := self.visitors.pause(self.workspace)):
+                return
+            if not self.controlled_by:
+                raise pause
+            self.workspace.notify(str(pause))
+            time.sleep(10 * POLL)
 
     def require_working_agent(self) -> None:
         """An expired login or a rate limit would otherwise get every task in the plan blocked."""

@@ -11,7 +11,8 @@ from gsd_journal.entrypoints.cli.terminal import one_line, paint
 def event_text(entry: LogEntry) -> str:
     name = f"{paint(entry['id'], 'bold')} " if entry["id"] else ""
     text = one_line(entry["text"], 400)
-    return f"{name}{paint(text, 'dim')} {paint('(undone)', 'red')}" if entry["undone"] else name + text
+    mark = "(aside)" if entry["aside"] else "(undone)" if entry["undone"] else ""
+    return f"{name}{paint(text, 'dim')} {paint(mark, 'red')}" if mark else name + text
 
 
 def by_command(entries: Iterable[LogEntry]) -> Iterator[str]:

@@ -60,6 +60,10 @@ class Grounds:
         """Each with the commit at which it was seen."""
         return dict(self._database.execute("SELECT key, seen FROM grounds WHERE kind = ?", (kind,)))
 
+    def keys_of(self, kind: Ground, positions: Iterable[int]) -> set[str]:
+        query = "SELECT key FROM grounds WHERE kind = ?1 AND last >= ?2 AND first <= ?2"
+        return {key for position in positions for key in self._database.column(query, (kind, position))}
+
     def has(self, kind: Ground, key: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM grounds WHERE kind = ? AND key = ?", (kind, key)))
 

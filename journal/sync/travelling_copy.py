@@ -90,6 +90,9 @@ class TravellingCopy:
         query = f"SELECT 1 {_UNSENT} AND NOT quiet AND position <= ?{_NOT_AHEAD * (not fetched)}"
         return bool(self.database.value(query, (after, up_to)))
 
+    def unsent(self) -> set[int]:
+        return set(self._unsent(0, True))
+
     def export(self, after: int = 0, *, fetched: bool = False) -> None:
         """Write out the events that count and that the checkout lacks."""
         self._write(self._unsent(after, fetched))
@@ -101,10 +104,11 @@ class TravellingCopy:
             self._replace(loose, {*unsent, *(position for positions in loose.values() for position in positions)})
 
     def take_out(self, positions: Collection[int]) -> None:
-        """Write the loose files again without these events."""
+        """Write the loose files again without these events. Claims and git steps alone wait for the next write."""
         loose = {name: self.positions_in(name) or [] for name in (self.loose() if positions else ())}
         holding = {name: held for name, held in loose.items() if any(each in positions for each in held)}
-        self._replace(holding, {each for held in holding.values() for each in held if each not in positions})
+        rest = {each for held in holding.values() for each in held if each not in positions}
+        self._replace(holding, rest if rest and self.log.positions(positions=rest, quiet=False, last=1) else ())
 
     def loose(self) -> set[str]:
         """Also those that have left, since a stash may bring them back."""

@@ -30,8 +30,11 @@ class Checkout:
         self._note_departures({name: held for name, held in left.items() if name in loose})
         if head_moved and loose & present:
             self._carried({name: copy.positions_in(name) or [] for name in loose & present & self._in_head})
-        for name in sorted(present - grounded - loose):
-            self._note_newcomer(name, copy.positions_in(name) or [])
+        newcomers = {name: copy.positions_in(name) or [] for name in sorted(present - grounded - loose)}
+        for name, held in newcomers.items():
+            self._note_newcomer(name, held)
+        if newcomers and loose & present:  # what a merge has brought need not be committed a second time
+            copy.take_out({position for name in newcomers.keys() & self._in_head for position in newcomers[name]})
         if gone := grounded - present:  # a file that was only deleted by hand is still HEAD's
             recount.withdraw("checkout", gone - self._in_head)
         if not self.seen.stash:

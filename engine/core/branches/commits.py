@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from gsd_journal.adapters.git import holdings
 from gsd_journal.domain.core import limits
-from gsd_journal.engine.core.branches import refs
+from gsd_journal.engine.core.branches import delivery, refs, revision
 from gsd_journal.engine.core.branches.sighting import Sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.codec import Unreadable
@@ -20,7 +20,7 @@ Files = dict[str, str]
 class Commits:
     def __init__(self, journal: Journal, recount: Recount) -> None:
         self.journal, self.recount, self.grounds = journal, recount, recount.grounds
-        self.folder = journal.dirs.root / ".gsd/journal/events"
+        self.folder = journal.dirs.root / revision.EVENTS
         self.refused: dict[str, Unreadable] = {}
         """By name, the files that could not be read."""
         self._withdrawn: dict[str, set[int]] = {}
@@ -32,23 +32,19 @@ class Commits:
         if (was.tips, was.kept, was.elsewhere) != (now.tips, now.kept, now.elsewhere):
             self._follow_branches(now)
 
-    def files(self, commit: str, since: str = "") -> Files:
-        listed = holdings.files(self.folder, commit, since=since).items()
-        return {blob: name for name, blob in listed if name.endswith(".jsonl") and "/" not in name}
-
     def take_in(self, files: Files) -> dict[str, Collection[int]]:
         """By object id, the positions of each file's events."""
         found: dict[str, Collection[int]] = {blob: self._known(blob, name) for blob, name in files.items()}
         if unread := [blob for blob, held in found.items() if not held]:
             with holdings.reading(self.folder, limits.JOURNAL_FILE) as content:
-                read = self.recount.read(unread, lambda blob: content(blob) or _unreadable())
+                read = self.recount.read(unread, lambda blob: revision.content_or_refusal(content(blob)))
             self.refused |= {files[blob]: each for blob, each in read.items() if isinstance(each, Unreadable)}
             found |= {blob: each for blob, each in read.items() if isinstance(each, list)}
         return found
 
     def _follow_trunk(self, was: Mapping[str, str], now: Mapping[str, str]) -> None:
         """What the trunk has held counts for as long as the commit at which it was seen is in the trunk's history."""
-        tips = now.values()
+        tips, names = now.values(), list[str]()
         rewritten = not was or len(holdings.contained(self.folder, was.values(), tips)) < len(set(was.values()))
         for kind in _TRUNKS if rewritten else ():
             sighted = self.grounds.keys(kind)
@@ -58,16 +54,18 @@ class Commits:
             self.recount.withdraw(kind, lost)
         for kind in _TRUNKS:
             if (tip := now.get(kind)) and (rewritten or tip != was.get(kind)):
-                files = self.files(tip, "" if rewritten else was.get(kind, ""))
+                files = revision.files_of(self.journal, tip, "" if rewritten else was.get(kind, ""))
                 self._give(kind, files, tip)
+                names += files.values()
+        delivery.note_on_trunk(self.journal, names, only=rewritten)
 
     def _follow_branches(self, now: Sighting) -> None:
         trunk, lent = next(iter(now.tips.values()), ""), refs.lent(self.journal)
         held: Files = {}
         for tip in set(now.kept.values()) - {trunk}:
-            held |= self.files(tip, trunk)
+            held |= revision.files_of(self.journal, tip, trunk)
         for tip in now.elsewhere:
-            held |= {blob: name for blob, name in self.files(tip, trunk).items() if blob in lent}
+            held |= {blob: name for blob, name in revision.files_of(self.journal, tip, trunk).items() if blob in lent}
         self.recount.withdraw("branch", self.grounds.keys("branch").keys() - held.keys())
         self._give("branch", held)
         if landed := {blob for blob in lent if self.grounds.of("trunk", keys=[blob])}:
@@ -91,7 +89,3 @@ class Commits:
             if (listed := copy.positions_in(name)) and holdings.object_id(copy.files.read(name), blob) == blob:
                 return listed
         return ()
-
-
-def _unreadable() -> bytes:
-    raise Unreadable(f"it is empty, not in this clone, or larger than {limits.spell(limits.JOURNAL_FILE)}")

@@ -15,6 +15,7 @@ from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Committed
 from gsd_journal.domain.git.steps import Step, StepVerdict, bypassed
 from gsd_journal.engine.git import inventory, planning_files
+from gsd_journal.engine.git.cargo import loading
 from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.appending import new_id
@@ -92,17 +93,20 @@ def commit_changes(
     *,
     code: bool = True,
     planning: bool = False,
+    pushing: bool = False,
     leave: Collection[str] = (),
     verify: bool = True,
     mark: str = "",
 ) -> str | None:
     """Commit a checkout's code, its planning files, or both, but never a secret or another repository."""
     left: dict[str, str] = {}
+    in_root, staged = git.top == session.git.top, loading.load(session, git, pushing=pushing) if planning else None
     is_private = cache(_keeps_plans_private)  # of another project in this repository
 
     def concerns(path: str) -> bool:
         if session.is_plan(path):
-            return planning
+            withheld = session.preferences.journal_only and in_root and planning_files.generated(session, [path])
+            return planning and staged is None and not withheld
         if not (code and session.is_code(path)) or (leave and session.from_root([path])[0] in leave):
             return False
         project, in_its_plans, _ = f"/{path}".partition("/.gsd/")
@@ -119,8 +123,10 @@ def commit_changes(
             left[change.path] = "secrets"
         return change.path not in left
 
-    blocks = planning_files.stage_blocks(session) if planning and git.top == session.git.top else ()
-    made = commits.commit(git, message, wanted, session.spare_index, verify=verify, as_staged=blocks, mark=mark)
+    as_staged = set(staged or ())
+    if planning and in_root:
+        as_staged |= planning_files.stage_blocks(session) | planning_files.untrack_documents(session)
+    made = commits.commit(git, message, wanted, session.spare_index, verify=verify, as_staged=as_staged, mark=mark)
     for path in commits.files_of(git, made) if made and left else ():
         if left.pop(path, None):
             session.notify(f"A hook put {named([path])} into {made}, although it looks like a secret.")
@@ -167,7 +173,8 @@ def _commit_once(session: Session, step: Step, message: str, *, code: bool = Tru
         in_root = git.top == session.git.top
         if in_root:
             planning_files.prepare(session, with_code=code)
-        planning = in_root and session.preferences.commit_docs
+        # A worktree of ours gets its plan when it is pushed. The user pushes theirs with plain git.
+        planning = session.preferences.commit_docs and (in_root or not code or git.top.parent != session.worktrees)
         made = commit_changes(
             session, git, message, code=code, planning=planning, leave={*step.leave}, verify=step.verify, mark=step.uid
         )

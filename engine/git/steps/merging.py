@@ -1,5 +1,6 @@
 """Landing a milestone or a worktree on its integration branch, and then clearing it away."""
 
+import os
 import shlex
 from contextlib import nullcontext
 
@@ -14,6 +15,7 @@ from gsd_journal.domain.git.step_events import Gathered, Merged, Requested
 from gsd_journal.domain.git.steps import Step, StepVerdict, last_step
 from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.git import inventory, merge_build, merge_checks, planning_files, review
+from gsd_journal.engine.git.cargo import loading
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.results import CheckFailed, InReview, WorktreeMerge
 from gsd_journal.engine.git.session import Session
@@ -118,9 +120,10 @@ def _land(session: Session, step: Step, site: Site) -> str | None:
     merge_checks.secure_submodules(session, site, tip, arriving)
 
     with session.workspace.locked():  # so that the documents and the events are of one moment
-        planning_files.prepare(session)
-        planning = planning_files.newer_than(session, onto)
-        tree = merge_build.composed(session, result.tree, onto, planning, own.difference(result.conflicts))
+        cargo = loading.for_merge(session, site, step.target, onto)
+        tree = merge_build.composed(session, result.tree, onto, cargo, own.difference(result.conflicts))
+    planning = [path for path in (*cargo.as_in_root, *cargo.written, *cargo.untracked) if not path.endswith(".jsonl")]
+    planning = [path for path in planning if os.path.lexists(git.top / path)]
     if clashing := _clashing_preferences(session, onto, tree, planning):
         cure = "Run ", Run(f"git merge {step.target}"), f" in {git.top}, and merge again."
         raise merge_build.conflict(session, step, clashing, *cure)
@@ -153,10 +156,11 @@ def _gather(session: Session, site: Site) -> str | None:
 
 
 def _plans_of_branch(session: Session, site: Site, changed: list[trees.Difference]) -> set[str]:
-    """What a branch that was worked on in the root committed under `.gsd/`. That was the real one, and no copy."""
+    """The user's files that a branch which was worked on in the root committed under `.gsd/`. That was no copy."""
     if not (site.record and site.record.isolation == "branch" and session.preferences.commit_docs):
         return set()
-    return {each.path for each in changed if session.is_plan(each.path) and not each.deleted}
+    paths = {each.path for each in changed if session.is_plan(each.path) and not each.deleted}
+    return {path for path in paths.difference(planning_files.generated(session, paths)) if not path.endswith(".jsonl")}
 
 
 def _is_preferences(path: str) -> bool:

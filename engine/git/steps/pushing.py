@@ -1,11 +1,10 @@
-"""Sending a branch out for review, with the planning files beside its code."""
+"""Sending a branch out for review, with its own part of the plan beside its code."""
 
 from gsd_journal.adapters.git.command import GitFailed
 from gsd_journal.domain.core.errors import NeedsAttention, Run
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Pushed, Requested
 from gsd_journal.domain.git.steps import Step, StepVerdict
-from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.git import inventory, planning_files, pull_requests
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import named
@@ -53,19 +52,18 @@ def push(session: Session, step: Step) -> StepVerdict:
 
 
 def commit_plans(session: Session, site: Site, tip: str) -> str | None:
-    """Put the planning files on the branch, and give the commit if that took one."""
+    """Put the branch's own work on it, and give the commit if that took one."""
     if not (site.holder and site.holder.present):
         raise Declined(f"{site.branch} is not checked out. Go back to it with git switch, and push again.")
     git = session.git.at(site.holder.top)
-    planning_files.prepare(session, fewest=2)  # packing one file would only rename it, and make a commit of every push
-    if git.top != session.git.top:
-        with session.workspace.locked():
-            paths = [path.removeprefix(f"{session.plans}/") for path in planning_files.newer_than(session, tip)]
-            worktree_edits.overwrite(
-                session.workspace, git.top / session.inner, {p: (session.dirs.gsd / p).read_bytes() for p in paths}
-            )
     planning = session.preferences.commit_docs
-    made = committing.commit_changes(session, git, commit_messages.PLANNING, code=False, planning=planning)
+    if git.top == session.git.top:
+        planning_files.prepare(session, packing=False)
+    elif planning:
+        planning_files.warn_if_ignored(session)
+    made = committing.commit_changes(
+        session, git, commit_messages.PLANNING, code=False, planning=planning, pushing=True
+    )
     if left := inventory.uncommitted(session, site):
         session.notify(f"Not pushed, as they are not committed: {named(left)}.")
     return made

@@ -9,6 +9,7 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.git.step_events import Requested, WorktreeRemoved, requesting
 from gsd_journal.domain.git.steps import Step, StepVerdict
 from gsd_journal.engine.core import worktree_edits
+from gsd_journal.engine.core.branches import adoption, revision
 from gsd_journal.engine.git import inventory, merge_build
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository, named
@@ -100,6 +101,8 @@ def tear_down(session: Session, step: Step, site: Site | None) -> Refusal | str:
             if reason or not free:
                 return reason or _IN_USE
             _keep_commits(session, step, site)
+            if not step.force:
+                _keep_plans(session, site)
             if site.folder:
                 _remove_folder(session, site, trash, step.force)
             elif site.holder:
@@ -144,6 +147,18 @@ def _keep_commits(session: Session, step: Step, site: Site) -> None:
         ref = f"{kept_ref(step)}-{commit[:12]}"
         session.git.do("update-ref", ref, commit)
         session.notify(f"{site.label} had left commits behind on a detached HEAD. They are kept at {ref}")
+
+
+def _keep_plans(session: Session, site: Site) -> None:
+    """Its code has landed. So what we recorded on the branch since must not go aside with it."""
+    workspace = session.workspace
+    with workspace.locked():
+        workspace.catch_up(writing=True)
+        journal = workspace.journal
+        held = journal.grounds.of("branch", keys=revision.files_of(journal, site.tip) if site.tip else ())
+        target = session.git.tip(inventory.target_of(session, site))
+        lacking = revision.moment_of(journal, revision.files_of(journal, target))[0].later if held and target else held
+        adoption.keep(workspace, journal.log.written_in(journal.streams(), held.intersection(lacking)))
 
 
 def _leave_branch(session: Session, step: Step) -> None:

@@ -19,6 +19,7 @@ from gsd_journal.entrypoints.cli.events import by_command
 @click.option("--type", multiple=True, metavar="TYPE", help="Such as task.completed, task or completed. Repeatable.")
 @click.option("--actor", metavar="NAME", help="Only what this actor, or an agent of theirs, did.")
 @click.option("-n", "--limit", type=click.IntRange(min=0), metavar="N", help="Only the latest N events.")
+@click.option("--all", is_flag=True, help="Also what is set aside, as it is another branch's.")
 @click.option("-f", "--follow", is_flag=True, help="Go on printing events as they come; with --json, one to a line.")
 def command(app: App, id: str | None, until: str | None, follow: bool, **filters: Any) -> None:
     """List what happened, oldest first, grouped by command.

@@ -17,7 +17,7 @@ def start_milestone(call: Call, given: OfMilestone) -> Answer:
 
 class WorktreeAction(Arguments):
     synonyms = {"milestone_id": "name"}
-    action: Annotated[Literal["list", "add", "path", "merge", "push", "clean", "remove"], Word]
+    action: Annotated[Literal["list", "add", "path", "merge", "push", "clean", "remove", "commit", "sync"], Word]
     name: str = ""
     force: bool = False
     pull_request: bool = False
@@ -29,10 +29,10 @@ class WorktreeAction(Arguments):
         return self.name
 
 
-@tool("gsd_worktree", effect="git", commands=["worktree"])
+@tool("gsd_worktree", effect="git", commands=["worktree", "commit", "sync"])
 def worktree(call: Call, given: WorktreeAction) -> Answer:
     """Manage worktrees; name is a milestone's id or your own. merge lands one and removes it. clean removes those
-    that are merged. remove with force discards unmerged work."""
+    that are merged. remove with force discards unmerged work. commit commits the plan. sync follows the host."""
     worktrees = call.project.worktrees
     match given.action:
         case "list":
@@ -47,6 +47,11 @@ def worktree(call: Call, given: WorktreeAction) -> Answer:
             return worktrees.push(given.name or None, pull_request=given.pull_request)._asdict()
         case "clean":
             return [each._asdict() for each in worktrees.clean()]
+        case "commit":
+            return {"commit": worktrees.commit_planning()}
+        case "sync":
+            done = worktrees.sync()
+            return done._asdict() | {"worktrees": [each._asdict() for each in done.worktrees]}
         case "remove":
             return worktrees.remove(given.named, force=given.force)._asdict()
 

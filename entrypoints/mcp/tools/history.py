@@ -10,6 +10,7 @@ from gsd_journal.engine.core.as_json import Json
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, SnakeArguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool
 from gsd_journal.entrypoints.mcp.tools.reads import concise
+from gsd_journal.projections.changes import markdown
 
 _LONGEST_TEXT = 400
 _MEMORIES_WEIGHED = 500
@@ -31,17 +32,20 @@ class JournalQuery(Arguments):
     after: str | None = None
     before: str | None = None
     limit: Limit = 100
+    all: bool = False
 
 
 @tool("gsd_journal_query", effect="reads", commands=["log"])
 def journal_query(call: Call, given: JournalQuery) -> Answer:
-    """The latest events, oldest first. flowId is a command's id; eventType is like task.completed."""
+    """The latest events, oldest first. flowId is a command's id; eventType is like task.completed. all adds
+    other branches'."""
     entries = call.project.history.log(
         given.flow_id or given.unit_id,
         since=given.after or None,
         until=given.before or None,
         type=[given.event_type] if given.event_type else [],
         limit=given.limit,
+        all=given.all,
     )
     return [
         {
@@ -53,6 +57,7 @@ def journal_query(call: Call, given: JournalQuery) -> Answer:
             "actor": entry["actor"],
             "data": _abridged(entry["data"]),
             **({"undone": True} if entry["undone"] else {}),
+            **({"aside": True} if entry["aside"] else {}),
         }
         for entry in entries
     ]
@@ -70,6 +75,17 @@ def history(call: Call, given: GetHistory) -> Answer:
         " ".join(filter(None, (each["time"], each["actor"], each["id"], each["text"], each["undone"] * "(undone)")))
         for each in entries
     )
+
+
+class Review(Arguments):
+    revision: str
+    base: str = "HEAD"
+
+
+@tool("gsd_diff", effect="reads", commands=["diff"])
+def diff(call: Call, given: Review) -> Answer:
+    """What merging a branch would do to the plan. It takes nothing in."""
+    return markdown(call.project.history.review(given.revision, base=given.base))
 
 
 class Search(Arguments):

@@ -75,7 +75,7 @@ def test_a_field_goes_from_flag_and_tool_to_a_migrated_document_and_back(repo, k
         holds("hand")
 
 
-def test_a_later_field_raises_the_schema_of_the_events_that_hold_it():
+def test_only_an_event_that_gives_a_later_field_needs_the_later_format():
     class Later(Item):
         note: str = declare("line", "A note.", since=2)
 
@@ -89,5 +89,6 @@ def test_a_later_field_raises_the_schema_of_the_events_that_hold_it():
         to: LaterData
         was: LaterData
 
-    assert (LaterAdded.schema_version, LaterEdited.schema_version, UnitAdded.schema_version) == (2, 2, 1)
+    assert LaterAdded.fits_format_1({"label": "X1"}) and not LaterAdded.fits_format_1({"label": "X1", "note": "x"})
+    assert LaterEdited.fits_format_1({"to": {"title": "x"}}) and not LaterEdited.fits_format_1({"to": {"note": "x"}})
     assert LaterAdded.restore({"label": "X1"}, 1) == LaterAdded(label="X1")

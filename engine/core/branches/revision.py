@@ -1,0 +1,48 @@
+"""The journal that a commit holds, as a moment to read. Nothing of it is taken in."""
+
+from gsd_journal.adapters.git import holdings
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.upcasting import event_of
+from gsd_journal.journal.sync import event_file
+from gsd_journal.journal.views.moment import Moment
+
+EVENTS = ".gsd/journal/events"
+
+
+def files_of(journal: Journal, commit: str, since: str = "") -> dict[str, str]:
+    """The names of its journal files by their object ids; with `since`, of those that differ from that commit's."""
+    listed = holdings.files(journal.dirs.root / EVENTS, commit, since=since).items()
+    return {blob: name for name, blob in listed if name.endswith(".jsonl") and "/" not in name}
+
+
+def content_or_refusal(data: bytes | None) -> bytes:
+    if data is None:
+        raise Unreadable(f"it is not in this clone, or is larger than {limits.spell(limits.JOURNAL_FILE)}")
+    return data
+
+
+def moment_of(journal: Journal, files: dict[str, str]) -> tuple[Moment, dict[str, Unreadable]]:
+    """The events in these files, and by name the files that cannot be read.
+
+    A file is known by its content. Its name may be that of one which the checkout has, with other events in it.
+    """
+    log, later, unread = journal.log, set(range(1, journal.log.head() + 1)), []
+    for blob in files:
+        later -= (known := journal.grounds.of("trunk", "fetched", "branch", keys=[blob]))
+        unread += [] if known else [blob]
+    foreign: dict[str, Envelope] = {}
+    refused = {}
+    with holdings.reading(journal.dirs.root, limits.JOURNAL_FILE) as content:
+        for blob in unread:
+            try:
+                placed = [(log.place_of(each), each) for each, _ in event_file.parse(content_or_refusal(content(blob)))]
+                new = {record.hash: record for position, record in placed if not position and event_of(record)}
+            except Unreadable as error:
+                refused[files[blob]] = error
+            else:
+                foreign |= new
+                later.difference_update(position for position, _ in placed)
+    return Moment(later, list(foreign.values())), refused
