@@ -55,7 +55,7 @@ test-newest:
 test-strictly: dev
 	$(ACTIVE) PYTHONWARNINGS=$(STRICT) GIT_DEFAULT_REF_FORMAT=reftable bash examples/tour.sh
 	PYTHONWARNINGS=$(STRICT) $(PYTEST) --ref-format=reftable -n auto --dist worksteal \
-		tests/test_surroundings.py tests/engine/git tests/engine/core/test_clones.py \
+		tests/test_surroundings.py tests/engine/git tests/engine/core/test_clones.py tests/engine/core/branches \
 		tests/safety/test_committed_files.py tests/safety/test_ordinary_git.py
 
 lint: dev
@@ -71,4 +71,5 @@ soak: dev
 	$(ACTIVE) $(BIN)/python tests/soak.py
 	EVERY_GIT_CALL=1 $(PYTEST) -n auto tests/engine/git/test_kills.py
 	for seed in 2 3 4 5 6; do LINK_SEED=$$seed $(PYTEST) -n auto tests/safety/test_links.py -k every_path || exit 1; done
+	BRANCH_SEEDS=200 $(PYTEST) -n auto tests/engine/core/branches/test_model.py
 	CLONE_SEEDS=100 $(PYTEST) -n auto tests/engine/core/test_clones.py -k three_clones

@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from gsd_journal.engine import Project
 from support import Repo
+from team import Team
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -84,3 +86,10 @@ def planned(project):
         """
     )
     return project
+
+
+@pytest.fixture
+def team(repo, planned):
+    """A bare host with that plan on its trunk."""
+    with closing(Team(repo)) as team:
+        yield team

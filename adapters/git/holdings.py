@@ -1,6 +1,6 @@
 """Which files the refs and commits of a repository hold. A question that git cannot answer is an error, never "none".
 
-`folder` is one in a checkout, and names are relative to it.
+`folder` is one in a checkout. Files are those in its subfolder `below`, and their names are relative to that.
 """
 
 import subprocess
@@ -38,9 +38,9 @@ def refs(folder: Path) -> dict[str, Ref] | None:
     return {name: Ref(commit, to, upstream, head == "*", top) for name, commit, to, upstream, head, top in rows}
 
 
-def files(folder: Path, commit: str, *, since: str = "") -> dict[str, str]:
-    """The object id of each file under the folder in a commit; with `since`, of those that differ from that one's."""
-    start = prefix(folder)
+def files(folder: Path, below: str, commit: str, *, since: str = "") -> dict[str, str]:
+    """The object id of each such file in a commit; with `since`, of those that differ from that commit's."""
+    start = f"{prefix(folder)}{below}/"
     if since:
         options = ("-r", "-z", "--no-renames", "--diff-filter=AMT")
         fields = insist(folder, "--literal-pathspecs", "diff-tree", *options, since, commit, "--", start).split("\0")
@@ -61,12 +61,12 @@ def contained(folder: Path, commits: Collection[str], tips: Collection[str]) -> 
     return (present - set(outside)) | (set(commits) - others)
 
 
-def carriers(folder: Path, head: str, branches: Collection[str]) -> dict[str, set[str]]:
+def carriers(folder: Path, below: str, head: str, branches: Collection[str]) -> dict[str, set[str]]:
     """For each file that `head` lacks, the commits that hold it among these tips and HEAD's last positions."""
     recent = (ask(folder, "rev-list", "--walk-reflogs", f"--max-count={_RECENT}", "HEAD", "--") or "").split()
     options = ("--stdin", "-r", "-z", "--raw", "--no-renames", "--diff-filter=A")
     pairs = [f"{commit} {head}" for commit in {*recent, *branches} - {head}]
-    start, commit = prefix(folder), ""
+    start, commit = f"{prefix(folder)}{below}/", ""
     fields = iter(insist(folder, "--literal-pathspecs", "diff-tree", *options, "--", start, lines=pairs).split("\0"))
     found: dict[str, set[str]] = {}
     for field in fields:

@@ -45,7 +45,7 @@ class Publisher:
         checkpoint, head = journal.log.rendered(), journal.log.last_visible()
         behind, fresh = journal.copy.lacks_work(checkpoint), journal.copy.lacks_work(head, after=checkpoint)
         operation = journal.dirs.busy()
-        if ordinary and behind:
+        if ordinary and (behind or self._shows_fetched(checkpoint)):
             journal.mark_pending(PendingRender.CHECKOUT | PendingRender.EVERYTHING)
         whole = ordinary and not operation and PendingRender.EVERYTHING in journal.pending.due(ordinary=True)
         if fresh or (whole and journal.copy.lacks_work(head, fetched=True)):  # claims alone must not dirty the tree
@@ -79,6 +79,20 @@ class Publisher:
                 f"The journal is safe, but {error.filename2 or error.filename or 'a file'} could not be written "
                 f"({error.strerror}). Once that is put right, any command brings the files up to date."
             )
+
+    def _shows_fetched(self, checkpoint: int) -> bool:
+        """Whether a document that is to be written would tell of fetched events. Then those are written out too."""
+        journal, views = self.journal, self.journal.views
+        if self.preferences.git.journal_only or not journal.copy.lacks_work(checkpoint, fetched=True):
+            return False
+        fetched = journal.log.distinct("item", positions=journal.log.aside.ahead(), quiet=False)
+        theirs = {
+            slot for item in filter(None, map(views.remembered, fetched)) for slot in catalog.affected(views, item)
+        }
+        ours = {slot for item in views.changed_after(checkpoint) for slot in catalog.affected_or_related(views, item)}
+        ours.update(map(Slot._make, journal.written.due()))
+        ours.update([catalog.KNOWLEDGE] if PendingRender.KNOWLEDGE in journal.pending else ())
+        return not theirs.isdisjoint([*ours, *(self.files.drifted() if journal.pending.compares_files() else ())])
 
     def _documents(self, checkpoint: int, due: PendingRender, insist: bool, *, waiting: bool) -> None:
         """Write those of the changed items and, with `waiting`, those that a recount or a stash has left due."""

@@ -86,12 +86,11 @@ def _isolate(opened: Session, uid: str, label: str, mode: BranchIsolation) -> Mi
     else:
         # The name may be that of a milestone that had this id before, or of another project's.
         taken = any(each.name.lower() == label.lower() for each in found) or opened.git.tip(f"milestone/{label}")
-        request = creating.request(opened, found, site, uid, f"milestone/{label}{f'-{uid[:6]}' if taken else ''}", mode)
+        branch, base = f"milestone/{label}{f'-{uid[:6]}' if taken else ''}", ""
         if pushed := None if site else hand_off.find(opened, label, uid):
-            name = pushed.branch.partition("/")[2]
-            place = committing.CommitPlace(name=name, branch=pushed.branch, base=pushed.commit)
-            request = Requested(**request.given() | place)
+            branch, base = pushed.branch, pushed.commit
             opened.notify(f"{label} continues {pushed.name}, with the work that was pushed there.")
+        request = creating.request(opened, found, site, uid, branch, mode, base=base)
         loading.keep_plan(opened, uid, request.base)
         opened.run(opened.workspace.write(lambda context: _starting(context, label, request)))
         site = inventory.of_branch(opened, request.branch)

@@ -65,7 +65,10 @@ def prepare(session: Session, *, with_code: bool = False, packing: bool = True) 
                 journal.mark_pending(PendingRender.CHECKOUT)
             workspace.publish(ordinary=True)
             changes = uncommitted(session)
-        if packing and (names := _untracked_files(session, changes)):
+        if not packing:  # another file will carry their events, and then these go
+            loose = {f"{session.plans}/journal/events/{name}" for name in journal.copy.loose()}
+            commits.untrack(session.git, [each.path for each in changes if each.state[0] == "A" and each.path in loose])
+        elif names := _untracked_files(session, changes):
             with journal.database.transaction():
                 adoption.keep(workspace, _events_in(session, set(names) - journal.copy.loose()))
                 journal.copy.pack(names)

@@ -57,6 +57,9 @@ export
 context M001/S01/T01
 log
 diff HEAD
+diff HEAD...HEAD
+adopt HEAD
+trunk main
 why README.md
 search Billing
 report
@@ -78,6 +81,7 @@ milestone complete M001
 worktree list
 worktree push M001
 worktree merge M001
+sync
 milestone reopen M001
 milestone park M001
 milestone unpark M001

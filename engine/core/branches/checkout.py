@@ -6,6 +6,7 @@ from functools import cached_property
 from gsd_journal.adapters.git import holdings, queries
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import stash
+from gsd_journal.engine.core.branches.revision import EVENTS
 from gsd_journal.engine.core.branches.sighting import Sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.grounds import OWN
@@ -15,7 +16,9 @@ from gsd_journal.journal.sync.recount import Recount
 class Checkout:
     def __init__(self, journal: Journal, recount: Recount, seen: Sighting) -> None:
         self.journal, self.copy, self.recount, self.seen = journal, journal.copy, recount, seen
-        self.folder = journal.dirs.events
+        self.folder = journal.dirs.root
+        self.popped: set[int] = set()
+        """The events in loose files that have come back, as from a stash."""
 
     def follow(self, *, head_moved: bool, retry: bool) -> None:
         """Take in the new files, and bring their grounds up to date. With `retry`, refused ones are read again."""
@@ -27,6 +30,7 @@ class Checkout:
         copy.set_loose(replaced, False)
         present, grounded = copy.names(), recount.grounds.keys("checkout").keys()
         loose = copy.loose()
+        self.popped = {at for name in found.keys() & loose for at in copy.positions_in(name) or ()}
         self._note_departures({name: held for name, held in left.items() if name in loose})
         if head_moved and loose & present:
             self._carried({name: copy.positions_in(name) or [] for name in loose & present & self._in_head})
@@ -58,7 +62,7 @@ class Checkout:
         if not (left and self.seen.head):
             return
         branches = (ref.commit for name, ref in (holdings.refs(self.folder) or {}).items() if "refs/heads/" in name)
-        carriers = holdings.carriers(self.folder, self.seen.head, set(branches))
+        carriers = holdings.carriers(self.folder, EVENTS, self.seen.head, set(branches))
         self._carried({name: held for name, held in left.items() if name in carriers or name in self._in_head})
         commits = {commit for name in left for commit in carriers.get(name, ())}
         on_trunk = holdings.contained(self.folder, commits, self.seen.tips.values())
@@ -90,8 +94,8 @@ class Checkout:
 
     @cached_property
     def _in_head(self) -> set[str]:
-        return set(holdings.files(self.folder, self.seen.head)) if self.seen.head else set()
+        return set(holdings.files(self.folder, EVENTS, self.seen.head)) if self.seen.head else set()
 
     @cached_property
     def _tracked(self) -> set[str]:
-        return set(queries.paths(self.folder, "ls-files") or ()) | self._in_head
+        return set(queries.paths(self.journal.dirs.events, "ls-files") or ()) | self._in_head

@@ -20,7 +20,7 @@ Files = dict[str, str]
 class Commits:
     def __init__(self, journal: Journal, recount: Recount) -> None:
         self.journal, self.recount, self.grounds = journal, recount, recount.grounds
-        self.folder = journal.dirs.root / revision.EVENTS
+        self.folder = journal.dirs.root
         self.refused: dict[str, Unreadable] = {}
         """By name, the files that could not be read."""
         self._withdrawn: dict[str, set[int]] = {}
@@ -53,11 +53,16 @@ class Commits:
             self._withdrawn |= {key: self.grounds.of(kind, keys=[key]) for key in lost}
             self.recount.withdraw(kind, lost)
         for kind in _TRUNKS:
-            if (tip := now.get(kind)) and (rewritten or tip != was.get(kind)):
+            if (tip := now.get(kind)) and (rewritten or tip != was.get(kind)) and not self._is_pulled(kind, now):
                 files = revision.files_of(self.journal, tip, "" if rewritten else was.get(kind, ""))
                 self._give(kind, files, tip)
                 names += files.values()
         delivery.note_on_trunk(self.journal, names, only=rewritten)
+
+    def _is_pulled(self, kind: Ground, tips: Mapping[str, str]) -> bool:
+        """Then the local branch speaks for both."""
+        both = kind == "fetched" and "trunk" in tips
+        return both and bool(holdings.contained(self.folder, [tips[kind]], [tips["trunk"]]))
 
     def _follow_branches(self, now: Sighting) -> None:
         trunk, lent = next(iter(now.tips.values()), ""), refs.lent(self.journal)

@@ -28,7 +28,8 @@ def follow_git(journal: Journal, preferences: GitPreferences) -> bool:
     for retry in (False, True):  # what has just gone aside may have kept other events out
         recount, head = journal.recount(), journal.log.head()
         unwritten = journal.log.rendered() < journal.log.last_visible()
-        Checkout(journal, recount, now).follow(head_moved=sign is not None, retry=retry)
+        checkout = Checkout(journal, recount, now)
+        checkout.follow(head_moved=sign is not None, retry=retry)
         brought |= journal.log.head() > head
         commits = Commits(journal, recount)
         commits.follow(was, now)
@@ -40,6 +41,7 @@ def follow_git(journal: Journal, preferences: GitPreferences) -> bool:
         if not keep:
             recount.withdraw("for now", [""])
         changes = recount.finish(keep=keep)
+        journal.copy.take_out(journal.log.aside.among(checkout.popped))
         pulled_in = set(changes.arrived) - journal.grounds.among(changes.arrived, "checkout", "trunk", "fetched")
         adopted = journal.grounds.among(pulled_in, "branch")
         note_changes(journal, changes, preferences, postpone=not (unwritten or adopted))

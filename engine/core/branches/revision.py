@@ -14,7 +14,7 @@ EVENTS = ".gsd/journal/events"
 
 def files_of(journal: Journal, commit: str, since: str = "") -> dict[str, str]:
     """The names of its journal files by their object ids; with `since`, of those that differ from that commit's."""
-    listed = holdings.files(journal.dirs.root / EVENTS, commit, since=since).items()
+    listed = holdings.files(journal.dirs.root, EVENTS, commit, since=since).items()
     return {blob: name for name, blob in listed if name.endswith(".jsonl") and "/" not in name}
 
 

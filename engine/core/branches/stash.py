@@ -21,12 +21,12 @@ def follow(journal: Journal, *, first: bool) -> None:
     """Note the stashes that there are now. Those from before gsd `first` looked may be long forgotten."""
     from gsd_journal.adapters.git import holdings, queries, revisions
 
-    folder, saved = journal.dirs.root / ".gsd", _saved(journal)
+    folder, saved = journal.dirs.root, _saved(journal)
 
     def documents(commit: str) -> list[str]:
-        paths = set(holdings.files(folder, commit, since=f"{commit}^"))
+        paths = set(holdings.files(folder, ".gsd", commit, since=f"{commit}^"))
         if revisions.commit_of(folder, f"{commit}^3"):
-            paths |= set(holdings.files(folder, f"{commit}^3"))
+            paths |= set(holdings.files(folder, ".gsd", f"{commit}^3"))
         return sorted(path for path in paths if (file := journal.written.get(path)) and file.role)
 
     commits = (queries.ask(folder, "rev-list", "--walk-reflogs", "refs/stash", "--") or "").split()

@@ -9,6 +9,7 @@ from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.git.steps import OUR_BRANCHES
+from gsd_journal.engine.core.branches import revision
 from gsd_journal.engine.core.open_journal import Journal
 
 Refs = dict[str, Ref]
@@ -66,7 +67,7 @@ def _guesses(journal: Journal, refs: Refs, branch: str) -> Iterator[str]:
 
 
 def _holds_project(journal: Journal, tips: list[str]) -> bool:
-    return any(holdings.files(journal.dirs.root / ".gsd/journal/events", tip) for tip in tips)
+    return any(revision.files_of(journal, tip) for tip in tips)
 
 
 def _on_good_word(journal: Journal, wanted: str, tips: list[str]) -> bool:

@@ -21,8 +21,12 @@ _LEFT_OVER = "left over"
 class Choice:
     """For one branch: a milestone's, a worktree's, or one that the user has checked out in a worktree of theirs."""
 
-    def __init__(self, repository: Repository, branch: str, checkout: Path | None, unit: Unit | None) -> None:
+    def __init__(
+        self, repository: Repository, branch: str, target: str, checkout: Path | None, unit: Unit | None
+    ) -> None:
         self.repository, self.branch, self.unit = repository, branch, unit
+        self.at_home = repository.git.branch() in {branch, target} - {""}
+        """The root is on the branch or on its target, so what it holds is no stranger's."""
         self.journal = journal = repository.workspace.journal
         self.log, self.grounds = journal.log, journal.grounds
         with journal.database.transaction():
@@ -105,6 +109,8 @@ class Choice:
         return set(self.log.positions(commands=self.log.distinct("command", positions=list(positions))))
 
     def _trusted(self, positions: set[int]) -> set[int]:
+        if self.at_home:
+            return positions
         return self.grounds.among(positions, *ACCEPTED) | self.log.written_in(self.journal.streams(), positions)
 
 

@@ -32,7 +32,7 @@ def keep_plan(session: Session, milestone: str, base: str) -> None:
     with workspace.locked():
         workspace.catch_up(writing=True)
         journal = workspace.journal
-        choice = Choice(session, "", None, next(iter(units(journal.views, [milestone])), None))
+        choice = Choice(session, "", "", None, next(iter(units(journal.views, [milestone])), None))
         lacking = revision.moment_of(journal, revision.files_of(journal, base))[0].later
         chosen = choice.completed(choice.own_work(), lacking)
         adoption.keep(workspace, chosen - journal.grounds.among(chosen, *ACCEPTED))
@@ -45,8 +45,8 @@ def for_merge(session: Session, site: Site, target: str, onto: str) -> Cargo:
     if not session.preferences.commit_docs:
         return Cargo()
     session.workspace.catch_up(writing=True)
-    choice = Choice(session, site.branch, site.top and site.top / session.inner, site.unit)
-    return Packing(session, choice, onto, target=target).for_merge()
+    choice = Choice(session, site.branch, target, site.top and site.top / session.inner, site.unit)
+    return Packing(session, choice, onto).for_merge()
 
 
 def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | None:
@@ -64,12 +64,12 @@ def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | Non
             return None
         worktree_edits.absorb(workspace, checkout)
         site = inventory.of_branch(session, branch)
-        choice = Choice(session, branch, None if in_root else checkout, site.unit if site else None)
+        target = inventory.target_of(session, site) if site else journal.trunk
+        choice = Choice(session, branch, target, None if in_root else checkout, site.unit if site else None)
         if in_root and not (pushing or journal.log.positions(positions=choice.others_work(), quiet=False, last=1)):
             return None
         planning_files.keep_git_files(session)
-        target = inventory.target_of(session, site) if site else journal.trunk
-        return _put(session, git, Packing(session, choice, tip, target=target).for_pull_request(), tip, lend=not kept)
+        return _put(session, git, Packing(session, choice, tip).for_pull_request(), tip, lend=not kept)
 
 
 def _put(session: Session, git: Git, cargo: Cargo, tip: str, *, lend: bool) -> set[str] | None:

@@ -33,19 +33,17 @@ class Cargo(NamedTuple):
 class Packing:
     """What is to be added to the commit `base`. Use it under the write lock."""
 
-    def __init__(self, session: Session, choice: Choice, base: str, *, target: str) -> None:
+    def __init__(self, session: Session, choice: Choice, base: str) -> None:
         self.session, self.choice, self.base = session, choice, base
         self.journal = session.workspace.journal
         self._held = revision.files_of(self.journal, base)
         self._moment = revision.moment_of(self.journal, self._held)[0]
-        self._at_home = session.git.branch() in (target, choice.branch)
-        """The root is on one of the two branches, so what is committed there is no stranger's."""
 
     def for_pull_request(self) -> Cargo:
         return self._pack(self.choice.for_pull_request(self._moment.later), edits=False)
 
     def for_merge(self) -> Cargo:
-        return self._pack(self.choice.for_merge(self._moment.later), edits=self._at_home)
+        return self._pack(self.choice.for_merge(self._moment.later), edits=self.choice.at_home)
 
     def _pack(self, chosen: set[int], *, edits: bool) -> Cargo:
         """With `edits`, a document that the root has for the same events goes as it is there, edited or formatted."""
@@ -70,7 +68,7 @@ class Packing:
     def _from_root(self, edits: bool) -> tuple[list[str], list[Slot]]:
         """The user's own files that the root has changed, and the slots of the documents that it has."""
         session, paths, slots = self.session, [], []
-        for path in planning_files.newer_than(session, self.base, committed=self._at_home):
+        for path in planning_files.newer_than(session, self.base, committed=self.choice.at_home):
             file = self.journal.written.get(inner := path.removeprefix(f"{session.plans}/"))
             if file and file.role is not None:
                 slots.append(Slot(file.owner or "", file.role))
@@ -120,4 +118,4 @@ class Packing:
 
     @cached_property
     def _in_base(self) -> list[str]:
-        return [f"{self.session.plans}/{path}" for path in holdings.files(self.session.dirs.root / ".gsd", self.base)]
+        return [f"{self.session.plans}/{path}" for path in holdings.files(self.session.dirs.root, ".gsd", self.base)]

@@ -44,14 +44,18 @@ def request(
     branch: str,
     isolation: BranchIsolation,
     target: str = "",
+    base: str = "",
 ) -> Requested:
-    """The request that sets up this site again, or else a new one on `branch`. It refuses what could not work."""
+    """The request that sets up this site again, or else a new one on `branch`. It refuses what could not work.
+
+    A new one begins at `base`, or else where its target is.
+    """
     current = require_branch(session)
     name = site.name if site else branch.partition("/")[2]
     if site:
         branch, target = site.branch, target or inventory.target_of(session, site)
     target = target or _integration_branch(session, found, current)
-    base = (site and site.tip) or session.git.tip(target)
+    base = base or (site and site.tip) or session.git.tip(target) or ""
     if not base:
         if not session.git.commit_at("HEAD"):
             raise no_commit()
