@@ -85,10 +85,9 @@ class Publisher:
         journal, views = self.journal, self.journal.views
         if self.preferences.git.journal_only or not journal.copy.lacks_work(checkpoint, fetched=True):
             return False
-        fetched = journal.log.distinct("item", positions=journal.log.aside.ahead(), quiet=False)
-        theirs = {
-            slot for item in filter(None, map(views.remembered, fetched)) for slot in catalog.affected(views, item)
-        }
+        uids = journal.log.distinct("item", positions=journal.log.aside.ahead(), quiet=False)
+        fetched = filter(None, map(views.remembered, uids))
+        theirs = {slot for item in fetched for slot in catalog.affected(views, item)}
         ours = {slot for item in views.changed_after(checkpoint) for slot in catalog.affected_or_related(views, item)}
         ours.update(map(Slot._make, journal.written.due()))
         ours.update([catalog.KNOWLEDGE] if PendingRender.KNOWLEDGE in journal.pending else ())

@@ -96,12 +96,19 @@ class Writer:
     def record(self, decide: "Decider[R]", *, dry_run: bool = False, source: Source | None = None) -> R:
         """Under the lock: decide, append and fold, in one transaction. No file is written."""
         source = source or self.made_in(self.dirs.checkout)
+
+        def append() -> tuple[R, "Command"]:
+            head, appended = self.journal.log.head(), self._append(decide)
+            if source != ("made", ""):
+                self.journal.grounds.give(*source, range(head + 1, self.journal.log.head() + 1))
+            return appended
+
         if not dry_run and (url := self.preferences.journal_url) and source.ground == "made":
             from gsd_journal.engine.core import postgres_sync
 
-            return postgres_sync.record(self.journal, self.preferences, url, lambda: self._append(decide, source))
+            return postgres_sync.record(self.journal, self.preferences, url, append)
         with suppress(_Rehearsed), self.journal.database.transaction():
-            result, command = self._append(decide, source)
+            result, command = append()
             if dry_run:
                 raise _Rehearsed
         if command.events and not dry_run:
@@ -116,7 +123,7 @@ class Writer:
         seen = sighting.last(self.journal)
         return Source("made", ascii(seen.branch) if seen.branch in seen.kept else "")
 
-    def _append(self, decide: "Decider[R]", source: Source) -> tuple[R, "Command"]:
+    def _append(self, decide: "Decider[R]") -> tuple[R, "Command"]:
         """Inside a transaction: run a decider, appending each event that it yields."""
         from gsd_journal.domain.core.event import Context
         from gsd_journal.journal.store.appending import Command, new_id
@@ -139,9 +146,6 @@ class Writer:
             journal.mark_pending(PendingRender.RELATED)
         if any(record.kind == "worktree" for record, _ in command.events):
             sighting.expire(journal)
-        if source != ("made", ""):
-            head = journal.log.head()
-            journal.grounds.give(*source, range(head - len(command.events) + 1, head + 1))
         return result, command
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:

@@ -30,9 +30,9 @@ class Agents(Subject):
         """Do all that can be done, in the project or in one milestone. After an interruption, call it again."""
         from gsd_journal.engine.runs import loop
 
-        here = surroundings.require_our_checkout(self._workspace)
+        surroundings.require_our_checkout(self._workspace)
         with self._workspace.reading() as state:
-            only = find(state, Milestone, milestone).uid if milestone else here
+            only = find(state, Milestone, milestone).uid if milestone else None
         runner = Runner(self._workspace, on_step)
         return _result(runner, loop.run_all(runner, only))
 

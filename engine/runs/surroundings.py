@@ -13,14 +13,12 @@ class Paused(WrongState):
     """The root holds a plan that nobody has agreed to run."""
 
 
-def require_our_checkout(workspace: Workspace) -> str | None:
-    """A run commits in the root and in the milestones' worktrees. In one of those, this gives the milestone's uid."""
+def require_our_checkout(workspace: Workspace) -> None:
+    """A run commits in the root and in the milestones' worktrees, and so it starts in no other checkout."""
     dirs = workspace.dirs
-    if dirs.checkout == dirs.root:
-        return None
     with workspace.reading() as state:
-        if milestone := milestone_at(workspace.journal, state, dirs.checkout):
-            return milestone.uid
+        if dirs.checkout == dirs.root or milestone_at(workspace.journal, state, dirs.checkout):
+            return
     raise WrongState(
         f"A run would not work on this worktree's branch, but in {dirs.root} and on the milestones' own branches. "
         "To work here, run your agent here, and record its work with gsd task complete --commit. To run there: ",

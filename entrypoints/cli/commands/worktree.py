@@ -115,7 +115,7 @@ command.add_command(_rm)
 @click.argument("name", required=False)
 @click.option("--pr", "pull_request", is_flag=True, help="Then open a pull request, with GitHub's gh.")
 def push(app: App, name: str | None, pull_request: bool) -> None:
-    """Commit the planning files on the branch, and push it for review."""
+    """Commit the branch's own part of the plan, and push it for review."""
     pushed = app.project.worktrees.push(name, pull_request=pull_request)
     line = f"{paint(pushed.name, 'bold')} is pushed to {pushed.remote} as {pushed.branch}."
     app.emit(_plain(pushed), filter(None, (line, pushed.pull_request)))

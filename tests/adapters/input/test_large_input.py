@@ -107,7 +107,7 @@ def test_plain_data_is_checked_only_as_far_as_its_first_error(data):
     ("name", "data"),
     [
         ("task.added", {"label": "T01", "title": "a", "files": BAD_ENTRIES}),
-        ("task.added", {"label": "T01", "title": "a"} | BAD_VALUES),
+        ("task.added", {"label": "T01", "title": None} | BAD_VALUES),
         ("task.edited", {"to": {"details": BAD_VALUES}, "was": {}}),
         ("task.completed", {"evidence": [BAD_VALUES] * 1000}),
     ],

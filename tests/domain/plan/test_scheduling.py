@@ -10,6 +10,7 @@ from gsd_journal.domain.core.errors import Taken
 from gsd_journal.domain.core.items import Milestone, Slice, Task
 from gsd_journal.domain.core.state import address, document, lineage
 from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan.readiness import Absence
 from gsd_journal.domain.plan.schedule import Policy, ready
 from gsd_journal.domain.plan.waves import waves
 from gsd_journal.domain.records import documents
@@ -107,7 +108,8 @@ def test_every_slot_is_filled_but_only_with_milestones_whose_dependencies_are_me
     for uid in everything:
         world.when(lambda _, uid=uid: worker_events.queue(uid, discuss=False))
     while merged != set(everything):
-        for unit in to_start(state, POLICY, LocalFacts(world.now, frozenset(unmerged)), ["world"], driven, most):
+        absent = dict.fromkeys(unmerged, Absence("merged", "gsd worktree merge"))
+        for unit in to_start(state, POLICY, LocalFacts(world.now, absent), ["world"], driven, most):
             world.when(worker_events.start, unit.uid)
             driven.add(unit.uid)
         could = {uid for uid, needs in everything.items() if needs <= merged} - unmerged - merged
