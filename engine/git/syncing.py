@@ -85,16 +85,19 @@ def _follow(session: Session, branch: str, upstream: str) -> None:
 def _move_root(session: Session, branch: str, old: str, new: str) -> None:
     """Generated documents stay as they are while git moves, and are written again afterwards."""
     git, workspace = session.git, session.workspace
-    arriving = {each.path: each.new.partition(" ")[2] for each in trees.differences(git, old, new)}
+    moves = trees.differences(git, old, new)
+    arriving = {each.path: each.new.partition(" ")[2] for each in moves}
     with workspace.locked():
         workspace.catch_up(writing=True)
         journal = workspace.journal
-        met = [each.path for each in planning_files.uncommitted(session) if each.path in arriving]
+        met = {each.path for each in planning_files.uncommitted(session) if each.path in arriving}
+        met |= {each.path for each in moves if each.added and session.is_plan(each.path)}  # git may be ignoring them
+        met = {path for path in met if os.path.isfile(git.top / path)}
         documents = {path: file for path in met if (file := planning_files.written(session, path))}
         with journal.database.transaction():
             journal.written.add_due((file.owner or "", file.role) for file in documents.values() if file.role)
             journal.mark_pending(PendingRender.CHECKOUT)
-    theirs = (path for path in met if path not in documents and os.path.isfile(git.top / path))
+    theirs = (path for path in met if path not in documents)
     carried = [*documents, *(path for path in theirs if git.ask("hash-object", "--", path) == arriving[path])]
     merge_build.require_room(session, git, new, [*carried, *planning_files.own_gitignore(session, new)])
     with planning_files.gitignore_aside(session, new):

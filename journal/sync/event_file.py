@@ -71,7 +71,7 @@ def parse(data: bytes) -> list[SealedEvent]:
         try:
             records.append((verify(line), line))
         except Unreadable as error:
-            raise Unreadable(f"line {number}: {error}") from None
+            raise type(error)(f"line {number}: {error}") from None
     return records
 
 

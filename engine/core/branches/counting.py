@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import chain
+from typing import Unpack
 
 from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.domain.core.items import KNOWLEDGE, Item, Unit
@@ -13,6 +14,7 @@ from gsd_journal.engine.core.branches.commits import Commits
 from gsd_journal.engine.core.branches.sighting import Sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.journal.store.event_log import EventFilter
 from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.sync.recount import Recounted
 from gsd_journal.projections import catalog
@@ -124,11 +126,14 @@ def counted(journal: Journal, positions: Collection[int]) -> str:
 
 
 def _tell_of_unknown(journal: Journal, arrived: range) -> None:
-    from gsd_journal.domain.core.event import event_class
+    """Once for each type, however many events of it follow."""
+    from gsd_journal.journal.store.upcasting import is_known
 
-    types = journal.log.distinct("type", after=arrived.start - 1, quiet=True)
-    unknown = [name for name in types if not event_class(name)]
-    if new := [name[:60] for name in unknown if not journal.log.positions(types=[name], before=arrived.start, last=1)]:
+    def unknown(**wanted: Unpack[EventFilter]) -> set[str]:
+        return {record.type for record in journal.log.select(quiet=True, **wanted).values() if not is_known(record)}
+
+    types = unknown(after=arrived.start - 1)
+    if new := sorted(name[:60] for name in types - (types and unknown(types=[*types], before=arrived.start))):
         journal.notify(
             f"A newer gsd-journal has recorded {', '.join(new[:_NAMED])}. This one carries such events along, and "
             "passes over them. To see what they mean, upgrade."

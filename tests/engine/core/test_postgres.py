@@ -179,3 +179,20 @@ def test_a_unit_and_a_milestone_are_run_on_one_host_only(repo, planned, other):
         agent.mark("go")
         assert [worker["state"] for worker in elsewhere.parallel.start(wait=True)["workers"]] == ["merged"]
     assert agent.calls() == ["M001/S01/T01", "M001/S01/T01", "M001/S01/T02", "M001/S02/T03"]
+
+
+def test_a_branch_that_is_only_looked_at_is_not_sent_and_nothing_is_built_on_it(repo, planned, other, tmp_path):
+    stranger, offline = repo.clone(tmp_path / "stranger"), {"GSD_JOURNAL_URL": "local"}
+    stranger.gsd("milestone", "add", "Theirs", env=offline)
+    stranger.write(".gsd/KNOWLEDGE.md", stranger.read(".gsd/KNOWLEDGE.md") + "| | | Only typed | | |\n")
+    stranger.commit()
+    repo.git("fetch", "-q", str(stranger.path), "main:pr")
+    repo.git("switch", "-q", "pr")
+    assert planned.decisions.add("Unrelated") == "D001" and len(planned.knowledge.list("rule")) == 2
+    with pytest.raises(Refusal, match="only this checkout holds"):
+        planned.slices.add("M002", "Under theirs")
+    seen = other.json("export")
+    assert [len(seen[kind]) for kind in ("milestones", "rules", "decisions")] == [1, 1, 1]
+    planned.adopt("HEAD")
+    planned.slices.add("M002", "Under theirs")
+    assert other.json("show", "M002/S01")["title"] == "Under theirs"

@@ -392,3 +392,26 @@ def test_a_run_in_the_root_says_first_which_of_your_files_its_closeout_will_take
     repo.write(".env", "KEY=1")
     project.agents.auto()
     assert "The closeout of M001 will commit these files too: scratch.txt. " in "\n".join(project.notices())
+
+
+def test_it_refuses_to_start_in_a_worktree_of_the_users_own(repo, project, tmp_path):
+    project.plan(milestones([{}]))
+    agent = Agent(repo)
+    repo.commit()
+    repo.git("worktree", "add", "-qb", "feature", str(tmp_path / "mine"))
+    for command in (["auto"], ["run", T01]):
+        assert "this worktree's branch" in Repo(tmp_path / "mine").gsd(*command, code=1).stderr
+    assert agent.calls() == []
+
+
+def test_it_pauses_when_the_root_is_switched_to_a_strangers_branch(repo, project, tmp_path):
+    project.plan(milestones([{}, {}]))
+    agent = Agent(repo, f'{WRITE}; git -C "$GSD_PROJECT_ROOT" switch -qf pr', git={"isolation": "worktree"})
+    repo.commit()
+    stranger = repo.clone(tmp_path / "stranger")
+    stranger.gsd("task", "edit", T02, "--verify", f"touch {tmp_path}/ran", env={"GSD_ACTOR": "stranger"})
+    stranger.commit()
+    repo.git("fetch", "-q", str(stranger.path), "main:pr")
+    [blocker] = project.agents.auto().blockers
+    assert "paused" in blocker and "stranger" in blocker
+    assert (agent.calls(), (tmp_path / "ran").exists()) == ([T01], False)
