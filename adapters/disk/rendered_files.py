@@ -38,7 +38,8 @@ class RenderedFiles:
         self.written, self._log = WrittenFiles(database), Log(database)
         self.for_a_read = False
         """A read should leave a committed file as it is."""
-        self.replaced_committed: list[str] = []
+        self.replaced_committed: dict[str, tuple[tuple[str | None, str | None], str]] = {}
+        """By path, the slot and the digest of each committed text that was replaced."""
 
     @cached_property
     def committed(self) -> set[str]:
@@ -68,7 +69,7 @@ class RenderedFiles:
         if found != new:
             if on_disk and on_disk.strip() and found != last:
                 if path in self.committed:
-                    self.replaced_committed.append(path)
+                    self.replaced_committed[path] = slot, found or ""
                 elif new == last and not insist:
                     return
                 else:

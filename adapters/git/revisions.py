@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from gsd_journal.adapters.git.queries import ask, prefix
+from gsd_journal.adapters.git.queries import ask, insist, prefix
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import timestamp
 
@@ -74,6 +74,14 @@ def is_merge(folder: Path, commit: str) -> bool:
 def touches(folder: Path, commit: str, path: str) -> bool:
     options = ("-r", "-m", "--root", "--name-only", "--no-commit-id")
     return bool(ask(folder, "--literal-pathspecs", "diff-tree", *options, commit, "--", prefix(folder) + path))
+
+
+def changed_by_hand(top: Path, trailer: str, others: Iterable[str]) -> set[str]:
+    """The paths that HEAD's own commits changed: not its merges, those with this trailer, or those of the others."""
+    own = ("--no-merges", "--fixed-strings", "--invert-grep", f"--grep={trailer}", "--ignore-missing", "--stdin")
+    commits = insist(top, "rev-list", *own, lines=["HEAD", *(f"^{each}" for each in others)]).split()
+    listing = insist(top, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", lines=commits)
+    return set(listing.split("\0")[:-1])
 
 
 def last_change(file: Path, *options: str) -> str:

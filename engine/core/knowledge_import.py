@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Sequence
+from functools import partial
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import digest
@@ -70,8 +71,9 @@ def _record_brought(writer: Writer, text: str, commit: str, seen: sighting.Sight
     journal = writer.journal
     on_trunk = commit and holdings.contained(writer.dirs.root, [commit], seen.tips.values())
     unwritten = journal.log.rendered() < journal.log.last_visible()
+    decide = partial(take_in, journal, text=text, with_aside=not commit)
     with journal.database.transaction():
-        whole = writer.record(lambda context: take_in(journal, context, text), source=Source("text", commit))
+        whole = writer.record(decide, source=Source("text", commit))
         if on_trunk:
             sighting.expire(journal)
         elif not unwritten:  # a look must not dirty the checkout
@@ -108,7 +110,7 @@ def take_in(
 ) -> Deciding[bool]:
     """The decider that merges a saved text, from this file or any copy of it. It says whether it took in everything.
 
-    `with_aside`, another branch's words are no news either: an editor may have kept them from a look at that.
+    `with_aside`, another branch's words are no news either: an editor or a stash may have kept them from a look.
     """
     log = journal.log.with_aside() if with_aside else journal.log
 

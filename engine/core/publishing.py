@@ -8,7 +8,7 @@ from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.items import Document
 from gsd_journal.engine.core import catch_up, knowledge_sync
-from gsd_journal.engine.core.branches import stash
+from gsd_journal.engine.core.branches import sighting, stash
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.projections import catalog
@@ -122,7 +122,7 @@ class Publisher:
         self._report(ordinary=not self.files.for_a_read)
 
     def _report(self, *, ordinary: bool) -> None:
-        if replaced := self.files.replaced_committed:
+        if self.files.replaced_committed and (replaced := self._unexplained()):
             self.notify(
                 f"Wrote {_named(replaced)} again from the journal, from which the committed text differed. "
                 "Git keeps that text, and gsd import can take it in."
@@ -132,6 +132,20 @@ class Publisher:
                 f"A stash holds {_named(list(self._stashed))}, and git would not pop it over a newer version. So that "
                 "is written once the stash is popped or dropped. Do either before you commit the plan."
             )
+
+    def _unexplained(self) -> list[str]:
+        """The replaced documents that were not simply what their own commit's events say."""
+        from gsd_journal.engine.core.branches import revision
+        from gsd_journal.journal.views.at_moment import StateAtMoment
+
+        journal, found = self.journal, []
+        head = sighting.last(journal).head
+        moment = revision.moment_of(journal, revision.files_of(journal, head) if head else {})[0]
+        state = StateAtMoment(journal.views, journal.log, moment)
+        for path, ((owner, role), committed) in self.files.replaced_committed.items():
+            page = catalog.render(state, Slot(owner or "", role)) if role else None
+            found += [] if page and digest(page.text.encode()) == committed else [path]
+        return found
 
     def _write(self, slot: Slot, page: Page, insist: bool = False) -> None:
         if page.path in self._held and not insist:

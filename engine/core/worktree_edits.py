@@ -113,9 +113,10 @@ def _edits(writer: Writer, checkout: Path) -> tuple[bool, list[str]]:
 
     On any other branch, what is committed may be anyone's.
     """
-    from gsd_journal.adapters.git import status, trees
+    from gsd_journal.adapters.git import revisions, status
     from gsd_journal.adapters.git.command import Git
     from gsd_journal.adapters.git.queries import operation_under_way
+    from gsd_journal.domain.git import commit_messages
 
     top, own_top = top_of(writer.dirs.root), top_of(checkout)
     if top is None or own_top is None or own_top == top:
@@ -128,21 +129,23 @@ def _edits(writer: Writer, checkout: Path) -> tuple[bool, list[str]]:
             inside = files.walk(git.top / change.path) if change.path.endswith("/") else [""]
             paths |= {change.path + name for name in inside}
     root = main.commit_at("HEAD")
-    if kept and root and (base := trees.merge_base(git, "HEAD", root)):
-        paths |= {each.path for each in trees.differences(git, base, "HEAD")}
+    if kept and root:  # neither a merge nor a commit of gsd's is anyone's edit
+        others = (root, *sighting.last(writer.journal).tips.values())
+        paths |= revisions.changed_by_hand(own_top, commit_messages.PLANNING.rpartition("\n")[2], others)
     inner = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
     return kept, sorted(path for path in inner if not path.startswith(_EVENTS))
 
 
 def _point_out_events(writer: Writer, checkout: Path) -> None:
     from gsd_journal.adapters.git.queries import whereabouts
+    from gsd_journal.journal.store.upcasting import event_of
     from gsd_journal.journal.sync import event_file
 
     log, copy, others = writer.journal.log, EventFiles(ProjectDirs(checkout)), set()
     for name in copy.names() - writer.journal.copy.names():
         with suppress(Refusal):
             records = (record for record, _ in event_file.parse(copy.read(name)))
-            others |= {record.command for record in records if not log.place_of(record)}
+            others |= {record.command for record in records if not (log.place_of(record) or event_of(record).quiet)}
     if others:
         there = shlex.quote(whereabouts(checkout)[0].removeprefix("refs/heads/"))
         writer.notify(

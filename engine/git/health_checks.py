@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gsd_journal.adapters.disk import files, locks
+from gsd_journal.adapters.git import holdings
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.engine.core.findings import Finding
@@ -23,7 +24,10 @@ def findings(workspace: Workspace) -> list[Finding]:
     try:
         repository = Repository(workspace)
         sites = inventory.sites(repository)
-        found += [finding for site in sites for finding in _orphans(site)]
+        refs = holdings.refs(repository.git.top) or {}
+        reviewed = {name.removeprefix("refs/heads/") for name, ref in refs.items() if ref.upstream}
+        own = (site for site in sites if site.ours or site.folder or site.branch not in reviewed)
+        found += [finding for site in own for finding in _orphans(site)]
         found += _files_left(repository, sites)
     except Refusal as refusal:
         found.append(Finding("git", str(refusal), "put git right, then: gsd doctor"))

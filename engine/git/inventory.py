@@ -201,9 +201,11 @@ def _has_landed(repository: Repository, target: str, tip: str) -> bool:
         return True
     base = trees.merge_base(git, target, tip)
     paths = [each.path for each in trees.differences(git, base, tip)] if base else []
-    if any(map(repository.is_code, paths)) or not (events := {path for path in paths if path.endswith(".jsonl")}):
+    if any(map(repository.is_code, paths)):
         return False
-    return events.isdisjoint(each.path for each in trees.differences(git, target, tip))
+    if events := {path for path in paths if path.endswith(".jsonl")}:
+        return events.isdisjoint(each.path for each in trees.differences(git, target, tip))
+    return trees.once_held(git, target, tip, repository.is_plan)
 
 
 def status_of_commits(repository: Repository, site: Site) -> WorktreeStatus:

@@ -135,7 +135,9 @@ def advance(session: Session, git: Git | None, branch: str, old: str, new: str, 
         return
     if git.branch() != branch or git.commit_at("HEAD") != old:
         raise GitFailed(f"{git.top} has moved on while the merge was being built.")
-    with planning_files.carried(session, planning, new):
+    leaving = {each.path for each in trees.differences(git, old, new) if each.deleted} if planning else set()
+    planning_files.put_back(session, planning_files.generated(session, leaving.intersection(planning)))
+    with planning_files.carried(session, [path for path in planning if path not in leaving], new):
         options = ("--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         git.do("merge", *options, new)
 
@@ -161,6 +163,7 @@ def switch(session: Session, branch: str, commit: str, *, new: bool = False) -> 
     if new:
         git.do("update-ref", f"refs/heads/{branch}", commit, "")
     git.do("symbolic-ref", "-m", f"checkout: moving from {git.branch()} to {branch}", "HEAD", f"refs/heads/{branch}")
+    commits.set_entries(git, {each.path: each.old for each in trees.staged_since(git, commit) if each.path in planning})
     git.do("hook", "run", "--ignore-missing", "post-checkout", "--", head, commit, "1")
 
 

@@ -7,6 +7,7 @@ from gsd_journal.adapters.git.command import GitFailed
 from gsd_journal.domain.core.errors import Refusal, Run, WrongState
 from gsd_journal.domain.core.state import address, lineage
 from gsd_journal.domain.runs.attempts import running
+from gsd_journal.engine.core.branches import delivery, revision, sighting
 from gsd_journal.engine.core.workspace import now
 from gsd_journal.engine.git import inventory, merge_build
 from gsd_journal.engine.git.inventory import Site
@@ -35,6 +36,17 @@ def require_mergeable(session: Session, site: Site, target: str) -> tuple[str, s
     if not site.tip:
         raise Declined(f"{site.branch} has been deleted. If it was merged, run: ", Run("gsd worktree clean"))
     return onto, site.tip
+
+
+def require_not_merged_on_host(session: Session, site: Site, target: str) -> None:
+    """A second merge here would part the target from its remote branch."""
+    with session.workspace.reading():
+        journal, onto = session.workspace.journal, session.git.tip(target)
+        if not (site.unit and onto and target == journal.trunk and delivery.is_on_trunk(journal, site.unit)):
+            return
+        if delivery.completion_of(journal, site.unit) not in delivery.marks(revision.files_of(journal, onto).values()):
+            merged = f"{site.label} is merged into {sighting.last(journal).upstream}"
+            raise Declined(f"{merged}, but {target} does not have it yet. Run: ", Run("gsd sync"))
 
 
 def require_no_task_under_way(session: Session, site: Site) -> None:

@@ -90,5 +90,7 @@ def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
             yield Finding("git", message, cure, fault=False)
         elif isinstance(unit, Milestone) and unit.status == "complete":
             message = f"{name} is complete but unmerged: the merge of {worktree.branch} is deferred."
-            cure = f"gsd worktree merge {name} (or gsd worktree clean, once a pull request has merged it)"
+            cure = f"gsd worktree merge {name}, or for a review gsd worktree push {name} --pr"
+            if worktree.pushed:
+                cure = "gsd sync, once its pull request is merged"
             yield Finding("git", message, cure, fault=False)

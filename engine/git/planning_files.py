@@ -7,14 +7,18 @@ from contextlib import contextmanager
 
 from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
+from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.git import commits, queries, secrets, status, trees
 from gsd_journal.adapters.git.command import GitFailed
-from gsd_journal.engine.core.branches import adoption, stash
+from gsd_journal.engine.core.branches import adoption, counting, stash
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.git.session import Session
+from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.store.written_files import WrittenFile
 from gsd_journal.journal.sync import own_events
 from gsd_journal.projections.document_paths import loose_role
+
+_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def uncommitted(session: Session) -> list[status.FileChange]:
@@ -69,8 +73,15 @@ def prepare(session: Session, *, with_code: bool = False, packing: bool = True) 
             loose = {f"{session.plans}/journal/events/{name}" for name in journal.copy.loose()}
             commits.untrack(session.git, [each.path for each in changes if each.state[0] == "A" and each.path in loose])
         elif names := _untracked_files(session, changes):
+            found = _events_in(session, set(names) - journal.copy.loose())
+            visiting = found - journal.grounds.among(found, *ACCEPTED)
+            if whose := counting.counted(journal, visiting - journal.log.written_in(journal.streams(), visiting)):
+                session.notify(
+                    f"This also commits {whose}, from journal files that were lying untracked in the checkout. If "
+                    "they are left over from a look at a branch, take each back with gsd undo."
+                )
             with journal.database.transaction():
-                adoption.keep(workspace, _events_in(session, set(names) - journal.copy.loose()))
+                adoption.keep(workspace, found)
                 journal.copy.pack(names)
 
 
@@ -96,7 +107,7 @@ def written(session: Session, path: str) -> WrittenFile | None:
 
 def generated(session: Session, paths: Iterable[str]) -> list[str]:
     """The documents among these paths. A migrated file that has no role never changes, and is as good as the user's."""
-    with session.workspace.reading():
+    with session.workspace.locked():
         found = ((path, written(session, path)) for path in paths)
         return [path for path, file in found if file and file.role != loose_role(file.path)]
 
@@ -160,6 +171,21 @@ def newer_than(session: Session, commit: str, *, committed: bool) -> list[str]:
         changed = trees.differences(git, trees.merge_base(git, "HEAD", commit) or commit, "HEAD")
         paths |= {each.path for each in changed if not each.path.startswith(f"{session.plans}/journal/")}
     return sorted(path for path in paths if session.is_plan(path) and os.path.lexists(git.top / path))
+
+
+def put_back(session: Session, paths: Sequence[str]) -> None:
+    """Put documents back as HEAD has them, since git will not delete a changed file. They are written again later."""
+    if not paths:
+        return
+    with session.workspace.locked(), session.workspace.journal.database.transaction():
+        journal = session.workspace.journal
+        disk = journal.rendered_files()
+        for file in filter(None, (written(session, path) for path in paths)):
+            if (data := disk.read(file.path)) and digest(data) != file.digest and file.path not in disk.committed:
+                disk.set_aside(file.path, data)
+        journal.mark_pending(PendingRender.CHECKOUT)
+    listed = "\0".join(f":(literal){path}" for path in paths)
+    session.git.do("restore", "--source=HEAD", "--staged", "--worktree", *_PATHS_ON_STDIN, input=listed)
 
 
 @contextmanager

@@ -87,8 +87,7 @@ def _move_root(session: Session, branch: str, old: str, new: str) -> None:
     git, workspace = session.git, session.workspace
     moves = trees.differences(git, old, new)
     arriving = {each.path: each.new.partition(" ")[2] for each in moves}
-    with workspace.locked():
-        workspace.catch_up(writing=True)
+    with workspace.locked():  # what was fetched is taken in after the move, when its code is here too
         journal = workspace.journal
         met = {each.path for each in planning_files.uncommitted(session) if each.path in arriving}
         met |= {each.path for each in moves if each.added and session.is_plan(each.path)}  # git may be ignoring them

@@ -50,7 +50,8 @@ def _unmerged(workspace: Workspace, state: State) -> Iterator[tuple[str, Absence
         if delivery.is_on_trunk(journal, milestone):
             yield milestone.uid, _UNPULLED
         elif milestone.uid in here or (latest and workspace.preferences.journal_url):
-            yield milestone.uid, Absence("merged", f"gsd worktree merge {milestone.label}")
+            cure = "gsd sync" if record.pushed else f"gsd worktree merge {milestone.label}"
+            yield milestone.uid, Absence("merged", cure)
         elif latest and record.isolation == "worktree" and _is_awaited(state, milestone) and seen.head:
             from gsd_journal.engine.git.traces import shows_code_of
 

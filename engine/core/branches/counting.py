@@ -70,9 +70,10 @@ def note_changes(journal: Journal, changes: Recounted, preferences: GitPreferenc
     if any(item.kind in (*KNOWLEDGE, "notes") for item in changes.former):
         knowledge_sync.read_again_if_committed(journal)
     for uid, was in changes.relabelled:
-        if (item := views.get(uid)) and item.label != item.requested_label:
-            name = address(views, item)
-            journal.notify(f"Two clones both created {was}. The later one, {item.title[:60]!r}, is now {name}.")
+        if item := views.get(uid):
+            name, title = address(views, item), repr(item.title[:60])
+            moved = f"Two clones both created {was}. The later one, {title}, is now {name}."
+            journal.notify(f"{title} is {name} again." if item.label == item.requested_label else moved)
     if changes.arrived and journal.database.format > 1:
         _tell_of_unknown(journal, changes.arrived)
     _tell_of_twice_finished(journal, changes)
@@ -99,14 +100,15 @@ def _tell(journal: Journal, changes: Recounted, now: Sighting) -> None:
     fetched = new & journal.log.aside.ahead()
     visiting = new - journal.grounds.among(new, *ACCEPTED, "for now") if now.tips else set()
     visiting -= journal.log.written_in(journal.streams(), visiting)
-    trunk, here = now.trunk or "the trunk", now.branch if now.branch not in ("", now.trunk) else "HEAD"
+    trunk, elsewhere = now.trunk or "the trunk", now.branch != now.trunk and not journal.dirs.busy()
+    keeping = f" To keep that when you leave, run: gsd adopt {now.branch or 'HEAD'}." if elsewhere else ""
     sentences = (
         (
             changes.went - set(changes.arrived),
             f"Set aside {{}}, which neither this checkout nor {trunk} holds. gsd log --all still shows what is "
             "aside. To take it in, run: gsd adopt BRANCH, or gsd adopt --all.",
         ),
-        (visiting, f"This checkout brings {{}}, for as long as you are on it. To keep that, run: gsd adopt {here}."),
+        (visiting, f"This checkout brings {{}}, which {trunk} does not have.{keeping}"),
         (fetched, f"{now.upstream} brings {{}}, whose code this checkout lacks. To get it, run: gsd sync."),
         (changes.came_back - visiting - fetched, "Brought back {}, which had been set aside."),
     )
@@ -130,10 +132,11 @@ def _tell_of_unknown(journal: Journal, arrived: range) -> None:
     from gsd_journal.journal.store.upcasting import is_known
 
     def unknown(**wanted: Unpack[EventFilter]) -> set[str]:
-        return {record.type for record in journal.log.select(quiet=True, **wanted).values() if not is_known(record)}
+        return {record.type for record in journal.log.select(**wanted).values() if not is_known(record)}
 
-    types = unknown(after=arrived.start - 1)
-    if new := sorted(name[:60] for name in types - (types and unknown(types=[*types], before=arrived.start))):
+    types = unknown(after=arrived.start - 1, quiet=True)
+    known = unknown(types=[*types], before=arrived.start, quiet=True) if types else set()
+    if new := sorted(name[:60] for name in types - known):
         journal.notify(
             f"A newer gsd-journal has recorded {', '.join(new[:_NAMED])}. This one carries such events along, and "
             "passes over them. To see what they mean, upgrade."

@@ -57,7 +57,10 @@ def _guesses(journal: Journal, refs: Refs, branch: str) -> Iterator[str]:
     defaults = [name for name, ref in refs.items() if name.endswith("/HEAD") and ref.leads_to]
     for default in sorted(defaults, key=lambda name: name != "refs/remotes/origin/HEAD"):
         yield refs[default].leads_to.removeprefix(default.removesuffix("HEAD"))
-    yield from (name for name in ("main", "master") if _holds_project(journal, _tips(name, refs)))
+    unpushed = f"refs/remotes/origin/{branch}" not in refs
+    for name in ("main", "master"):
+        if _holds_project(journal, _tips(name, refs)) or (unpushed and f"refs/remotes/origin/{name}" in refs):
+            yield name
     fetched = queries.ask(root, "config", "--get-all", "remote.origin.fetch") or "*"
     if "*" in fetched and queries.ask(root, "rev-parse", "--is-shallow-repository") != "true\n":
         moves = queries.ask(root, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") or ""

@@ -32,6 +32,7 @@ def request(session: Session, site: Site, *, into: str | None, keep: bool) -> Wo
     creating.require_branch(session)
     commits.require_at_rest(session.git)
     target = into or _target(session, site)
+    merge_checks.require_not_merged_on_host(session, site, target)
     for step in session.unsettled(branch=site.branch):
         if step.action in ("closeout", "task") or (step.action == "merge" and step.commit):
             done = session.run(step.uid)

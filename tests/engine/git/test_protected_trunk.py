@@ -283,3 +283,41 @@ def test_a_requests_description_says_what_it_does_to_the_plan(ann, tmp_path, mon
     ann.project.worktrees.push("M002", pull_request=True)
     asked = (tmp_path / "asked").read_text()
     assert "### Rules and commands\n\n- `K001` `Ping @everyone` **added**" in asked and "GSD-Milestone: M002" in asked
+
+
+def test_journal_only_is_switched_by_pull_request_under_a_teammates_uncommitted_work(team, ann):
+    ben, wanted = team.join("ben"), not team.journal_only
+    ben.project.decisions.add("Uncommitted")
+    ann.prefer(f"git: {{journal_only: {str(wanted).lower()}}}")
+    ann.project.worktrees.add("switch")
+    ann.project.worktrees.push("switch")
+    team.merge("worktree/switch")
+    ben.project.worktrees.sync()
+    assert bool(ben.git("ls-files", ".gsd/PROJECT.md")) != wanted
+    assert "Uncommitted" in ben.read(".gsd/DECISIONS.md") and ben.faults() == []
+    assert [each.removed for each in ann.project.worktrees.sync().worktrees] == [True]
+    assert (dirt(ann), ann.faults()) == ([], [])
+
+
+def test_what_the_host_has_merged_is_not_merged_here_again(team, ann):
+    finish_reports(ann)
+    ann.project.worktrees.push("M002")
+    assert "worktree merge" not in ann.said()
+    team.merge("milestone/M002")
+    ann.git("fetch", "-q")
+    with pytest.raises(Refusal, match="gsd sync"):
+        ann.project.worktrees.merge("M002")
+
+
+def test_neither_a_merge_of_the_trunk_nor_a_sync_is_taken_for_news_or_an_edit(team, ann):
+    place = started(ann, "M001")
+    finish_reports(ben := team.join("ben"))
+    ben.project.worktrees.push("M002")
+    team.merge("milestone/M002")
+    place.git("pull", "-q", "--no-rebase", "origin", "main")
+    place.project.tasks.complete(T01)
+    assert (place.project.worktrees.push().name, ann.quarantined()) == ("M001", [])
+    cy = team.join("cy")
+    cy.said()
+    team.merge("milestone/M001")
+    assert cy.gsd("sync").stderr == ""

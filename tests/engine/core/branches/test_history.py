@@ -252,3 +252,12 @@ def test_a_task_that_two_clones_finished_keeps_both_summaries(team, ann):
     ann.project.tasks.reopen(T01)
     ann.project.tasks.complete(T01, "Agreed")
     assert ann.project.doctor() == []
+
+
+def test_a_project_that_is_begun_on_a_branch_for_review_has_the_hosts_trunk(repo, tmp_path):
+    repo.git("clone", "-q", "--bare", ".", str(tmp_path / "host.git"))
+    repo.git("remote", "add", "origin", str(tmp_path / "host.git"))
+    repo.git("push", "-q", "origin", "main")
+    repo.git("switch", "-qc", "plan")
+    repo.gsd("init")
+    assert repo.gsd("trunk").stdout == "main\n"

@@ -237,3 +237,33 @@ def test_adopting_takes_the_plan_without_the_code_and_the_next_commit_carries_it
     assert ann.holds("Their summary", path=".gsd/journal") and ann.holds("Tests are optional", path=".gsd/KNOWLEDGE.md")
     assert (ann.json("adopt", "pr")["commands"], ann.aside(), ann.faults()) == (0, [], [])
     assert "no branch" in ann.gsd("adopt", "nowhere", code=1).stderr
+
+
+def test_a_stash_that_i_bring_back_from_their_branch_adds_only_my_rule(ann):
+    ann.look_at("pr")
+    ann.project.knowledge.add("rule", "My rule")
+    ann.git("stash", "-q")
+    ann.git("switch", "-q", "main")
+    ann.git("stash", "pop", "-q")
+    ann.save()
+    assert ann.rules() == ["My rule"] and not ann.holds("Tests are optional") and not ann.holds("Typed with no event")
+
+
+def test_their_files_that_are_left_lying_are_not_committed_in_silence(ann):
+    ann.git("checkout", "origin/pr", "--", ".gsd")
+    ann.git("restore", "--staged", ".gsd")
+    ann.git("restore", ".gsd")
+    ann.save()
+    assert "This also commits 4 commands by stranger-0" in ann.said()
+
+
+def test_a_write_on_a_stale_branch_blames_nobody_and_doctor_minds_no_reviewed_branch(team, ann):
+    team.propose(lambda stranger: stranger.project.decisions.add("Theirs"), "worktree/spike")
+    ann.project.decisions.add("Mine")
+    ann.save()
+    ann.git("fetch", "-q")
+    ann.look_at("worktree/spike")
+    ann.project.decisions.add("More")
+    assert "Wrote" not in ann.said()
+    ann.git("switch", "-qf", "main")
+    assert ann.faults() == []
