@@ -15,7 +15,6 @@ from gsd_journal.domain.core.items import Item, Unit
 from gsd_journal.domain.core.state import State, find
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json, ProjectStatus
-from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.open_journal import Notify, Progress
 from gsd_journal.engine.core.workspace import Workspace, now
 
@@ -149,7 +148,7 @@ class Project:
         with self._state(at) as state:
             policy = workspace.preferences.policy()
             if at is None:
-                here = milestone_at(workspace.journal, state, workspace.dirs.checkout)
+                here = workspace.milestone_here()
                 status = as_json.status(state, policy, now(), here, missing_code(workspace, state))
             else:
                 status = as_json.status(state, policy, "")

@@ -9,7 +9,7 @@ from operator import or_
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.engine.core import knowledge_sync
-from gsd_journal.engine.core.branches import sighting, stash
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 
@@ -67,7 +67,7 @@ def take_in_events(journal: Journal, preferences: GitPreferences) -> None:
 
 
 def _follow_git(journal: Journal, preferences: GitPreferences, moved: PendingRender) -> None:
-    from gsd_journal.engine.core.branches import counting
+    from gsd_journal.engine.core.branches import counting, stash
 
     tips = {stream: journal.log.last_version(stream) for stream in journal.streams()}
     stashed, only_switched = stash.held(journal), moved == PendingRender.CHECKOUT

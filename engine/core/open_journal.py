@@ -18,6 +18,7 @@ from gsd_journal.journal.views.current import Views
 
 if TYPE_CHECKING:
     from gsd_journal.journal.postgres.server import Server
+    from gsd_journal.journal.store.grounds import Grounds
     from gsd_journal.journal.sync.recount import Recount
 
 Notify = Callable[[str], None]
@@ -31,7 +32,6 @@ class Journal:
         self.database = Database.open(Path(files.real(dirs.database)))
         self.log, self.views, self.written = Log(self.database), Views(self.database), WrittenFiles(self.database)
         self.copy = TravellingCopy(EventFiles(dirs), self.log)
-        self.grounds = self.log.grounds
         self.server: Server | None = None
 
     def close(self) -> None:
@@ -46,6 +46,10 @@ class Journal:
         with files.temporary_folder(dirs.runtime) as folder:  # so that its place never holds half a database
             Database.create(folder / "new.db", lambda new: Log(new).recorder.create_table())
             files.move(folder / "new.db", files.real(dirs.database))
+
+    @property
+    def grounds(self) -> "Grounds":
+        return self.log.grounds
 
     def recount(self) -> "Recount":
         from gsd_journal.journal.sync.recount import Recount

@@ -8,7 +8,7 @@ from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.items import Document
 from gsd_journal.engine.core import catch_up, knowledge_sync
-from gsd_journal.engine.core.branches import sighting, stash
+from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.projections import catalog
@@ -24,7 +24,11 @@ class Publisher:
 
     def __init__(self, journal: Journal, preferences: Preferences) -> None:
         self.journal, self.preferences, self.notify = journal, preferences, journal.notify
-        self._held = stash.held(journal)
+        self._held: Container[str] = ()
+        if sighting.last(journal).stash:
+            from gsd_journal.engine.core.branches import stash
+
+            self._held = stash.held(journal)
         self._stashed: dict[str, Slot] = {}
         """The documents that were not written because a stash holds them."""
         self.files = journal.rendered_files()

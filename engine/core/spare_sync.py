@@ -12,8 +12,6 @@ from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.journal.store.grounds import runs
-from gsd_journal.journal.sync.own_events import note_own, uncarried
 from gsd_journal.journal.sync.spare_copy import Bookmark, SpareCopy, Standing, Versions
 
 if TYPE_CHECKING:
@@ -41,10 +39,10 @@ def restore(journal: Journal) -> None:
                 _take_from_tracked_database(journal)
             return
 
-        from gsd_journal.journal.sync import salvage
+        from gsd_journal.journal.sync import own_events, salvage
 
         with journal.database.transaction():
-            note_own(journal.log, journal.streams())
+            own_events.note_own(journal.log, journal.streams())
             head = journal.log.head()
             salvage.take_in(journal.views, journal.log, spare.lines())
             journal.leave_stream()  # this database is a new or an old one, and may not have been the last to write
@@ -99,6 +97,9 @@ def _copy_of(database: Path) -> Iterator["SalvagedDatabase"]:
 
 
 def _standing(journal: Journal) -> Standing:
+    from gsd_journal.journal.store.grounds import runs
+    from gsd_journal.journal.sync.own_events import uncarried
+
     def versions(positions: set[int]) -> Versions:
         return [(stream, *run) for stream, held in journal.log.versions_of(positions).items() for run in runs(held)]
 

@@ -3,7 +3,7 @@
 import os
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -14,8 +14,8 @@ from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.items import Milestone
 from gsd_journal.engine.core.branches import sighting
-from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.store.database import explained
@@ -116,6 +116,14 @@ class Writer:
                 Journal.note_tip(self._lock, command.last.stream, command.last.version)
         return result
 
+    def milestone_here(self) -> Milestone | None:
+        """The one that the caller's checkout is for."""
+        if self.dirs.checkout == self.dirs.root and not sighting.last(self.journal).kept:
+            return None
+        from gsd_journal.engine.core.branches.here import milestone_at
+
+        return milestone_at(self.journal, self.journal.views, self.dirs.checkout)
+
     def made_in(self, checkout: Path) -> Source:
         """The source of what is done in a worktree, or in the root while that is on a branch of ours."""
         if checkout != self.dirs.root:
@@ -135,8 +143,8 @@ class Writer:
         journal, time = self.journal, now()
         command = Command(journal.views, journal.log, journal.writable_stream(self._lock), self.actor, time)
         try:
-            here = partial(milestone_at, journal, journal.views, self.dirs.checkout)
-            deciding = decide(Context(journal.views, self.actor, time, new_id, self.notify, self.dirs.relative, here))
+            outside = (new_id, self.notify, self.dirs.relative, self.milestone_here)
+            deciding = decide(Context(journal.views, self.actor, time, *outside))
             while True:
                 command.append(next(deciding))
         except StopIteration as finished:

@@ -10,7 +10,6 @@ from gsd_journal.domain.core.items import Claimable, Unit
 from gsd_journal.domain.core.state import State, find, lookup_unit
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import AbsentCode
-from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.workspace import Workspace, now
 
 if TYPE_CHECKING:
@@ -60,14 +59,14 @@ def _unclaimed(
     workspace: Workspace, state: State, scope: str | None, kind: str | None, time: str
 ) -> Iterator[schedule.Work]:
     wanted = None if kind is None else one_of(kind, list(schedule.KINDS_OF_WORK), "kind of work")
-    within = find(state, Unit, scope) if scope else milestone_at(workspace.journal, state, workspace.dirs.checkout)
+    within = find(state, Unit, scope) if scope else workspace.milestone_here()
     found, absent = schedule.ready(state, workspace.preferences.policy(), within), missing_code(workspace, state)
     free = (work for work in found if wanted in (None, work.kind) and schedule.unclaimed(state, work, time))
     return (work for work in free if not schedule.without_code(state, work, absent))
 
 
 def missing_code(workspace: Workspace, state: State) -> AbsentCode:
-    if not (workspace.journal.views.counts("worktree") or workspace.journal.log.aside.ahead()):
+    if not (workspace.journal.views.counts("worktree") or workspace.journal.log.is_ahead()):
         return {}
     from gsd_journal.engine.runs.local_facts import absent_code
 

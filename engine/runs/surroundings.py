@@ -4,7 +4,6 @@ import shlex
 
 from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.engine.core.branches import sighting
-from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.journal.store.grounds import ACCEPTED
 
@@ -16,8 +15,8 @@ class Paused(WrongState):
 def require_our_checkout(workspace: Workspace) -> None:
     """A run commits in the root and in the milestones' worktrees, and so it starts in no other checkout."""
     dirs = workspace.dirs
-    with workspace.reading() as state:
-        if dirs.checkout == dirs.root or milestone_at(workspace.journal, state, dirs.checkout):
+    with workspace.reading():
+        if dirs.checkout == dirs.root or workspace.milestone_here():
             return
     raise WrongState(
         f"A run would not work on this worktree's branch, but in {dirs.root} and on the milestones' own branches. "

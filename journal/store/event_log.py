@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.journal.store.aside import Aside
 from gsd_journal.journal.store.codec import decode
 from gsd_journal.journal.store.database import FILES, Database
-from gsd_journal.journal.store.grounds import Grounds
 
 if TYPE_CHECKING:
+    from gsd_journal.journal.store.aside import Aside
+    from gsd_journal.journal.store.grounds import Grounds
     from gsd_journal.journal.store.recorder import Recorder
 
 _PAGE = 2000
@@ -47,8 +47,24 @@ class Log:
     """
 
     def __init__(self, database: Database, *, with_aside: bool = False) -> None:
-        self.database, self.grounds, self.aside = database, Grounds(database), Aside(database)
+        self.database = database
         self._events = "(SELECT * FROM view_events UNION ALL SELECT * FROM aside)" if with_aside else "view_events"
+
+    @cached_property
+    def grounds(self) -> "Grounds":
+        from gsd_journal.journal.store.grounds import Grounds
+
+        return Grounds(self.database)
+
+    @cached_property
+    def aside(self) -> "Aside":
+        from gsd_journal.journal.store.aside import Aside
+
+        return Aside(self.database)
+
+    def is_ahead(self) -> bool:
+        """Whether any event counts only because a fetch has brought it."""
+        return bool(self.database.value("SELECT 1 FROM ahead"))
 
     def with_aside(self) -> "Log":
         return Log(self.database, with_aside=True)
