@@ -9,7 +9,7 @@ from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import NeedsConsent, Refusal, Run, Unavailable, WrongState
 from gsd_journal.engine.core import server_consent
-from gsd_journal.engine.core.branches import counting
+from gsd_journal.engine.core.branches import counting, notices
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.appending import Command
 from gsd_journal.journal.store.codec import Unreadable, decode, verify
@@ -117,7 +117,7 @@ def _require_shared_foundations(journal: Journal, command: Mapping[int, Envelope
     needed = foundations(journal.views, journal.log, command)
     if visiting := needed - journal.grounds.among(needed, *ACCEPTED):
         raise WrongState(
-            f"Nothing was recorded. That builds on {counting.counted(journal, visiting) or 'work'} that only this "
+            f"Nothing was recorded. That builds on {notices.counted(journal, visiting) or 'work'} that only this "
             "checkout holds, and the server's other hosts would not have that. Merge this branch first, or share its "
             "plan with: ",
             Run("gsd adopt HEAD"),

@@ -51,8 +51,10 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneSt
         )
 
     if workspace.dirs.git_dir and (pushed := hand_off.find(Repository(workspace), label, uid)):
-        cure = f"gsd milestone start {label} --isolation worktree"
-        workspace.notify(f"{label} has work on {pushed.name}, which this checkout lacks. To continue it, run: {cure}")
+        workspace.notify(
+            f"{label} has work on {pushed.name}, which this checkout lacks. To continue that, run: "
+            f"gsd worktree add {label}"
+        )
 
     def starting(context: Context) -> Deciding[None]:
         yield from _starting(context, label)

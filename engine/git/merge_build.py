@@ -11,7 +11,7 @@ from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.domain.git.step_events import Conflicted
 from gsd_journal.domain.git.steps import Step
 from gsd_journal.engine.core.branches import sighting
-from gsd_journal.engine.git import planning_files
+from gsd_journal.engine.git import carrying, planning_files
 from gsd_journal.engine.git.cargo import loading
 from gsd_journal.engine.git.cargo.packing import Cargo
 from gsd_journal.engine.git.inventory import Site
@@ -136,8 +136,8 @@ def advance(session: Session, git: Git | None, branch: str, old: str, new: str, 
     if git.branch() != branch or git.commit_at("HEAD") != old:
         raise GitFailed(f"{git.top} has moved on while the merge was being built.")
     leaving = {each.path for each in trees.differences(git, old, new) if each.deleted} if planning else set()
-    planning_files.put_back(session, planning_files.generated(session, leaving.intersection(planning)))
-    with planning_files.carried(session, [path for path in planning if path not in leaving], new):
+    carrying.put_back(session, planning_files.generated(session, leaving.intersection(planning)))
+    with carrying.carried(session, [path for path in planning if path not in leaving], new):
         options = ("--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         git.do("merge", *options, new)
 
@@ -151,13 +151,13 @@ def switch(session: Session, branch: str, commit: str, *, new: bool = False) -> 
     arriving = {each.path for each in trees.differences(git, commit, head) if each.added}.intersection(planning)
     if not arriving:
         where = ("--no-track", "--create", branch, commit) if new else ("--no-guess", branch)
-        with planning_files.carried(session, planning, commit):
+        with carrying.carried(session, planning, commit):
             git.do("switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", *where)
         return
     # `git switch` would delete the planning files that the branch lacks, so its parts are done one by one.
     tree = composed(session, commit, commit, Cargo(planning))
     require_room(session, git, tree, planning)
-    with planning_files.carried(session, planning, tree):
+    with carrying.carried(session, planning, tree):
         git.do("update-index", "-q", "--ignore-submodules", "--refresh")
         git.do("read-tree", "-m", "-u", "--no-recurse-submodules", head, tree)
     if new:

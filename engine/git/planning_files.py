@@ -1,24 +1,19 @@
-"""The root's planning files, as git steps commit them and carry them from branch to branch."""
+"""The root's planning files, as git steps commit them."""
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
-from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.git import commits, queries, secrets, status, trees
-from gsd_journal.adapters.git.command import GitFailed
-from gsd_journal.engine.core.branches import adoption, counting, stash
+from gsd_journal.engine.core.branches import adoption, notices, stash
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.store.written_files import WrittenFile
 from gsd_journal.journal.sync import own_events
 from gsd_journal.projections.document_paths import loose_role
-
-_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def uncommitted(session: Session) -> list[status.FileChange]:
@@ -75,7 +70,7 @@ def prepare(session: Session, *, with_code: bool = False, packing: bool = True) 
         elif names := _untracked_files(session, changes):
             found = _events_in(session, set(names) - journal.copy.loose())
             visiting = found - journal.grounds.among(found, *ACCEPTED)
-            if whose := counting.counted(journal, visiting - journal.log.written_in(journal.streams(), visiting)):
+            if whose := notices.counted(journal, visiting - journal.log.written_in(journal.streams(), visiting)):
                 session.notify(
                     f"This also commits {whose}, from journal files that were lying untracked in the checkout. If "
                     "they are left over from a look at a branch, take each back with gsd undo."
@@ -171,64 +166,3 @@ def newer_than(session: Session, commit: str, *, committed: bool) -> list[str]:
         changed = trees.differences(git, trees.merge_base(git, "HEAD", commit) or commit, "HEAD")
         paths |= {each.path for each in changed if not each.path.startswith(f"{session.plans}/journal/")}
     return sorted(path for path in paths if session.is_plan(path) and os.path.lexists(git.top / path))
-
-
-def put_back(session: Session, paths: Sequence[str]) -> None:
-    """Put documents back as HEAD has them, since git will not delete a changed file. They are written again later."""
-    if not paths:
-        return
-    with session.workspace.locked(), session.workspace.journal.database.transaction():
-        journal = session.workspace.journal
-        disk = journal.rendered_files()
-        for file in filter(None, (written(session, path) for path in paths)):
-            if (data := disk.read(file.path)) and digest(data) != file.digest and file.path not in disk.committed:
-                disk.set_aside(file.path, data)
-        journal.mark_pending(PendingRender.CHECKOUT)
-    listed = "\0".join(f":(literal){path}" for path in paths)
-    session.git.do("restore", "--source=HEAD", "--staged", "--worktree", *_PATHS_ON_STDIN, input=listed)
-
-
-@contextmanager
-def carried(session: Session, paths: Sequence[str], commit: str) -> Iterator[None]:
-    """Let git move the root to a commit while these files stay as they are.
-
-    Git refuses to move over a changed file, even to the same content, unless the index already has the new version.
-    """
-    git, wanted = session.git, set(paths)
-    differing = [each for each in trees.staged_since(git, commit) if each.path in wanted] if wanted else []
-    commits.set_entries(git, {each.path: each.old for each in differing})
-    try:
-        yield
-    except GitFailed:
-        if git.commit_at("HEAD") != commit:  # or else it did move, and only a hook failed afterwards
-            commits.set_entries(git, {each.path: each.new for each in differing})
-        raise
-
-
-def own_gitignore(session: Session, tree: str) -> list[str]:
-    """The root's `.gitignore`, if this tree changes it and our lines are all that is uncommitted in it."""
-    git, path = session.git, str(session.inner / ".gitignore")
-    if (git.top / path).is_symlink():
-        return []
-    states = [change.state for change in status.changes(git, only=[path]) if change.path == path]
-    if states not in (["??"], [".M"]) or path not in (each.path for each in trees.differences(git, "HEAD", tree)):
-        return []
-    committed = git.content(f"HEAD:{path}")
-    users = scaffold.without_block(files.read(git.top / path) or b"")
-    return [path] if users.strip().splitlines() == committed.strip().splitlines() else []
-
-
-@contextmanager
-def gitignore_aside(session: Session, tree: str) -> Iterator[None]:
-    """Take our uncommitted lines out of `.gitignore` while git replaces that file, so that they block no merge."""
-    paths = own_gitignore(session, tree)
-    for path in paths:
-        if session.git.ask("ls-files", "--", f":(literal){path}"):
-            session.git.do("checkout-index", "--force", "--index", "--", path)
-        else:
-            files.delete(session.git.top / path)
-    try:
-        yield
-    finally:
-        if paths:
-            scaffold.keep_git_files(session.dirs, session.preferences)

@@ -9,7 +9,7 @@ from gsd_journal.domain.core.items import Milestone
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import adoption, sighting
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.engine.git import inventory, merge_build, planning_files
+from gsd_journal.engine.git import carrying, inventory, merge_build, planning_files
 from gsd_journal.engine.git.cargo import choice
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.results import Declined, Sync, WorktreeRemoval
@@ -98,8 +98,8 @@ def _move_root(session: Session, branch: str, old: str, new: str) -> None:
             journal.mark_pending(PendingRender.CHECKOUT)
     theirs = (path for path in met if path not in documents)
     carried = [*documents, *(path for path in theirs if git.ask("hash-object", "--", path) == arriving[path])]
-    merge_build.require_room(session, git, new, [*carried, *planning_files.own_gitignore(session, new)])
-    with planning_files.gitignore_aside(session, new):
+    merge_build.require_room(session, git, new, [*carried, *carrying.own_gitignore(session, new)])
+    with carrying.gitignore_aside(session, new):
         merge_build.advance(session, git, branch, old, new, carried)
     with workspace.locked():  # Rules may have been typed into that one, and committed with no event
         journal = workspace.journal

@@ -31,7 +31,7 @@ from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
-from gsd_journal.engine.runs.surroundings import require_our_checkout
+from gsd_journal.engine.runs.surroundings import Visitors, require_our_checkout
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
@@ -212,11 +212,11 @@ class Parallel(Subject):
     def _wait(self, confirm: Callable[[str], bool] | None) -> None:
         from gsd_journal.engine.parallel import merge_queue
 
-        workspace = self._workspace
+        workspace, visitors = self._workspace, Visitors()
         asked: set[str] = set()
         try:
             while True:
-                busy = coordinator.supervise(workspace)
+                busy = coordinator.supervise(workspace, visitors)
                 with workspace.reading() as state:
                     waiting = own_workers(state, workspace.journal.streams(), "paused", *AT_WORK)
                     finished = {unit.label for unit in merge_queue.finished(workspace, state)} if confirm else set()
@@ -227,7 +227,7 @@ class Parallel(Subject):
                         merge_queue.land_all(workspace, name)
                 elif busy or waiting:
                     time.sleep(coordinator.POLL)
-                elif not coordinator.supervise(workspace):
+                elif not coordinator.supervise(workspace, visitors):
                     return
         except KeyboardInterrupt:
             coordinator.keep_supervised(workspace)

@@ -20,6 +20,7 @@ from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.runner import budget_of
+from gsd_journal.engine.runs.surroundings import Visitors
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Context, Deciding
@@ -29,14 +30,15 @@ _HANDOVER = 2
 """Seconds to wait for a coordinator that may be just leaving."""
 
 
-def supervise(workspace: Workspace) -> bool:
-    """Start the workers that are due, and say whether anything is running."""
+def supervise(workspace: Workspace, visitors: Visitors | None = None) -> bool:
+    """Start the workers that are due, and say whether anything is running. `visitors` are those of a longer watch."""
+    paused = visitors and visitors.pause(workspace)  # a new worker would take the root as it is now for agreed
     with workspace.reading() as state:
         driven = _driven(workspace, state)
         due, dead = _due(workspace, state, driven), _dead(workspace, state, driven)
         abandoned = liveness.abandoned(workspace, state, now())
         planning = any(each.worker and each.stream in workspace.journal.streams() for each in running(state))
-    if due or dead or abandoned:
+    if not paused and (due or dead or abandoned):
         with workspace.locked():  # so that two supervisors do not both fill the last slot
             liveness.sweep(workspace)
             workspace.write(lambda context: _halting_dead(workspace, context))
@@ -52,7 +54,8 @@ def coordinate(workspace: Workspace) -> None:
     """Supervise until nothing is running, unless another process does that already."""
     with suppress(Busy), liveness.holding(workspace.dirs, "coordinator", "all", _HANDOVER) as lock:
         liveness.write_pid(lock, os.getpid())
-        while supervise(workspace):
+        visitors = Visitors()
+        while supervise(workspace, visitors):
             time.sleep(POLL)
 
 

@@ -66,3 +66,12 @@ def test_a_replay_writes_the_same_documents(restored, journal):
     released = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.md")}
     restored.gsd("replay")
     assert restored.documents() == released
+
+
+@pytest.mark.parametrize("journal", JOURNALS, ids=named)
+def test_a_released_database_opens_with_everything_counting_although_no_commit_holds_it(repo, journal):
+    from_database(journal, repo)
+    repo.git("switch", "-qc", "side")
+    assert within(repo.json("export"), answer := load(journal / "answers.json")["export"]) == answer
+    repo.git("switch", "-q", "main")
+    assert [entry for entry in repo.json("log", "--all") if entry["aside"]] == []

@@ -7,7 +7,7 @@ from gsd_journal.adapters.git import checkouts
 from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.core.items import PROJECT, Decision, Requirement, Unit
 from gsd_journal.domain.git.steps import Worktree
-from gsd_journal.engine.core.branches import counting, revision, sighting
+from gsd_journal.engine.core.branches import notices, revision, sighting
 from gsd_journal.engine.core.writer import place_name
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Declined
@@ -83,7 +83,7 @@ class Choice:
         chosen.intersection_update(lacking)
         if visiting := chosen - self._trusted(chosen):
             raise Declined(
-                f"That work builds on {counting.counted(self.journal, visiting)}, which "
+                f"That work builds on {notices.counted(self.journal, visiting)}, which "
                 "only the root's branch holds. Merge that branch first or, to take its plan without its code, run: ",
                 Run(f"gsd adopt {sighting.last(self.journal).branch or 'HEAD'}"),
             )

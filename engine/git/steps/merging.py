@@ -14,7 +14,7 @@ from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Gathered, Merged, Requested
 from gsd_journal.domain.git.steps import Step, StepVerdict, last_step
 from gsd_journal.engine.core import worktree_edits
-from gsd_journal.engine.git import inventory, merge_build, merge_checks, planning_files, review
+from gsd_journal.engine.git import carrying, inventory, merge_build, merge_checks, planning_files, review
 from gsd_journal.engine.git.cargo import loading
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.results import CheckFailed, InReview, WorktreeMerge
@@ -132,11 +132,11 @@ def _land(session: Session, step: Step, site: Site) -> str | None:
         return None
     on_branch = site.holder and site.holder.top == git.top
     if holder or (on_branch and not step.keep):
-        gitignore = planning_files.own_gitignore(session, tree) if holder else []
+        gitignore = carrying.own_gitignore(session, tree) if holder else []
         merge_build.require_room(session, git, tree, [*planning, *gitignore])
     commit = _commit(session, site, step.target, onto, tip, tree)
     git.do("update-ref", merge_build.ref(step), commit)
-    with planning_files.gitignore_aside(session, commit) if holder else nullcontext():
+    with carrying.gitignore_aside(session, commit) if holder else nullcontext():
         merge_build.advance(session, holder, step.target, onto, commit, planning)
     if not (holder or on_branch):
         session.notify(f"{step.target} has the merge. The root stays on {git.branch()}.")

@@ -1,10 +1,12 @@
 """Pull requests that carry their own work, `gsd sync`, and handing a milestone over."""
 
+import shutil
 from contextlib import closing
+from itertools import count
 
 import pytest
 
-from git_support import branches, dirt, head, program
+from git_support import branches, dirt, head, killed, program
 from gsd_journal.engine import Refusal
 from team import T01, T02, Member, Team
 
@@ -321,3 +323,23 @@ def test_neither_a_merge_of_the_trunk_nor_a_sync_is_taken_for_news_or_an_edit(te
     cy.said()
     team.merge("milestone/M001")
     assert cy.gsd("sync").stderr == ""
+
+
+def test_a_sync_that_is_killed_anywhere_is_finished_by_the_next(team, ann, tmp_path):
+    finish_reports(ann).project.close()
+    ann.project.worktrees.push("M002")
+    ann.project.knowledge.add("rule", "Left over")
+    team.merge("milestone/M002")
+    expected = ann.project.export()
+    ann.project.close()
+    shutil.copytree(ann.path, tmp_path / "saved", symlinks=True)
+    for number in count(1):
+        shutil.rmtree(ann.path)
+        shutil.copytree(tmp_path / "saved", ann.path, symlinks=True)
+        if not killed(ann.path, lambda: ann.open().worktrees.sync(), f"{number} after"):
+            break
+        with ann.open() as project:
+            project.worktrees.sync()
+            assert (head(ann), branches(ann), project.export()) == (head(team.host, "main"), ["main"], expected)
+            assert [each for each in project.doctor() if each.fault] == ann.quarantined() == []
+    assert number > 3

@@ -1,0 +1,86 @@
+"""What the user is told after a recount."""
+
+from collections.abc import Collection
+from typing import Unpack
+
+from gsd_journal.domain.core.items import Unit
+from gsd_journal.domain.core.state import address
+from gsd_journal.engine.core.branches.sighting import Sighting
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.journal.store.event_log import EventFilter
+from gsd_journal.journal.store.grounds import ACCEPTED
+from gsd_journal.journal.sync.recount import Recounted
+
+_NAMED = 3
+
+
+def of_the_set(journal: Journal, changes: Recounted, now: Sighting) -> None:
+    """One notice, which an ordinary pull of the trunk does without."""
+    new = {*changes.arrived, *changes.came_back} - changes.went
+    fetched = new & journal.log.aside.ahead()
+    visiting = new - journal.grounds.among(new, *ACCEPTED, "for now") if now.tips else set()
+    visiting -= journal.log.written_in(journal.streams(), visiting)
+    trunk, elsewhere = now.trunk or "the trunk", now.branch != now.trunk and not journal.dirs.busy()
+    keeping = f" To keep that when you leave, run: gsd adopt {now.branch or 'HEAD'}." if elsewhere else ""
+    sentences = (
+        (
+            changes.went - set(changes.arrived),
+            f"Set aside {{}}, which neither this checkout nor {trunk} holds. gsd log --all still shows what is "
+            "aside. To take it in, run: gsd adopt BRANCH, or gsd adopt --all.",
+        ),
+        (visiting, f"This checkout brings {{}}, which {trunk} does not have.{keeping}"),
+        (fetched, f"{now.upstream} brings {{}}, whose code this checkout lacks. To get it, run: gsd sync."),
+        (changes.came_back - visiting - fetched, "Brought back {}, which had been set aside."),
+    )
+    said = [words.replace("{}", whose, 1) for positions, words in sentences if (whose := counted(journal, positions))]
+    if said:
+        journal.notify(" ".join(said))
+
+
+def of_the_plan(journal: Journal, changes: Recounted) -> None:
+    """What has come of two clones' work meeting."""
+    views = journal.views
+    for uid, was in changes.relabelled:
+        if item := views.get(uid):
+            name, title = address(views, item), repr(item.title[:60])
+            moved = f"Two clones both created {was}. The later one, {title}, is now {name}."
+            journal.notify(f"{title} is {name} again." if item.label == item.requested_label else moved)
+    if changes.arrived and journal.database.format > 1:
+        _tell_of_unknown(journal, changes.arrived)
+    _tell_of_twice_finished(journal, changes)
+
+
+def counted(journal: Journal, positions: Collection[int]) -> str:
+    """How many commands these events are, and whose, in words. Claims and git steps are not worth a mention."""
+    log = journal.log.with_aside()
+    if not (positions and (count := len(log.distinct("command", positions=positions, quiet=False)))):
+        return ""
+    actors = [actor[:40] for actor in log.distinct("actor", positions=positions, quiet=False)]
+    others = f" and {len(actors) - _NAMED} more" if actors[_NAMED:] else ""
+    return f"{count:,} command{'s' * (count > 1)} by {', '.join(actors[:_NAMED])}{others}"
+
+
+def _tell_of_unknown(journal: Journal, arrived: range) -> None:
+    """Once for each type, however many events of it follow."""
+    from gsd_journal.journal.store.upcasting import is_known
+
+    def unknown(**wanted: Unpack[EventFilter]) -> set[str]:
+        return {record.type for record in journal.log.select(**wanted).values() if not is_known(record)}
+
+    types = unknown(after=arrived.start - 1, quiet=True)
+    known = unknown(types=[*types], before=arrived.start, quiet=True) if types else set()
+    if new := sorted(name[:60] for name in types - known):
+        journal.notify(
+            f"A newer gsd-journal has recorded {', '.join(new[:_NAMED])}. This one carries such events along, and "
+            "passes over them. To see what they mean, upgrade."
+        )
+
+
+def _tell_of_twice_finished(journal: Journal, changes: Recounted) -> None:
+    if changes.arrived.start == 1:  # in a fresh clone it is no news
+        return
+    uids = journal.log.distinct("item", positions={*changes.arrived, *changes.came_back}, types=["task.completed"])
+    for item in filter(None, map(journal.views.get, uids)):
+        if isinstance(item, Unit) and item.finished_twice:
+            name = address(journal.views, item)
+            journal.notify(f"Two clones both finished {name}. Its summary has both accounts: gsd show {name}")
