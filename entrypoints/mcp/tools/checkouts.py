@@ -31,8 +31,8 @@ class WorktreeAction(Arguments):
 
 @tool("gsd_worktree", effect="git", commands=["worktree", "commit", "sync"])
 def worktree(call: Call, given: WorktreeAction) -> Answer:
-    """Manage worktrees; name is a milestone's id or your own. merge lands one and removes it. clean removes those
-    that are merged. remove with force discards unmerged work. commit commits the plan. sync follows the host."""
+    """name is a milestone's id or your own. merge lands one and removes it. clean removes the merged. sync also
+    pulls. remove with force discards unmerged work."""
     worktrees = call.project.worktrees
     match given.action:
         case "list":

@@ -37,8 +37,7 @@ class JournalQuery(Arguments):
 
 @tool("gsd_journal_query", effect="reads", commands=["log"])
 def journal_query(call: Call, given: JournalQuery) -> Answer:
-    """The latest events, oldest first. flowId is a command's id; eventType is like task.completed. all adds
-    other branches'."""
+    """The latest events, oldest first. flowId is a command's id; eventType is like task.completed."""
     entries = call.project.history.log(
         given.flow_id or given.unit_id,
         since=given.after or None,
@@ -65,27 +64,19 @@ def journal_query(call: Call, given: JournalQuery) -> Answer:
 
 class GetHistory(Arguments):
     limit: Limit = 20
+    branch: str = ""
 
 
-@tool("gsd_history", effect="reads")
+@tool("gsd_history", effect="reads", commands=["diff"])
 def history(call: Call, given: GetHistory) -> Answer:
-    """What happened lately, a line each."""
+    """What happened lately, a line each; or what branch would change."""
+    if given.branch:
+        return markdown(call.project.history.review(given.branch))
     entries = call.project.history.log(limit=given.limit)
     return "\n".join(
         " ".join(filter(None, (each["time"], each["actor"], each["id"], each["text"], each["undone"] * "(undone)")))
         for each in entries
     )
-
-
-class Review(Arguments):
-    revision: str
-    base: str = "HEAD"
-
-
-@tool("gsd_diff", effect="reads", commands=["diff"])
-def diff(call: Call, given: Review) -> Answer:
-    """What merging a branch would do to the plan. It takes nothing in."""
-    return markdown(call.project.history.review(given.revision, base=given.base))
 
 
 class Search(Arguments):

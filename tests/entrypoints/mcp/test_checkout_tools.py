@@ -56,3 +56,17 @@ def test_a_worktree_of_ones_own_is_added_and_a_conflict_names_its_file(call, rep
     assert [each["removed"] for each in call.json("gsd_worktree", action="clean")] == [False]
     assert call.json("gsd_worktree", action="remove", name="spike", force=True)["removed"]
     assert not Path(added["checkout"]).exists()
+
+
+def test_an_agent_reviews_a_branch_sees_what_is_aside_commits_and_syncs(team):
+    team.propose(lambda stranger: stranger.project.knowledge.add("rule", "Theirs"))
+    ann = team.join("ann")
+    call = Caller(ann.path)
+    assert "`K001` `Theirs` **added**" in call("gsd_history", branch="origin/pr")
+    ann.look_at("pr")
+    ann.look_at("main")
+    assert call.json("gsd_journal_query", eventType="rule", all=True)[0]["aside"]
+    team.merge("pr")
+    assert call.json("gsd_worktree", action="sync")["moved"] and ann.rules() == ["Theirs"]
+    ann.project.decisions.add("Mine")
+    assert call.json("gsd_worktree", action="commit")["commit"] == ann.git("rev-parse", "HEAD")
