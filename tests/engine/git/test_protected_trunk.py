@@ -325,6 +325,7 @@ def test_neither_a_merge_of_the_trunk_nor_a_sync_is_taken_for_news_or_an_edit(te
     assert cy.gsd("sync").stderr == ""
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_sync_that_is_killed_anywhere_is_finished_by_the_next(team, ann, tmp_path):
     finish_reports(ann).project.close()
     ann.project.worktrees.push("M002")
