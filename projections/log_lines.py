@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.event import event_class
+from gsd_journal.domain.core.event import class_of
 from gsd_journal.domain.core.items import Document, Item
 from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.domain.git.steps import Step, Worktree
@@ -61,7 +61,7 @@ def sentence(state: State, record: Envelope) -> str:
     """What happened, without the id of what it happened to."""
     item, data = state.remembered(record.item), record.data
     verb = record.type.partition(".")[2].replace("_", " ")
-    if record.optional and ((known := event_class(record.type)) is None or record.schema > known.schema_version):
+    if record.optional and not class_of(record):
         return f"recorded {brief(record.type)}, which this release passes over"
     if record.kind == "command":
         return f"undid command {record.item[:8]}"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.git.queries import ask, insist, prefix
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import timestamp
+from gsd_journal.domain.core.errors import NotFound, Run
 
 # A squash moves the trailers of the commits that it swallows into its body, indented or not.
 _TRAILER = re.compile(r"^[ \t]*GSD-(?:Task|Unit|Milestone):[ \t]*(\S+)", re.MULTILINE | re.IGNORECASE)
@@ -34,6 +35,12 @@ def commit_of(folder: Path, revision: str) -> str | None:
         return None
     found = ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
     return found and (ask(folder, "rev-parse", "--verify", "--quiet", f"{found.strip()}^{{commit}}") or "").strip()
+
+
+def require_commit(folder: Path, revision: str) -> str:
+    if commit := commit_of(folder, revision):
+        return commit
+    raise NotFound(f"There is no branch or commit {revision[:100]}. See them with: ", Run("git branch --all"))
 
 
 def content(folder: Path, object_id: str) -> bytes:

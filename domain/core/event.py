@@ -98,6 +98,12 @@ def event_class(type_name: str) -> type[Event] | None:
     return definition(_CLASSES, type_name)
 
 
+def class_of(record: Envelope) -> type[Event] | None:
+    """Nothing if its type, or its schema, is a later release's."""
+    known = event_class(record.type)
+    return known if known and record.schema <= known.schema_version else None
+
+
 def filled(values: Mapping[str, Any]) -> dict[str, Any]:
     """The values that say something, so that a new item's event holds no blanks."""
     return {name: value for name, value in values.items() if value}

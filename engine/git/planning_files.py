@@ -109,7 +109,9 @@ def generated(session: Session, paths: Iterable[str]) -> list[str]:
 
 def tracked_documents(session: Session) -> list[str]:
     """Those that `git.journal_only` has yet to take out of git."""
-    tracked = queries.paths(session.dirs.gsd, "ls-files") if session.preferences.journal_only else ()
+    if not session.preferences.journal_only:
+        return []
+    tracked = queries.paths(session.dirs.gsd, "ls-files")
     return generated(session, (f"{session.plans}/{path}" for path in tracked or ()))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gsd_journal.adapters.git import queries, revisions
 from gsd_journal.adapters.preferences import preference_files, reader
-from gsd_journal.domain.core.errors import NotFound, Refusal, Run
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import revision
 from gsd_journal.engine.core.open_journal import Journal
@@ -21,7 +21,7 @@ from gsd_journal.projections.markdown.markup import normalise
 
 
 def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedChange]:
-    ours, theirs = (_commit(workspace, name) for name in (base, proposal))
+    ours, theirs = (revisions.require_commit(workspace.dirs.checkout, name) for name in (base, proposal))
     fork = (queries.ask(workspace.dirs.root, "merge-base", ours, theirs) or ours).strip()
     with workspace.reading() as views:
         journal = workspace.journal
@@ -45,12 +45,6 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
     return sorted(changes, key=lambda change: (not change["binding"], change["binding"] and change["kind"] != "rule"))
 
 
-def _commit(workspace: Workspace, name: str) -> str:
-    if commit := revisions.commit_of(workspace.dirs.checkout, name):
-        return commit
-    raise NotFound(f"There is no branch or commit {name[:100]}. See them with: ", Run("git branch --all"))
-
-
 def _typed_rules(journal: Journal, fork: str, theirs: str, rendered: str) -> Iterator[ProposedChange]:
     """What was typed into the branch's KNOWLEDGE.md and has no event. The first command after a merge takes it in."""
     folder, name = journal.dirs.root / ".gsd", knowledge_sync.path_of(journal)
@@ -58,8 +52,9 @@ def _typed_rules(journal: Journal, fork: str, theirs: str, rendered: str) -> Ite
     if was == now or not now:
         return
     known, (earlier, typed, merged) = set(), (knowledge_reader.read(text) for text in (was, now, rendered))
+    recorded = {each.text for each in (*earlier.entries, *merged.entries)}
     for entry in typed.entries:
-        if entry.kind == "rule" and entry.text not in {each.text for each in (*earlier.entries, *merged.entries)}:
+        if entry.kind == "rule" and entry.text not in recorded:
             known.update(entry.raw.split("\n"))
             yield _binding(entry.label or name, "rule", entry.text) | {"change": "added"}
     known.update(was.split("\n"), rendered.split("\n"))

@@ -1,14 +1,13 @@
 """From a stored record to today's event, whichever schema version it was written in."""
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.event import Event, Unknown, event_class
+from gsd_journal.domain.core.event import Event, Unknown, class_of, event_class
 from gsd_journal.domain.core.values import BadValue
 from gsd_journal.journal.store.codec import FORMAT, UPGRADE, TooNew, Unreadable
 
 
 def event_of(record: Envelope) -> Event:
-    known = event_class(record.type)
-    if known is None or not is_known(record):
+    if (known := class_of(record)) is None:
         if record.optional:
             return Unknown()
         raise TooNew(f"{record.type[:60]!r} (schema {record.schema}) is an event of a newer gsd-journal. {UPGRADE}")
@@ -16,11 +15,6 @@ def event_of(record: Envelope) -> Event:
         return known.restore(record.data, record.schema)
     except BadValue as error:
         raise Unreadable(f"the {'.'.join(map(str, error.place))} of its {record.type} {error.problem}") from None
-
-
-def is_known(record: Envelope) -> bool:
-    known = event_class(record.type)
-    return known is not None and record.schema <= known.schema_version
 
 
 def format_of(record: Envelope) -> int:

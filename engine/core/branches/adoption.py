@@ -20,9 +20,7 @@ class Adoption(NamedTuple):
 def adopt(workspace: Workspace, source: str | None, *, everything: bool) -> Adoption:
     if (source is None) != everything:
         raise Invalid("Name a branch or a commit, or else ask for all that is set aside: ", Run("gsd adopt --all"))
-    commit = source is not None and revisions.commit_of(workspace.dirs.checkout, source)
-    if source is not None and not commit:
-        raise NotFound(f"There is no branch or commit {source[:100]}. See them with: ", Run("git branch --all"))
+    commit = None if source is None else revisions.require_commit(workspace.dirs.checkout, source)
     with workspace.locked():
         workspace.catch_up(writing=True)
         journal = workspace.journal

@@ -62,10 +62,10 @@ def counted(journal: Journal, positions: Collection[int]) -> str:
 
 def _tell_of_unknown(journal: Journal, arrived: range) -> None:
     """Once for each type, however many events of it follow."""
-    from gsd_journal.journal.store.upcasting import is_known
+    from gsd_journal.domain.core.event import class_of
 
     def unknown(**wanted: Unpack[EventFilter]) -> set[str]:
-        return {record.type for record in journal.log.select(**wanted).values() if not is_known(record)}
+        return {record.type for record in journal.log.select(**wanted).values() if not class_of(record)}
 
     types = unknown(after=arrived.start - 1, quiet=True)
     known = unknown(types=[*types], before=arrived.start, quiet=True) if types else set()
