@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from gsd_journal.adapters.disk.project_dirs import locate
 from gsd_journal.domain.core.errors import Invalid, Unavailable
-from gsd_journal.domain.core.items import Item, Unit
+from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, find
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json, ProjectStatus
@@ -150,7 +150,7 @@ class Project:
             policy = workspace.preferences.policy()
             if at is None:
                 here = workspace.milestone_here()
-                status = as_json.status(state, policy, now(), here, missing_code(workspace, state))
+                status = as_json.status(state, policy, now(), here, missing_code(workspace, state), workspace.actor)
                 status["waiting"] = list(waits.current(workspace.dirs, state))
             else:
                 status = as_json.status(state, policy, "")
@@ -170,22 +170,31 @@ class Project:
             return as_json.export(state)
 
     def ready(
-        self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None
+        self, scope: str | None = None, *, kind: str | None = None, limit: int | None = None, mine: bool = False
     ) -> list["ReadyWork"]:
-        """The unclaimed work whose dependencies are met, most pressing first. In a milestone's worktree, its own."""
+        """The unclaimed work whose dependencies are met, most pressing first. In a milestone's worktree, its own.
+
+        It holds no task that is assigned to somebody else and, with `mine`, only those assigned to this actor.
+        """
         from gsd_journal.engine.plan.work_queue import ready
 
-        return ready(self._workspace, scope, kind, limit)
+        return ready(self._workspace, scope, kind, limit, mine)
 
     def next(
-        self, scope: str | None = None, *, kind: str | None = None, claim: bool = False, ttl: timedelta | None = None
+        self,
+        scope: str | None = None,
+        *,
+        kind: str | None = None,
+        claim: bool = False,
+        ttl: timedelta | None = None,
+        mine: bool = False,
     ) -> "ReadyWork | None":
         """The first of `ready`. With `claim` it is taken in the same step, so that no two callers get one unit."""
         if claim:
             from gsd_journal.engine.plan.work_queue import claim_next
 
-            return claim_next(self._workspace, scope, kind, ttl)
-        return next(iter(self.ready(scope, kind=kind, limit=1)), None)
+            return claim_next(self._workspace, scope, kind, ttl, mine)
+        return next(iter(self.ready(scope, kind=kind, limit=1, mine=mine)), None)
 
     def plan(
         self, plan: str | Mapping[str, Any], *, prune: bool = False, dry_run: bool = False, name: str = "The plan"
@@ -197,12 +206,21 @@ class Project:
         parsed = plan_file.parse(plan, name) if isinstance(plan, str) else plan_file.from_data(dict(plan))
         return self._workspace.execute(lambda context: apply(context, parsed, prune), dry_run=dry_run)
 
-    def move(self, unit: str, *, before: str) -> str:
-        """Put a unit before one of its siblings."""
-        from gsd_journal.domain.plan.editing import move
+    def move(self, unit: str, *, before: str | None = None, to: str | None = None) -> str:
+        """Put a unit before one of its siblings, or in another unit, and give its id. Its old one still finds it.
+
+        A slice goes `to` a milestone, and a task to a slice, to `quick` or to `inbox`.
+        """
+        from gsd_journal.engine.plan.reshaping import move
+
+        return move(self._workspace, unit, to, before)
+
+    def note(self, id: str, text: str) -> str:
+        """Comment on a unit, a decision or a requirement. Whoever works on that next finds it in their context."""
+        from gsd_journal.domain.records.comments import note
         from gsd_journal.engine.core.item_commands import act_on
 
-        return act_on(self._workspace, Unit, unit, move, before)
+        return act_on(self._workspace, Item, id, note, text)
 
     def ask(self, unit: str, question: str) -> str:
         """Hold a unit, or `PROJECT`, until a person answers. Neither it nor what waits for it is handed out."""

@@ -4,7 +4,15 @@ from gsd_journal.domain.core.errors import AlreadyDone, NeedsAttention, Refusal
 from gsd_journal.domain.plan.whole_plan import PlanChanges
 from gsd_journal.domain.runs.workers import MilestoneMerge
 from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
-from gsd_journal.engine.core.as_json import DoneCount, ProjectStatus, ProviderWait, Question, StatusNode, UnitReference
+from gsd_journal.engine.core.as_json import (
+    DoneCount,
+    ProjectStatus,
+    ProviderWait,
+    Question,
+    QuickCount,
+    StatusNode,
+    UnitReference,
+)
 from gsd_journal.engine.core.branches.adoption import Adoption
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.git.results import (
@@ -47,7 +55,8 @@ __all__ = [
     "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone", "ItemChange", "LogEntry",
     "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention",
     "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait",
-    "Question", "ReadyWork", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story",
+    "Question", "QuickCount", "ReadyWork", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode",
+    "Story",
     "StoryCommit", "StoryItem", "Sync", "TaskCommit", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo",
     "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
 ]  # fmt: skip

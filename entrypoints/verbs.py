@@ -28,6 +28,8 @@ class UnitVerb(NamedTuple):
 VERBS = (
     UnitVerb("task", "block", "blocked", "Hold a task back until it is unblocked.", "Needs an API key"),
     UnitVerb("task", "unblock", "unblocked", "Let a blocked task go on.", says="is no longer blocked."),
+    UnitVerb("task", "park", "parked", "Put a task off. A quick one goes to the inbox.", "After the launch"),
+    UnitVerb("task", "unpark", "unparked", "Take up a parked task, or one in the inbox.", says="is no longer parked."),
     UnitVerb("task", "skip", "skipped", "Close a task without doing it.", "Covered by T01"),
     UnitVerb(
         "slice",

@@ -48,6 +48,8 @@ def verb(change: ItemChange) -> str:
             return "reopened"
         if change["kind"] != "requirement" and status != "pending" and moved["before"] != "parked":
             return _BECAME.get(status, status)
+    if (name := change["fields"].get("id")) and "/" in name["before"] + name["after"]:
+        return "moved"
     successor = change["fields"].get("superseded_by")
     return "superseded" if successor and successor["after"] else change["change"]
 

@@ -41,13 +41,15 @@ def usual_folder(layout: Layout, label: str) -> str:
 def _stem(state: State, owner: Item, role: str, folders: dict[str, str]) -> str:
     line, layout = lineage(state, owner), settings(state).layout
     labels = [unit.label for unit in line]
+    if isinstance(line[0], Task):
+        return f"quick/{owner.label}"
     folder = folders.get(line[0].uid) or usual_folder(layout, labels[0])
     if folder.startswith("phases/"):
         return f"{folder}/{_phase_stem(labels)}"
     if layout == "documented":
         return f"{folder}/{_flat_stem(state, owner, role, labels)}"
     if len(line) > 1:
-        folder = folders.get(line[1].uid) or f"{folder}/slices/{labels[1]}"
+        folder = (not line[1].moved and folders.get(line[1].uid)) or f"{folder}/slices/{labels[1]}"
     return f"{folder}{'/tasks' if len(line) > 2 else ''}/{labels[-1]}"
 
 

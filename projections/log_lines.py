@@ -10,7 +10,7 @@ from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.domain.git.steps import Step, Worktree
 from gsd_journal.projections.document_paths import loose_role
 
-_HIDDEN = ("label", "parent", "rank", "unit", "raw")
+_HIDDEN = ("label", "parent", "rank", "unit", "raw", "origin")
 _STEPS = {"create": "branch setup", "closeout": "closeout commit", "task": "task commit", "remove": "branch removal"}
 _STEPS |= {"planning": "planning commit", "integrate": "task merge"}
 _LEAD, _SPOKEN = 16, 1000
@@ -89,8 +89,10 @@ def sentence(state: State, record: Envelope) -> str:
         return "; ".join(f"{words} {_names(state, uids)}" for words, uids in links if uids)
     if verb == "claimed":
         return f"claimed for {data['work']}"
-    if verb in ("asked", "answered"):
-        return f"{verb}: {brief(data.get('answer') or data['question'], _SPOKEN)}"
+    if verb in ("asked", "answered", "noted"):
+        return f"{verb}: {brief(data.get('answer') or data.get('question') or data.get('text', ''), _SPOKEN)}"
+    if verb == "relocated":
+        return f"moved {brief(data.get('route', ''), 400)}".strip()
     gist = [brief(data[name]) for name in _GIST if data.get(name)]
     if data.get("supersedes"):
         gist.append(f"supersedes {_names(state, [data['supersedes']])}")

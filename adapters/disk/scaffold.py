@@ -33,7 +33,7 @@ _RUNTIME = "(^|/)({}|\\.gsd/journal/(?!events/))|\\.gsd-tmp$".format(
 _JOURNAL = ("!.gsd/journal/", ".gsd/journal/*", "!.gsd/journal/events/", "!.gsd/journal/events/*.jsonl")
 _UNIT_ROLES = ("ROADMAP", "PLAN", "SUMMARY", "ASSESSMENT", "VALIDATION", *UNIT_ROLES)
 _DOCUMENTS = (
-    *(f"/{role}.md" for role in ("DECISIONS", "REQUIREMENTS", "KNOWLEDGE", "ROADMAP", "QUEUE")),
+    *(f"/{role}.md" for role in ("DECISIONS", "REQUIREMENTS", "KNOWLEDGE", "ROADMAP", "QUEUE", "QUICK")),
     *(f"/{'research/' * (role in RESEARCH_ROLES)}{role}.md" for role in PROJECT_ROLES),
     *(f"/*/**/*-{role}.md" for role in _UNIT_ROLES),
 )

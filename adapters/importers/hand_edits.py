@@ -11,7 +11,7 @@ from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.state import address, children, find
 from gsd_journal.domain.plan import completion, editing
 from gsd_journal.domain.records import registers
-from gsd_journal.projections.documents import summary_reader
+from gsd_journal.projections.documents import quick, summary_reader
 from gsd_journal.projections.documents.summary import split_headline
 from gsd_journal.projections.markdown.equivalence import says_the_same
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
@@ -21,6 +21,7 @@ _SETTING_ASIDE: dict[tuple[ItemKind, str], Callable[[Context, Any, str], Decidin
     ("slice", "skipped"): completion.skip,
     ("task", "skipped"): completion.skip,
     ("task", "blocked"): completion.block,
+    ("task", "parked"): completion.park,
     ("milestone", "parked"): completion.park,
     ("milestone", "discarded"): completion.discard,
 }
@@ -58,7 +59,7 @@ class Editor:
 
     def __init__(self, context: Context, owner: Unit | None, role: str) -> None:
         self.context, self.state, self.owner = context, context.state, owner
-        listed = {"DECISIONS": Decision, "REQUIREMENTS": Requirement}.get(role, Milestone)
+        listed = {"DECISIONS": Decision, "REQUIREMENTS": Requirement, quick.ROLE: Task}.get(role, Milestone)
         self.kind: type[Item] = listed if owner is None else Slice if isinstance(owner, Milestone) else Task
         self.changes: list[str] = []
         self.lines: dict[str, int] = {}
@@ -93,7 +94,11 @@ class Editor:
         for item in sorted(filter(None, map(self.state.get, self.dropped)), key=lambda item: item.first_order):
             self.context.notify(
                 f"{address(self.state, item)} is missing from the file, and is put back: an import removes nothing."
-                + (" To remove a unit, run: gsd plan --prune" if isinstance(item, Unit) else "")
+                + (
+                    f" To remove it, run: gsd {item.kind} remove {address(self.state, item)}"
+                    if isinstance(item, Unit)
+                    else ""
+                )
             )
 
     def outcome(self, role: str, old: str, new: str) -> Deciding[None]:
@@ -147,7 +152,9 @@ class Editor:
         """These values as an event's fields, with blanks for those that were deleted."""
         blanks: dict[str, Any] = {field.name: [] if field.many else "" for field in kind.declared}
         fields = {name: blanks.get(name, "") for name in names if name in blanks or name.startswith("detail:")}
-        fields |= fields_of(kind, {name: values[name] for name in names if name in values})
+        typed = {name: values[name] for name in names if name in values}
+        tidy = {field.name: typed.pop(field.name) for field in kind.declared if field.tidy and field.name in typed}
+        fields |= fields_of(kind, typed) | editing.tidied(self.context, kind, tidy)
         if kind is Decision and "rationale" in fields:
             rationale, _, constraint = f"\n{fields['rationale']}".partition("\nConstraint: ")
             fields |= {"rationale": rationale.strip(), "constraint": constraint}
@@ -188,7 +195,7 @@ class Editor:
             yield from aside(self.context, unit, reason.strip())
         elif isinstance(unit, Task) and unit.status == "blocked" and (finished or not aside):
             yield from completion.unblock(self.context, unit)
-        elif isinstance(unit, Milestone) and unit.status == "parked" and not aside:
+        elif unit.status == "parked" and (finished or not aside):
             yield from completion.unpark(self.context, unit)
         elif unit.closed and not (finished or aside):
             yield from completion.reopen(self.context, unit)

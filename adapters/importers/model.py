@@ -92,6 +92,8 @@ def fields_of(kind: type[Item], values: Mapping[str, Any]) -> dict[str, Any]:
                 value = [path for path in value if not re.match(r"/|\.\.(?:/|$)", posixpath.normpath(path))]
             elif known.shape == "command" and value and not _COMMAND.fullmatch(value):
                 name = f"detail:{known.heading}"  # a command gets run, and this is a sentence
+            elif not known.can_hold(value):
+                name = f"detail:{known.heading}"
         elif name != "title" and not name.startswith("detail:"):
             continue
         if value.strip() if isinstance(value, str) else value:

@@ -15,6 +15,7 @@ from gsd_journal.domain.plan.whole_plan import Plan, PlannedMilestone, PlannedSl
 M = TypeVar("M", bound=Model)
 _FIELDS = [field for kind in LEVELS for field in kind.declared]
 _ALIASES = {key_of(name): field.name for field in _FIELDS for name in (field.flag, field.parameter)}
+_ALIASES["acceptance_criteria"] = "criteria"
 _LISTS = ("depends_on", *(field.name for field in _FIELDS if field.many))
 _NESTED = ("milestones", "slices", "tasks")
 _ESCAPED = bytes(range(32)) + b"\\|`*<[]~_&\x7f"
@@ -96,7 +97,9 @@ class _Tidier:
             if key in tidied:
                 key = f"{typed} (a second time)"
             if key in _LISTS and isinstance(value, str):
-                value = self._split(value) if key == "depends_on" else [value]
+                value = self._split(value) if key in ("depends_on", "labels") else [value]
+            if key == "priority" and type(value) is int:
+                value = str(value)
             if isinstance(value, list):
                 value = [self.tidy(each, depth + 1) if key in _NESTED else each for each in value if each is not None]
             if value is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind, Milestone
+from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind, Milestone, Unit
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.registry import definition, domain_modules
 from gsd_journal.domain.core.state import State
@@ -28,6 +28,8 @@ class Event(Model):
     """It brings its item into being if there is none."""
     quiet: ClassVar[bool] = False
     """It changes no projection, travels with the next ordinary write, and stands even if its command is undone."""
+    relabels: ClassVar[bool] = False
+    """It gives its item another address, so all that names the item reads differently."""
     irreversible: ClassVar[Sequence[str]] = ()
     """If its command cannot be undone, the parts of the refusal that says what to do instead."""
 
@@ -52,6 +54,9 @@ class Event(Model):
     def evolve(self, item: Any, record: Envelope) -> None:
         """Change the item. This never fails, because events of two clones can meet in any order."""
         vars(item).update(self.given())
+
+    def leave_trace(self, item: Any) -> None:
+        """What remains of it once its command is undone."""
 
     def on(self, item: Item) -> "NewEvent":
         return NewEvent(item.kind, item.uid, self)
@@ -89,6 +94,8 @@ class Context(NamedTuple):
     """A path inside the project as every clone can read it."""
     milestone_here: Callable[[], Milestone | None] = lambda: None
     """The one that the caller's checkout is for."""
+    credits: Callable[[Unit, Mapping[str, Any]], str] = lambda unit, report: ""
+    """What gsd has to add to the summary of a unit that is finished with this report."""
 
 
 Decider = Callable[[Context], Deciding[R]]

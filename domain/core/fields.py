@@ -4,11 +4,12 @@ From the declaration follow its event data, its key in a plan, its flag, its MCP
 their readers and splices, and its line in an agent's context.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-Shape = Literal["paths", "command", "line", "prose", "list"]
-"""What a field holds: `paths` and `list` several texts, and the others one. An agent's context has them in this order,
-since its end is cut off first."""
+Shape = Literal["paths", "command", "line", "names", "prose", "list"]
+"""What a field holds: `paths`, `names` and `list` several texts, and the others one. An agent's context has them in
+this order, since its end is cut off first."""
 
 
 class Field(NamedTuple):
@@ -32,12 +33,20 @@ class Field(NamedTuple):
     """It shows only as a tag after its unit's title, in the list that the unit stands in."""
     choices: tuple[str, ...] = ()
     default: str = ""
+    tidy: Callable[[Any], Any] | None = None
+    """From a value as it is typed to the one that is held. It may raise `ValueError`."""
     since: int = 1
     """The first format of the journal that can hold it. Only an event that gives it a value needs that format."""
 
     @property
     def many(self) -> bool:
-        return self.shape in ("paths", "list")
+        return self.shape in ("paths", "names", "list")
+
+    def can_hold(self, value: Any) -> bool:
+        try:
+            return self.tidy is None or self.tidy(value) is not None
+        except ValueError:
+            return False
 
     def named(self, name: str) -> "Field":
         label = self.label or name.replace("_", " ").title()

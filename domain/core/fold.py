@@ -31,6 +31,8 @@ def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] =
                 item = _blank(item)
             event.evolve(item, record)
             item.gone = item.gone and not event.creates
+        else:
+            event.leave_trace(item)
         item.last_order = record.order
         if event.verb not in item.verbs_seen:
             item.verbs_seen.append(event.verb)
@@ -38,7 +40,7 @@ def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] =
 
 
 def _blank(item: Item) -> Item:
-    kept = ("uid", "label", "requested_label", "gone", "created", "stream", "first_order", "verbs_seen")
+    kept = ("uid", "label", "requested_label", "gone", "created", "stream", "first_order", "verbs_seen", "places")
     return type(item)(**{name: getattr(item, name) for name in kept})
 
 

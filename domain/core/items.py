@@ -2,7 +2,9 @@
 
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict, get_args
 
+from gsd_journal.domain.core.actors import is_meant
 from gsd_journal.domain.core.fields import Field, declare
+from gsd_journal.domain.core.priorities import priority_of
 from gsd_journal.domain.core.struct import Struct
 
 UnitKind = Literal["milestone", "slice", "task"]
@@ -13,7 +15,7 @@ UnitStatus = Literal["pending", "active", "blocked", "parked", "complete", "skip
 RequirementStatus = Literal["active", "validated", "deferred", "out-of-scope"]
 UatVerdict = Literal["pass", "fail", "partial"]
 ValidationVerdict = Literal["pass", "needs-attention", "needs-remediation"]
-Listing = Literal["running", "asking"]
+Listing = Literal["running", "asking", "claimed"]
 Amount = Literal["microdollars", "microdollars-of-workers", "tokens"]
 Layout = Literal["documented", "nested", "phases"]
 
@@ -21,6 +23,7 @@ OPEN: tuple[UnitStatus, ...] = ("pending", "active", "blocked", "parked")
 WORKABLE: tuple[UnitStatus, ...] = ("pending", "active")
 CLOSED: tuple[UnitStatus, ...] = ("complete", "skipped")
 UNITS: tuple[UnitKind, ...] = get_args(UnitKind)
+COMMENTED: tuple[ItemKind, ...] = (*UNITS, "decision", "requirement")
 KNOWLEDGE: tuple[KnowledgeKind, ...] = get_args(KnowledgeKind)
 REQUIREMENT_STATUSES: tuple[RequirementStatus, ...] = get_args(RequirementStatus)
 RESEARCH_ROLES = ("STACK", "FEATURES", "ARCHITECTURE", "PITFALLS", "RESEARCH")
@@ -31,11 +34,16 @@ ALSO_FINISHED = "Also Finished in Another Clone"
 """The section of a task's summary that keeps an earlier account of the same work."""
 NOT_CHECKED = "Not Checked by gsd"
 """The section that says why a summary rests on its author's word. As a section, format 1 can hold it."""
+CREDITS = "For the Record"
+"""The section that gsd adds to a summary: who finished the work, and what it rests on."""
 REMEDY = "Remedy"
 """The detail that marks a unit which was added to put a failing verdict right."""
 PROJECT = "project"
 NOTES = "notes"
 """The uids of the two items that every clone shares."""
+
+QUICK = "quick"
+"""Stands for the unit that quick tasks do not have, where they are counted."""
 
 KINDS: dict[str, type["Item"]] = {}
 
@@ -61,6 +69,12 @@ class Answer(TypedDict):
     question: str
     answer: str
     by: str
+
+
+class Comment(TypedDict):
+    actor: str
+    time: str
+    text: str
 
 
 class Item(Struct):
@@ -91,6 +105,14 @@ class Item(Struct):
     """By field, the value that lost when two clones edited it at once."""
     details: dict[str, str] = {}
     """Further prose, by heading."""
+    comments: dict[str, Comment] = {}
+    """The notes on it, by their places in fold order."""
+    places: dict[str, list[str]] = {}
+    """Where it has stood before a move, undone or not, each with its `verbs_seen` of that time."""
+    moved: bool = False
+    """It is not where it was added."""
+    moved_to: str = ""
+    """If it is only what a unit has left behind at one of those places, that unit's uid."""
 
     def __init_subclass__(cls) -> None:
         for field in [value.named(name) for name, value in vars(cls).items() if isinstance(value, Field)]:
@@ -123,7 +145,8 @@ class Claimable(Item):
     answers: list[Answer] = []
 
     def listings(self) -> list[Listing]:
-        return ["asking"] if self.question else []
+        on: dict[Listing, object] = {"asking": self.question, "claimed": self.claim}
+        return [listing for listing, reason in on.items() if reason]
 
     def holder(self, now: str, work: str | None = None) -> str | None:
         """Who has an unexpired claim on it, for that kind of work or any."""
@@ -152,6 +175,8 @@ class Unit(Claimable):
     unchecked: str = ""
     """Why gsd ran no check, if that was said or if there is evidence that could pass for one."""
     completed: str = ""
+    credits: str = ""
+    """The text of its summary's section `CREDITS`."""
     verdict: UatVerdict | ValidationVerdict | Literal[""] = ""
     verdict_notes: str = ""
     judged: str = ""
@@ -162,6 +187,11 @@ class Unit(Claimable):
     @property
     def closed(self) -> bool:
         return self.status in CLOSED
+
+    @property
+    def quick(self) -> bool:
+        """Whether it is a task that belongs to no slice."""
+        return self.kind == "task" and not self.parent
 
     @property
     def finished_twice(self) -> bool:
@@ -208,6 +238,13 @@ class Slice(Unit):
     reassessment: str = ""
 
 
+def _distinct(names: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in filter(None, map(str.strip, names)):
+        first.setdefault(name.casefold(), name)
+    return list(first.values())
+
+
 class Task(Unit):
     kind = "task"
     prefix = "T"
@@ -222,7 +259,24 @@ class Task(Unit):
     verify: str = declare(
         "command", "A shell command that passes when it is done.", heading="Verification", in_context="Verify with"
     )
+    criteria: list[str] = declare(
+        "list",
+        "An acceptance criterion.",
+        label="Acceptance Criteria",
+        flag="criterion",
+        aliases=("criteria",),
+        since=2,
+    )
+    priority: str = declare("line", "From 0, the highest, to 4. The default is 2.", tidy=priority_of, since=2)
+    assignee: str = declare("line", "Whose it is. Nobody else is given it.", tidy=str.strip, since=2)
+    labels: list[str] = declare("names", "A word to find it by, such as bug.", flag="label", tidy=_distinct, since=2)
+    origin: str = ""
+    """The uid of the unit that was being worked on when it was captured."""
     skipped_with_slice: bool = False
+
+    def is_for(self, actor: str) -> bool:
+        """Whether it may be handed to this actor."""
+        return not self.assignee or is_meant(self.assignee, actor)
 
 
 class Decision(Item):

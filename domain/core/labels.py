@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 from gsd_journal.domain.core.errors import Invalid
-from gsd_journal.domain.core.items import Item, Task
+from gsd_journal.domain.core.items import Item, Milestone, Task
 from gsd_journal.domain.core.state import State, T, address, settings
+
+_QUICK = "Q"
 
 
 def numbered(kind: type[Item], number: int) -> str:
@@ -14,8 +17,24 @@ def numbered(kind: type[Item], number: int) -> str:
 
 def number_of(kind: type[Item], label: str) -> int:
     """The 3 of `M003`, `M003-k3x9qa` or `S03.5`, and 0 for a label of another shape."""
-    match = re.match(rf"{kind.prefix}(\d{{1,9}})(?!\d)", label, re.IGNORECASE) if kind.prefix else None
+    return _number(kind.prefix, label)
+
+
+def number_held(item: Item, label: str) -> int:
+    """The same for a label where this item stands, which tells a quick task from others."""
+    return _number(_QUICK if item.kind == "task" and not item.parent else item.prefix, label)
+
+
+def _number(prefix: str, label: str) -> int:
+    match = re.match(rf"{prefix}(\d{{1,9}})(?!\d)", label, re.IGNORECASE) if prefix else None
     return int(match[1]) if match else 0
+
+
+def quick_label(typed: str) -> str:
+    """A quick task's id stands alone, so it must not look like any other."""
+    if not re.fullmatch(rf"{_QUICK}[0-9]{{1,9}}", label := typed.strip().upper()):
+        raise Invalid(f"{typed[:70]!r} cannot be a quick task's id. Choose one such as Q007, or leave the id out.")
+    return label
 
 
 def tidy(kind: type[Item], label: str) -> str:
@@ -25,6 +44,16 @@ def tidy(kind: type[Item], label: str) -> str:
 
 def next_label(state: State, kind: type[Item], within: str = "") -> str:
     return numbered(kind, state.highest(kind, within) + 1)
+
+
+def next_unit_label(state: State, kind: type[Item], above: Sequence[Item]) -> str:
+    """For a new unit under these, from the milestone down."""
+    if kind is not Task:
+        return next_label(state, kind, above[-1].uid if above else "")
+    if above:
+        return numbered(Task, highest_task(state, above[0].uid, above[-1].uid) + 1)
+    labels = (f"{_QUICK}{number:03d}" for number in count(state.highest(Task) + 1))
+    return next(label for label in labels if not state.named(Milestone, label, gone=True))
 
 
 def restart_in_each_slice(state: State) -> bool:
@@ -40,8 +69,11 @@ def highest_task(state: State, milestone: str, slice_: str) -> int:
 def reclaim(state: State, kind: type[Item], label: str, parent: str = "") -> str | None:
     """Check that a chosen label is free. If a removed item holds it, give that item's uid: it comes back."""
     holder = state.named(kind, label, parent, gone=True)
-    if holder and not holder.gone:
-        raise Invalid(f"{address(state, holder)} exists already. Choose another id, or leave the id out.")
+    if not (holder or parent):  # milestones and quick tasks are both named by a label alone
+        holder = state.named(Task if kind is Milestone else Milestone, label)
+    if holder and (holder.moved_to or not holder.gone):
+        taken = "is a former id of a unit that has moved" if holder.moved_to else "exists already"
+        raise Invalid(f"{address(state, holder)} {taken}. Choose another id, or leave the id out.")
     return holder.uid if holder else None
 
 

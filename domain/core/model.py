@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping
 from functools import cache, reduce
 from typing import Annotated, Any, ClassVar, Literal, Self, dataclass_transform, get_args, get_origin, get_type_hints
 
+from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import Item
-from gsd_journal.domain.core.values import Text
+from gsd_journal.domain.core.values import Check, Text
 
 Checker = Callable[[Any], Any]
 
@@ -43,8 +44,7 @@ class Model:
     def fields(cls) -> dict[str, Any]:
         hints = get_type_hints(cls, include_extras=True)
         return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar} | {
-            each.name: Literal[each.choices] if each.choices else list[Text] if each.many else Text
-            for each in cls.item.declared
+            each.name: _annotation(each) for each in cls.item.declared
         }
 
     @classmethod
@@ -110,6 +110,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.__dict__})"
+
+
+def _annotation(field: Field) -> Any:
+    plain = Literal[field.choices] if field.choices else list[Text] if field.many else Text
+    return Annotated[plain, Check(field.tidy)] if field.tidy else plain
 
 
 def _as_data(value: Any) -> Any:

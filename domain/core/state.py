@@ -1,9 +1,10 @@
 """What a decider may ask about a project, and how people's names for items are resolved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from gsd_journal.domain.core.errors import Invalid, missing
+from gsd_journal.domain.core.forwarding import left_behind
 from gsd_journal.domain.core.items import (
     PROJECT,
     REGISTERS,
@@ -14,6 +15,7 @@ from gsd_journal.domain.core.items import (
     Item,
     Listing,
     Milestone,
+    Requirement,
     Settings,
     Slice,
     Task,
@@ -22,6 +24,7 @@ from gsd_journal.domain.core.items import (
 )
 
 T = TypeVar("T", bound=Item)
+Filed = TypeVar("Filed", Decision, Requirement)
 LEVELS: tuple[type[Unit], ...] = (Milestone, Slice, Task)
 
 
@@ -46,11 +49,20 @@ class State(Protocol):
         """The item with this label, in any letter case."""
 
     def each(
-        self, kind: type[T], parent: str | None = "", *, status: Sequence[str] = (), gone: bool = False
+        self,
+        kind: type[T],
+        parent: str | None = "",
+        *,
+        status: Sequence[str] = (),
+        priority: str | None = None,
+        gone: bool = False,
     ) -> Iterator[T]:
         """The items under a parent in their order, loaded as they are asked for. `None` means under any parent."""
 
     def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]: ...
+
+    def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
+        """Each quick task's status and text, in their order. A text may be one that was made for an earlier call."""
 
     def referrers(self, uid: str) -> list[Item]:
         """The items whose `references` hold this uid, other than its children."""
@@ -62,7 +74,13 @@ class State(Protocol):
         """The sum over all items, gone or not."""
 
     def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
-        """How many there are in each status, in the project or at any depth under one unit."""
+        """How many there are in each status, in the project or at any depth under one unit.
+
+        Quick tasks are counted apart from the project's, within `QUICK`.
+        """
+
+    def priorities(self, within: str = "") -> set[str]:
+        """Those of the pending tasks that `tally` counts, but for the usual one."""
 
     def highest(self, kind: type[Item], within: str = "") -> int:
         """The highest number ever used in a label, at any depth under one unit. No branch seen has used the next."""
@@ -91,6 +109,16 @@ def address(state: State, item: Item) -> str:
     return "/".join(part.label for part in lineage(state, item))
 
 
+def addresses(state: State, unit: Item) -> list[str]:
+    """Its address, and the others that find it because it or a unit above it has moved."""
+    found, higher = [], LEVELS[: LEVELS.index(type(unit))] if type(unit) in LEVELS else ()
+    for place in (unit, *filter(None, (state.remembered(each.uid) for each in left_behind(unit)))):
+        above = state.remembered(place.parent) if place.parent else None
+        starts = [f"{each}/" for each in addresses(state, above)] if above and type(above) in higher else [""]
+        found += [start + place.label for start in starts]
+    return found
+
+
 def address_or_project(state: State, item: Item) -> str:
     return address(state, item) or "PROJECT"
 
@@ -109,17 +137,37 @@ def children(state: State, unit: Unit, *, status: Sequence[str] = ()) -> Iterato
     return state.each(below[0], unit.uid, status=status) if below else iter(())
 
 
+def filed_under(state: State, kind: type[Filed], unit: Unit) -> list[Filed]:
+    """The decisions that were made for a unit or for anything in it, or the requirements that those own."""
+
+    def is_inside(entry: Filed) -> bool:
+        owner = state.get(entry.unit) if entry.unit else lookup_unit(state, getattr(entry, "owner", ""))
+        return owner is not None and unit.uid in (above.uid for above in lineage(state, owner))
+
+    return list(filter(is_inside, state.each(kind)))
+
+
 def document(state: State, role: str, owner: str = "") -> Document | None:
     return state.named(Document, role, owner)
 
 
 def lookup_unit(state: State, name: str, *, gone: bool = False) -> Unit | None:
+    """The unit that has this address, or that had it before a move."""
     parts = name.strip().strip("/").split("/")
-    found: Unit | None = None
-    for level, label in zip(LEVELS, parts, strict=False):
-        if (found := state.named(level, label, found.uid if found else "", gone=gone)) is None:
-            return None
-    return found if len(parts) <= len(LEVELS) else None
+    found = _follow(state, LEVELS, parts) if len(parts) <= len(LEVELS) else None
+    if len(parts) == 1 and not (found and state.get(found.uid)):
+        found = _follow(state, [Task], parts) or found
+    return found if found and (gone or state.get(found.uid)) else None
+
+
+def _follow(state: State, levels: Sequence[type[Unit]], labels: Sequence[str]) -> Unit | None:
+    """The way leads through removed units too, since what was in one may have moved out of it."""
+    found: Item | None = None
+    for level, label in zip(levels, labels, strict=False):
+        found = state.named(level, label, found.uid if found else "", gone=True)
+        if (found := state.remembered(found.moved_to) if found and found.moved_to else found) is None:
+            break
+    return found if isinstance(found, Unit) else None
 
 
 def lookup(state: State, name: str, *, gone: bool = False) -> Item | None:
@@ -131,12 +179,13 @@ def lookup(state: State, name: str, *, gone: bool = False) -> Item | None:
 def find(state: State, kind: type[T], name: str) -> T:
     """The item of this kind, or of any kind under it, that has this name."""
     noun = getattr(kind, "kind", kind.__name__.lower())
-    exact = state.named(kind, name.strip()) if kind.prefix and not issubclass(kind, Unit) else None
+    exact = state.named(kind, name.strip()) if kind.prefix else None
     found = exact or lookup(state, name)
     if isinstance(found, kind):
         return found
     example = {"milestone": "M001", "slice": "M001/S01", "task": "M001/S01/T01"}.get(noun)
-    spelling = f" A {noun} is written like {example}." if example and example.count("/") != name.count("/") else ""
+    misspelt = example and example.count("/") != name.count("/") and not (kind is Task and name[:1] in ("Q", "q"))
+    spelling = f" A {noun} is written like {example}." if misspelt else ""
     if found:
         raise Invalid(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
     raise missing(f"There is no {noun} {name}.{spelling}", "status" if kind in (Item, Unit) else f"{noun} list")
@@ -170,4 +219,5 @@ def mention(state: State, text: str, uid: str) -> str:
     named = len(parts) == len(line) and all(
         part in (above.requested_label.lower(), above.label.lower()) for part, above in zip(parts, line, strict=True)
     )
-    return address(state, unit) if named else text
+    moved = any(above.places for above in line) and text.strip().lower() in map(str.lower, addresses(state, unit))
+    return address(state, unit) if named or moved else text

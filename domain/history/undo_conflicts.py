@@ -24,7 +24,7 @@ Breach = frozenset[tuple[str, str]]
 
 _EXISTENCE = ("gone", "")
 _UNDER: dict[str, list[type[Item]]] = {"milestone": [Slice, Document], "slice": [Task, Document], "task": [Document]}
-_BOOKKEEPING = ("last_order", "verbs_seen", "overwritten", "claim")
+_BOOKKEEPING = ("last_order", "verbs_seen", "places", "overwritten", "claim")
 
 
 class Ledger(Protocol):
@@ -76,7 +76,7 @@ class Reliance:
                 suspects[uid].add(name)
         for uid, names in suspects.items():
             for record, fields in self._writes(uid)[1]:
-                if any(name in names or name == "gone" for name, _ in fields):
+                if any(name in names or name in ("gone", "parent") for name, _ in fields):
                     found[record.command] = record.order
         return sorted(found, key=found.__getitem__, reverse=True)
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from gsd_journal.domain.core.actors import belong_together
 from gsd_journal.domain.core.envelope import Envelope, timestamp
 from gsd_journal.domain.core.errors import AlreadyDone, Invalid, Run, Taken
 from gsd_journal.domain.core.event import Context, Deciding, Event
@@ -57,8 +58,7 @@ def release(context: Context, item: Claimable, force: bool = False) -> Deciding[
 def require_free(context: Context, item: Claimable) -> None:
     """Refuse to act on another's claim. An actor and its own agents, such as `ci` and `ci/mcp-1f`, are not others."""
     holder = item.holder(context.now)
-    shorter, longer = sorted((f"{holder}/", f"{context.actor}/"), key=len)
-    if holder and not longer.startswith(shorter):
+    if holder and not belong_together(holder, context.actor):
         raise _taken(context, item)
 
 

@@ -9,27 +9,30 @@ from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import (
     ALSO_FINISHED,
     CLOSED,
+    CREDITS,
     NOT_CHECKED,
     OPEN,
     UNITS,
     Evidence,
     Milestone,
+    Requirement,
     Slice,
     Task,
     UatVerdict,
     Unit,
+    UnitKind,
     UnitStatus,
     ValidationVerdict,
 )
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import State, address, children, lineage, units
+from gsd_journal.domain.core.state import State, address, children, filed_under, lineage, units
 from gsd_journal.domain.core.values import Text, Time, matching, several
 from gsd_journal.domain.plan.claims import require_free
 from gsd_journal.domain.plan.readiness import obstacle, require_open
 from gsd_journal.domain.plan.schedule import failures
 from gsd_journal.domain.runs.attempts import Attempt, running
 
-_GIST, _MOST_GISTS = 200, 1000
+_GIST, _MOST_GISTS, _NAMED = 200, 1000, 10
 
 
 class CheckRun(Model):
@@ -95,6 +98,7 @@ class Completed(CompletionData, Event):
         _set_status(item, "complete")
         item.summary, item.outcome = self.summary, self.outcome | earlier
         item.unchecked = item.outcome.pop(NOT_CHECKED, "")
+        item.credits = item.outcome.pop(CREDITS, "")
         item.key_files, item.key_decisions = self.key_files, self.key_decisions
         item.evidence = [_evidence(run) for run in (*self.evidence, *self.checks)]
         item.completed = record.time if self.at is None else self.at
@@ -109,7 +113,8 @@ def _evidence(run: CheckRun) -> Evidence:
 
 
 def _account(task: Unit) -> str:
-    sections = (text if name == ALSO_FINISHED else f"{name}: {text}" for name, text in task.outcome.items())
+    said = task.outcome | filled({CREDITS: task.credits})
+    sections = (text if name == ALSO_FINISHED else f"{name}: {text}" for name, text in said.items())
     files = task.key_files and f"Files: {', '.join(task.key_files)}"
     return "\n\n".join(filter(None, (task.summary or "No summary was given.", *sections, files or "")))
 
@@ -158,6 +163,12 @@ class Parked(SetAside):
     kinds = ("milestone",)
 
 
+class TaskParked(SetAside):
+    verb = status = "parked"
+    kinds = ("task",)
+    since = 2
+
+
 class Blocked(SetAside):
     verb = status = "blocked"
     kinds = ("task",)
@@ -165,11 +176,16 @@ class Blocked(SetAside):
 
 class Unparked(Event):
     verb = "unparked"
-    kinds = ("milestone",)
+    kinds: ClassVar[tuple[UnitKind, ...]] = ("milestone",)
 
     def evolve(self, item: Unit, record: Envelope) -> None:
         if item.status == "parked":
             _set_status(item, _open_status(item))
+
+
+class TaskUnparked(Unparked):
+    kinds = ("task",)
+    since = 2
 
 
 class Unblocked(Event):
@@ -260,13 +276,28 @@ def finish(context: Context, unit: Unit, report: Mapping[str, Any], checks: Chec
     said = _reported(context, {**report, "checks": list(checks)})
     if said.get("evidence") and not checks:
         said["outcome"] = {NOT_CHECKED: "The evidence is as its author reported it."} | said.get("outcome", {})
+    if credits := context.credits(unit, said):
+        said["outcome"] = {**said.get("outcome", {}), CREDITS: credits}
     yield Completed(**said).on(unit)
+    if isinstance(unit, Milestone):
+        _point_out_requirements(context, unit)
+
+
+def _point_out_requirements(context: Context, milestone: Milestone) -> None:
+    owned = filed_under(context.state, Requirement, milestone)
+    if active := [each.label for each in owned if each.status == "active"]:
+        more = f" and {len(active) - _NAMED} more" if active[_NAMED:] else ""
+        context.notify(
+            f"{milestone.label} is complete, but {', '.join(active[:_NAMED])}{more} of its requirements "
+            f"{'are' if active[1:] else 'is'} still active. For one that is met, run: "
+            f"gsd requirement update {active[0]} --status validated"
+        )
 
 
 def revise(unit: Unit, changed: Mapping[str, Any]) -> Deciding[None]:
     """Say otherwise of finished work. When it was done, and what that rests on, stay as they are."""
     report = {name: getattr(unit, name) for name in CompletionData.fields()} | {
-        "outcome": unit.outcome | filled({NOT_CHECKED: unit.unchecked}),
+        "outcome": unit.outcome | filled({NOT_CHECKED: unit.unchecked, CREDITS: unit.credits}),
         "evidence": [run for run in unit.evidence if "checked" not in run],
         "checks": [OwnCheck.known_part(run) for run in unit.evidence if "checked" in run],
     }
@@ -346,15 +377,15 @@ def discard(context: Context, milestone: Milestone, reason: str = "") -> Decidin
             context.notify(str(consequence))
 
 
-def park(context: Context, milestone: Milestone, reason: str = "") -> Deciding[None]:
-    _require_change(context.state, milestone, "parked")
-    yield Parked(**filled({"reason": reason})).on(milestone)
+def park(context: Context, unit: Unit, reason: str = "") -> Deciding[None]:
+    _require_change(context.state, unit, "parked")
+    yield (TaskParked if isinstance(unit, Task) else Parked)(**filled({"reason": reason})).on(unit)
 
 
-def unpark(context: Context, milestone: Milestone) -> Deciding[None]:
-    if milestone.status != "parked":
-        raise _already(context.state, milestone, "is not parked")
-    yield Unparked().on(milestone)
+def unpark(context: Context, unit: Unit) -> Deciding[None]:
+    if unit.status != "parked":
+        raise _already(context.state, unit, "is not parked")
+    yield (TaskUnparked if isinstance(unit, Task) else Unparked)().on(unit)
 
 
 def block(context: Context, task: Task, reason: str = "") -> Deciding[None]:

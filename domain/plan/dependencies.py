@@ -22,7 +22,7 @@ class Node(NamedTuple):
     waits: Mapping[str, str]
 
 
-def _find_cycle(starts: Iterable[str], node: Callable[[str], Node | None]) -> list[StartOrEnd]:
+def _find_cycle(starts: Iterable[StartOrEnd], node: Callable[[str], Node | None]) -> list[StartOrEnd]:
     def before(moment: StartOrEnd) -> Iterator[StartOrEnd]:
         uid, end = moment
         if found := node(uid):
@@ -35,7 +35,7 @@ def _find_cycle(starts: Iterable[str], node: Callable[[str], Node | None]) -> li
 
     cleared: set[StartOrEnd] = set()
     for start in starts:
-        path = {(start, False): before((start, False))}
+        path = {start: before(start)}
         while path:
             step = next(path[next(reversed(path))], None)
             if step is None:
@@ -49,7 +49,7 @@ def _find_cycle(starts: Iterable[str], node: Callable[[str], Node | None]) -> li
 
 
 def cycle_from(state: State, starts: Iterable[str]) -> list[Unit]:
-    """A cycle that one of these units waits on, with its first unit repeated at the end; or nothing."""
+    """A cycle that these units or those in them wait on, with its first unit repeated at the end; or nothing."""
 
     def node(uid: str) -> Node | None:
         unit = state.get(uid)
@@ -60,7 +60,8 @@ def cycle_from(state: State, starts: Iterable[str]) -> list[Unit]:
         return Node(unit.parent, inside, dict.fromkeys(unit.depends_on, ""))
 
     known: dict[str, Node | None] = {}
-    cycle = _find_cycle(starts, lambda uid: known[uid] if uid in known else known.setdefault(uid, node(uid)))
+    ends = ((uid, True) for uid in starts)
+    cycle = _find_cycle(ends, lambda uid: known[uid] if uid in known else known.setdefault(uid, node(uid)))
     return units(state, (uid for uid, _ in groupby(uid for uid, _ in cycle)))
 
 
@@ -79,7 +80,7 @@ def break_cycles(everything: Iterable[Unit]) -> dict[str, list[str]]:
         if unit.parent in nodes:
             nodes[unit.parent].children.append(unit.uid)
     ignored: dict[str, list[str]] = {}
-    while cycle := _find_cycle(nodes, nodes.get):
+    while cycle := _find_cycle(((uid, False) for uid in nodes), nodes.get):
         edges = [(uid, other) for (uid, end), (other, other_end) in pairwise(cycle) if other_end and not end]
         uid, dependency = max(edges, key=lambda edge: waits[edge[0]][edge[1]])
         del waits[uid][dependency]

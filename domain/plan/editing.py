@@ -9,10 +9,10 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Invalid, Run, missing
 from gsd_journal.domain.core.event import Added, Context, Deciding, Event, difference, filled, overwrite
 from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Task, Unit
-from gsd_journal.domain.core.labels import highest_task, numbered, reclaim, tidy
+from gsd_journal.domain.core.labels import next_unit_label, quick_label, reclaim, tidy
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.state import State, address, find, lineage, lookup_unit
-from gsd_journal.domain.core.values import Rank, Text, Title, Uid, several
+from gsd_journal.domain.core.values import BadValue, Rank, Text, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
 
@@ -53,6 +53,13 @@ class SliceAdded(SliceData, UnitAdded):
 
 class TaskAdded(TaskData, UnitAdded):
     kinds = ("task",)
+    since_format_2 = ("origin",)
+    origin: Uid = ""
+
+    @classmethod
+    def fits_format_1(cls, data: Any) -> bool:
+        """Release 1.0 would hide a task that has no slice."""
+        return bool(data.get("parent")) and super().fits_format_1(data)
 
 
 class Edited(Event):
@@ -114,15 +121,17 @@ def add(
     depends_on: Sequence[str] = (),
     suffix: str = "",
 ) -> Deciding[str]:
-    """Add a unit after its siblings, and give its uid. A `suffix` makes a team id of the next label."""
+    """Add a unit after its siblings, and give its uid. A task without a parent is a quick one.
+
+    A `suffix` makes a team id of the next label.
+    """
     state = context.state
     above = lineage(state, parent) if parent else []
     require_open(state, above)
     parent_uid = parent.uid if parent else ""
     if label is None:
-        highest = highest_task(state, above[0].uid, parent_uid) if kind is Task else state.highest(kind, parent_uid)
-        label = numbered(kind, highest + 1) + suffix
-    label = tidy(kind, label)
+        label = next_unit_label(state, kind, above) + suffix
+    label = quick_label(label) if kind is Task and not parent else tidy(kind, label)
     if kind is Milestone and re.fullmatch(r"project|[drkpl]\d{3,}", label.lower()):
         raise Invalid(f"{label} would be mistaken for something that is not a milestone. Choose an id such as M007.")
     uid = reclaim(state, kind, label, parent_uid) or context.new_uid()
@@ -173,7 +182,8 @@ def change(
 def move(context: Context, unit: Unit, sibling: str) -> Deciding[None]:
     """Put a unit before the sibling with this name."""
     state = context.state
-    before = find(state, Unit, spelt_out([above.label for above in lineage(state, unit)[:-1]], sibling))
+    above = [each.label for each in lineage(state, unit)[:-1]]
+    before = near(state, above, sibling) or find(state, Unit, spelt_out(above, sibling))
     if unit.uid == before.uid or (unit.kind, unit.parent) != (before.kind, before.parent):
         raise Invalid(f"{address(state, unit)} can only move before another {unit.kind} beside it.")
     siblings = [other for other in state.each(type(unit), unit.parent) if other.uid != unit.uid]
@@ -192,15 +202,20 @@ def arrange(siblings: Sequence[Unit]) -> Deciding[None]:
 
 
 def dependency(state: State, kind: type[Unit], above: Sequence[Any], name: str) -> Unit:
-    """The unit of this kind that `name` means under these ancestors: `T01`, `S01/T01` or the whole address."""
-    found = lookup_unit(state, spelt_out([unit.label for unit in above], name))
-    if found is None and kind is Task and "/" not in name:
+    """The unit of this kind that `name` means under these ancestors: `T01`, `S01/T01` or a whole address."""
+    found = near(state, [unit.label for unit in above], name)
+    if found is None and kind is Task and above and "/" not in name:
         slices = state.lines(Slice, above[0].uid)
         matches = [task for line in slices if (task := state.named(Task, name.strip(), line.uid))]
         found = matches[0] if len(matches) == 1 else None
     if not isinstance(found, kind):
         raise missing(f"There is no {kind.kind} {name} to depend on.", f"{kind.kind} list")
     return found
+
+
+def near(state: State, above: Sequence[str], name: str) -> Unit | None:
+    """The unit that a name means under these labels. A quick task's means the same everywhere."""
+    return lookup_unit(state, spelt_out(above, name)) or lookup_unit(state, name)
 
 
 def spelt_out(above: Sequence[str], name: str) -> str:
@@ -218,4 +233,10 @@ def tidied(context: Context, kind: type[Item], fields: Mapping[str, Any]) -> dic
             if posixpath.isabs(path) or posixpath.normpath(path).partition("/")[0] == "..":
                 where = f"Give a {kind.kind}'s {field.name} relative to the project's root."
                 raise Invalid(f"{path} is outside the project. {where}")
+    for field in kind.declared:
+        try:
+            if field.tidy and values.get(field.name) is not None:
+                values[field.name] = field.tidy(values[field.name])
+        except (ValueError, TypeError) as error:
+            raise BadValue([field.name], str(error) if isinstance(error, ValueError) else "should be text") from None
     return values

@@ -8,9 +8,9 @@ _QUOTED = 200
 
 
 def asking(state: State, within: Unit | None = None) -> list[Claimable]:
-    """What has an open question: in any open milestone, or at any depth in one unit."""
+    """What has an open question: in any open milestone or among the quick tasks, or at any depth in one unit."""
     lines = ((item, lineage(state, item)) for item in state.listed("asking") if isinstance(item, Claimable))
-    standing = ((item, line) for item, line in lines if line[0].status not in CLOSED)
+    standing = ((item, line) for item, line in lines if line[0].kind == "task" or line[0].status not in CLOSED)
     return [item for item, line in standing if not within or within.uid in (each.uid for each in line)]
 
 

@@ -54,7 +54,7 @@ def answer(context: Context, unit: Claimable, text: str) -> Deciding[None]:
 
 
 def _milestone_of(context: Context, unit: Claimable) -> Sequence[object]:
-    return lineage(context.state, unit)[:1] if unit.prefix else ()
+    return [top for top in lineage(context.state, unit)[:1] if top.kind == "milestone"]
 
 
 def _said(text: str, what: str) -> str:

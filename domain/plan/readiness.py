@@ -30,7 +30,7 @@ def obstacle(state: State, unit: Unit) -> WrongState | None:
 def own_obstacle(state: State, unit: Unit) -> WrongState | None:
     if unit.status in ("parked", "blocked"):
         name, why = address(state, unit), f" ({unit.reason})" if unit.reason else ""
-        way_out = "milestone unpark" if unit.status == "parked" else "task unblock"
+        way_out = f"{unit.kind} unpark" if unit.status == "parked" else "task unblock"
         return WrongState(f"{name} is {unit.status}{why}. To go on, run: ", Run(f"gsd {way_out} {name}"))
     unmet = next((other for other in units(state, unit.depends_on) if not satisfies(other)), None)
     if unmet is None:

@@ -1,13 +1,15 @@
 """What is active, what phase it is in and what could be done next: pure functions of the state."""
 
+import shlex
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal, NamedTuple, get_args
 
-from gsd_journal.domain.core.errors import Run, WrongState
+from gsd_journal.domain.core.errors import Run, Taken, WrongState
 from gsd_journal.domain.core.items import (
     OPEN,
     PROJECT,
+    QUICK,
     REMEDY,
     RESEARCH_ROLES,
     WORKABLE,
@@ -19,6 +21,7 @@ from gsd_journal.domain.core.items import (
     Task,
     Unit,
 )
+from gsd_journal.domain.core.priorities import PRIORITIES, USUAL
 from gsd_journal.domain.core.state import State, address, document, lineage
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, obstacle, own_obstacle, unmerged_dependency
@@ -96,27 +99,45 @@ class Focus(NamedTuple):
 def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[Work]:
     """All work whose dependencies are met, most pressing first, claimed or not. It is found as it is asked for.
 
+    That is by priority, of which all work but tasks has the usual one; then in the plan's order, and quick tasks last.
     What an open question holds is left out. A `scope` in a plan that was left partial takes that plan as it stands.
     """
-    asked = holds.asking(state)
-    if policy.deep and scope is None and (first := groundwork(state)):
-        if PROJECT not in (each.uid for each in asked):
-            yield Work("PROJECT", first, PROJECT, "")
-        return
-    line = [unit.uid for unit in lineage(state, scope)] if scope else []
+    asked, line = holds.asking(state), lineage(state, scope) if scope else []
+    first = groundwork(state) if policy.deep and scope is None else None
     discussion = False
-    for milestone in workable_milestones(state):
-        if line and milestone.uid != line[0]:
-            continue
-        for unit, kind in _milestone_work(state, policy, milestone, len(line)):
+    for priority in PRIORITIES:
+        if first and priority == USUAL and PROJECT not in (each.uid for each in asked):
+            yield Work("PROJECT", first, PROJECT, "")
+        planned = () if first else _planned_work(state, policy, line, priority)
+        for unit, kind in chain(planned, _quick_work(state, scope, priority)):
             if asked and holds.holding(state, asked, unit, closing=kind in CLOSING):
                 continue
             if kind == "discuss-slice":  # discussions build on each other, so only the next is offered
                 if discussion:
                     continue
                 discussion = True
-            if scope is None or scope.uid in (unit.uid, unit.parent, milestone.uid):
+            if scope is None or scope.uid in (unit.uid, unit.parent) or isinstance(scope, Milestone):
                 yield Work(address(state, unit), kind, unit.uid, unit.title)
+
+
+def _planned_work(state: State, policy: Policy, line: list[Item], priority: str) -> Iterator[tuple[Unit, WorkKind]]:
+    """In every milestone, or in the one that heads the scope's `line`."""
+    for milestone in workable_milestones(state) if _has(state, "", priority) else ():
+        if (not line or milestone.uid == line[0].uid) and _has(state, milestone.uid, priority):
+            found = _milestone_work(state, policy, milestone, len(line), priority)
+            yield from ((unit, kind) for unit, kind in found if priority == USUAL or kind == "execute-task")
+
+
+def quick_tasks(state: State, priority: str) -> Iterator[Task]:
+    """Those of this priority whose dependencies are met."""
+    return _workable_tasks(state, "", priority) if _has(state, QUICK, priority) else iter(())
+
+
+def _quick_work(state: State, scope: Unit | None, priority: str) -> Iterator[tuple[Unit, WorkKind]]:
+    if scope is None:
+        yield from ((task, "execute-task") for task in quick_tasks(state, priority))
+    elif isinstance(scope, Task) and scope.quick and scope.priority == priority and scope.status == "pending":
+        yield from ((task, "execute-task") for task in [scope] if not own_obstacle(state, task))
 
 
 def unclaimed(state: State, work: Work, now: str) -> bool:
@@ -124,6 +145,15 @@ def unclaimed(state: State, work: Work, now: str) -> bool:
     if work.kind == "discuss-slice" and under_discussion(state, now):
         return False
     return not (isinstance(item, Claimable) and item.holder(now, work.kind))
+
+
+def anothers(state: State, work: Work, actor: str) -> Taken | None:
+    """Why the work is not this actor's to take, if it is assigned to somebody else."""
+    task = state.get(work.uid)
+    if not isinstance(task, Task) or task.is_for(actor):
+        return None
+    take_over = Run(f"gsd task edit {work.id} --assignee {shlex.quote(actor.partition('/')[0])}")
+    return Taken(f"{work.id} is assigned to {task.assignee[:80]}. To take it over, run: ", take_over)
 
 
 def under_discussion(state: State, now: str) -> Slice | None:
@@ -170,11 +200,20 @@ def _workable_slices(state: State, milestone: Milestone) -> Iterator[Slice]:
     return (unit for unit in state.each(Slice, milestone.uid, status=OPEN) if not own_obstacle(state, unit))
 
 
-def _workable_tasks(state: State, slice_: Slice) -> Iterator[Task]:
-    return (unit for unit in state.each(Task, slice_.uid, status=("pending",)) if not own_obstacle(state, unit))
+def _workable_tasks(state: State, slice_: str, priority: str) -> Iterator[Task]:
+    """Those of the slice with this uid or, with none, the quick ones."""
+    pending = state.each(Task, slice_, status=("pending",), priority=priority)
+    return (unit for unit in pending if not own_obstacle(state, unit))
 
 
-def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: int) -> Iterator[tuple[Unit, WorkKind]]:
+def _has(state: State, within: str, priority: str) -> bool:
+    """Whether it is worth looking there for work of this priority."""
+    return priority == USUAL or priority in state.priorities(within)
+
+
+def _milestone_work(
+    state: State, policy: Policy, milestone: Milestone, depth: int, priority: str
+) -> Iterator[tuple[Unit, WorkKind]]:
     """`depth` is the scope's: 1 for a milestone, 2 for a slice and 3 for a task."""
     slices = state.tally(Slice, milestone.uid)
     if not slices or (depth < 2 and partial(state, milestone.uid, "plan-milestone")):
@@ -187,7 +226,7 @@ def _milestone_work(state: State, policy: Policy, milestone: Milestone, depth: i
     if not moved_on:
         yield from _reviews(state, policy, milestone, unfinished)
     for slice_ in _workable_slices(state, milestone):
-        yield from _slice_work(state, policy, slice_, depth)
+        yield from _slice_work(state, policy, slice_, depth, priority)
     if moved_on:
         yield from _reviews(state, policy, milestone, unfinished)
     if not unfinished and not (failed := failures(state, milestone)):
@@ -212,12 +251,14 @@ def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: boo
             yield slice_, "reassess-roadmap"
 
 
-def _slice_work(state: State, policy: Policy, slice_: Slice, depth: int) -> Iterator[tuple[Unit, WorkKind]]:
+def _slice_work(
+    state: State, policy: Policy, slice_: Slice, depth: int, priority: str
+) -> Iterator[tuple[Unit, WorkKind]]:
     tasks = state.tally(Task, slice_.uid)
     if tasks and depth < 3 and partial(state, slice_.uid, "plan-slice"):
         yield slice_, "plan-slice"
     elif _any_open(tasks):
-        yield from ((task, "execute-task") for task in _workable_tasks(state, slice_))
+        yield from ((task, "execute-task") for task in _workable_tasks(state, slice_.uid, priority))
     elif tasks:
         yield slice_, "complete-slice"
     elif policy.discuss and not document(state, "CONTEXT", slice_.uid):
@@ -282,10 +323,16 @@ def focus_on(state: State, milestone: Milestone) -> Focus:
     if not _any_open(tasks):
         return Focus(milestone, slice_, None, "summarizing" if tasks else "planning", [])
     asked = holds.asking(state)
-    free = (each for each in _workable_tasks(state, slice_) if not (asked and holds.holding(state, asked, each)))
+    priorities = (each for each in PRIORITIES if _has(state, slice_.uid, each))
+    workable = (each for priority in priorities for each in _workable_tasks(state, slice_.uid, priority))
+    free = (each for each in workable if not (asked and holds.holding(state, asked, each)))
     task = next(free, None)
     blockers = _blockers(state, state.each(Task, slice_.uid, status=("blocked",) if task else OPEN))
     return Focus(milestone, slice_, task, "executing" if task else "blocked", blockers)
+
+
+def blocked_quick_tasks(state: State) -> list[WrongState]:
+    return _blockers(state, state.each(Task, status=("blocked",))) if "blocked" in state.tally(Task, QUICK) else []
 
 
 def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[WrongState]:
@@ -299,16 +346,26 @@ def without_code(state: State, work: Work, absent: AbsentCode) -> WrongState | N
 
 
 def next_action(
-    state: State, policy: Policy, now: Focus, scope: Unit | None = None, absent: AbsentCode = ALL_AT_HAND
+    state: State,
+    policy: Policy,
+    now: Focus,
+    scope: Unit | None = None,
+    absent: AbsentCode = ALL_AT_HAND,
+    actor: str = "",
 ) -> str:
+    """For this actor, or else for anyone."""
     waiting = None
     for work in ready(state, policy, scope):
-        if not (reason := without_code(state, work, absent)):
+        if not (reason := without_code(state, work, absent) or (actor and anothers(state, work, actor))):
             return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
         waiting = waiting or reason
     waiting = waiting or next((holds.waiting(state, each) for each in holds.asking(state, scope)), None)
     if waiting or now.blockers:
         return str(waiting or now.blockers[0])
+    if held := _blockers(state, state.each(Task, status=("pending", "blocked")), 1):
+        return str(held[0])
+    if "parked" in state.tally(Task, QUICK):
+        return "Sort what has been captured: gsd inbox"
     if parked := next(state.each(Milestone, status=("parked",)), None):
         return f"Add a milestone, or run: gsd milestone unpark {parked.label}"
     if now.phase == "complete":
@@ -317,13 +374,14 @@ def next_action(
 
 
 def progress(state: State, within: str = "") -> dict[str, dict[str, int]]:
-    """Closed and total units at each level. A discarded milestone and its contents do not count."""
+    """Closed, skipped and total units at each level. A discarded milestone and its contents do not count."""
     discarded = [] if within else [unit.uid for unit in state.each(Milestone, status=("skipped",))]
     counted = {}
     for kind in (Milestone, Slice, Task):
         tallies = [(1, state.tally(kind, within)), *((-1, state.tally(kind, uid)) for uid in discarded)]
         total = sum(sign * count for sign, tally in tallies for count in tally.values())
         left = sum(sign * count for sign, tally in tallies for status, count in tally.items() if status in OPEN)
-        total -= len(discarded) if kind is Milestone else 0
-        counted[f"{kind.kind}s"] = {"done": total - left, "total": total}
+        skipped = sum(sign * tally.get("skipped", 0) for sign, tally in tallies)
+        total, skipped = (total - len(discarded), 0) if kind is Milestone else (total, skipped)
+        counted[f"{kind.kind}s"] = {"done": total - left, "total": total, "skipped": skipped}
     return counted

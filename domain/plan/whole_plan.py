@@ -10,7 +10,7 @@ from gsd_journal.domain.core.event import Context, Deciding, Removed, filled
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, number_of, numbered, reclaim, restart_in_each_slice, tidy
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import LEVELS, State, address, children, lineage, lookup_unit, units
+from gsd_journal.domain.core.state import LEVELS, address, children, lineage, units
 from gsd_journal.domain.core.values import Label, Text
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.editing import (
@@ -20,10 +20,12 @@ from gsd_journal.domain.plan.editing import (
     TaskData,
     arrange,
     change,
+    near,
     spelt_out,
     tidied,
 )
 from gsd_journal.domain.plan.readiness import require_open
+from gsd_journal.domain.plan.reshaping import holds_finished_work, require_unneeded
 
 
 class Planned(Model):
@@ -78,10 +80,7 @@ def apply(
     yield from planner.record(nodes, None)
     for unit in remove:
         yield from planner.prune(unit)
-    for uid in planner.pruned:
-        for other in context.state.referrers(uid):
-            gone, name = planner.pruned[uid], address(context.state, other)
-            raise Invalid(f"{gone} cannot be pruned: {name} depends on it. Drop that dependency, or keep {gone}.")
+    require_unneeded(context.state, planner.pruned, "pruned")
     refuse_cycles(context.state, planner.linked)
     return planner.applied
 
@@ -171,7 +170,7 @@ class _Planner:
 
     def resolve(self, node: _Node, name: str) -> str:
         whole = spelt_out(node.labels[:-1], name)
-        planned, known = self.by_address.get(whole.lower()), lookup_unit(self.state, whole)
+        planned, known = self.by_address.get(whole.lower()), near(self.state, node.labels[:-1], name)
         if planned and planned.kind is node.kind:
             return planned.uid
         if isinstance(known, node.kind):
@@ -186,7 +185,7 @@ class _Planner:
 
     def prune(self, unit: Unit) -> Deciding[None]:
         name = address(self.state, unit)
-        if _holds_finished_work(self.state, unit):
+        if holds_finished_work(self.state, unit):
             self.context.notify(f"{name} is not in the plan, but was kept: it holds finished work.")
             return
         for child in list(children(self.state, unit)):
@@ -199,7 +198,3 @@ class _Planner:
 def _numbers(kind: type[Unit], highest: int, specs: Sequence[Planned]) -> Iterator[str]:
     chosen = {number_of(kind, spec.id) for spec in specs if spec.id}
     return (numbered(kind, n) for n in count(highest + 1) if n not in chosen)
-
-
-def _holds_finished_work(state: State, unit: Unit) -> bool:
-    return unit.status == "complete" or any("complete" in state.tally(kind, unit.uid) for kind in LEVELS[1:])

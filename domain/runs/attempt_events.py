@@ -116,7 +116,7 @@ def begin(context: Context, uid: str, work: Work, terms: AttemptTerms) -> Decidi
     due = ready(state, policy, unit if isinstance(unit, Unit) else None) if policy else [work]
     if not isinstance(unit, Claimable) or not any((each.uid, each.kind) == (work.uid, work.kind) for each in due):
         raise Taken(f"{work.id} has moved on meanwhile. To see where it stands, run: ", Run("gsd status"))
-    if reason := hindrance(state, work, LocalFacts(context.now, unmerged), context.actor):
+    if reason := hindrance(state, work, LocalFacts(context.now, unmerged, context.actor), context.actor):
         raise Taken(reason)
     last = next(reversed(streak(state, work.uid, work.kind)), None)
     resumed = last if last and (last.status, last.returned, last.checkout) == ("interrupted", True, checkout) else None

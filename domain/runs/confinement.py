@@ -13,6 +13,7 @@ from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import PLANNERS
 
 R = TypeVar("R")
+_CAPTURING = ("added", "parked")
 
 
 def confined(decide: Decider[R], unit_name: str) -> Decider[R]:
@@ -40,7 +41,9 @@ def confined(decide: Decider[R], unit_name: str) -> Decider[R]:
 
 def _overstepping(state: State, own: Claimable, works: set[str], new: NewEvent) -> WrongState | None:
     item, name = state.remembered(new.uid), address_or_project(state, own)
-    if item is None:
+    if item is None or (
+        isinstance(item, Task) and item.quick and item.origin == own.uid and new.event.verb in _CAPTURING
+    ):
         return None
     if "discuss-slice" not in works and (what := _short_cut(own, item, works, new.event)):
         instead = " If that is what it needs, say so with: ", Run(f'gsd ask {name} "QUESTION"')
@@ -70,5 +73,5 @@ def _short_cut(own: Claimable, item: Item, works: set[str], event: Event) -> str
         return "change the check of"
     if item.uid == own.uid and not {*was.get("files", ()), *was.get("outputs", ())} <= {*item.files, *item.outputs}:
         return "take files off"
-    dropping = event.verb == "skipped" or (event.verb == "removed" and item.uid == own.uid)
+    dropping = event.verb in ("skipped", "parked", "relocated") or (event.verb == "removed" and item.uid == own.uid)
     return "give up" if executing and dropping and (item.verify or item.files or item.outputs) else ""

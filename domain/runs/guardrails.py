@@ -8,7 +8,7 @@ from gsd_journal.domain.core.items import PROJECT, Claimable, Settings, Slice, T
 from gsd_journal.domain.core.state import State, address, document, lineage
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, closed, obstacle, unmerged_dependency
-from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, pieces, ready, under_discussion
+from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, anothers, pieces, ready, under_discussion
 from gsd_journal.domain.plan.waves import clash
 from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import Attempt, running, spent
@@ -36,6 +36,8 @@ class LocalFacts(NamedTuple):
 
     now: str
     unmerged: AbsentCode = ALL_AT_HAND
+    actor: str = ""
+    """Who would do the work."""
 
 
 def available(state: State, policy: Policy, facts: LocalFacts, scope: Unit | None = None) -> Iterator[Work]:
@@ -65,6 +67,8 @@ def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = N
             name = address(state, held)
             release = Run(f"gsd task release {name} --force")
             return Taken(f"{name} is claimed by {holder} ({kind}). Wait for that, or run: ", release)
+    if facts.actor and (reason := anothers(state, work, facts.actor)):
+        return reason
     return unmerged_dependency(state, unit, facts.unmerged) if isinstance(unit, Unit) else None
 
 

@@ -1,12 +1,15 @@
 """The state as the JSON-shaped values that the API, the command line and the MCP server give."""
 
+from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache
 from typing import Any, TypedDict
 
 from gsd_journal.domain.core.items import (
+    COMMENTED,
     KINDS,
+    QUICK,
     REGISTERS,
     Claimable,
     Decision,
@@ -21,10 +24,12 @@ from gsd_journal.domain.core.items import (
     UnitStatus,
 )
 from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.priorities import PRIORITIES
 from gsd_journal.domain.core.state import (
     State,
     address,
     address_or_project,
+    addresses,
     children,
     mention,
     relative_address,
@@ -34,10 +39,18 @@ from gsd_journal.domain.core.state import (
 )
 from gsd_journal.domain.plan.holds import asking
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
-from gsd_journal.domain.plan.schedule import Policy, ProjectPhase, focus, focus_in, next_action, progress
+from gsd_journal.domain.plan.schedule import (
+    Policy,
+    ProjectPhase,
+    blocked_quick_tasks,
+    focus,
+    focus_in,
+    next_action,
+    progress,
+)
 
 Json = dict[str, Any]
-_INTERNAL = {"waits", "ignored", "claim", "judged", "retest", "started", "skipped_with_slice", "raw", "unit"}
+_INTERNAL = {"waits", "ignored", "claim", "judged", "retest", "started", "skipped_with_slice", "raw", "unit", "credits"}
 
 
 class UnitReference(TypedDict):
@@ -56,7 +69,18 @@ class StatusNode(TypedDict):
     status: UnitStatus
     claimed_by: str | None
     tasks: DoneCount
+    skipped: int
+    """How many of its tasks are done only in that they were skipped."""
     children: list["StatusNode"]
+    left_out: int
+    """How many more it has than the `children` that are given, if any are."""
+
+
+class QuickCount(TypedDict):
+    open: int
+    inbox: int
+    complete: int
+    skipped: int
 
 
 class Question(TypedDict):
@@ -78,39 +102,57 @@ class ProjectStatus(TypedDict):
     phase: ProjectPhase
     next_action: str
     progress: dict[str, DoneCount]
+    skipped: dict[str, int]
+    """At each level of `progress`, how many of those that are done were skipped."""
+    quick: QuickCount
     blockers: list[str]
     questions: list[Question]
     waiting: list[ProviderWait]
     notices: list[str]
     tree: list[StatusNode]
     """The units around the active ones, at most `NEARBY` at each level."""
+    left_out: int
+    """How many milestones the `tree` lacks."""
 
 
 NEARBY = 12
 
 
 def status(
-    state: State, policy: Policy, now: str, here: Milestone | None = None, absent: AbsentCode = ALL_AT_HAND
+    state: State,
+    policy: Policy,
+    now: str,
+    here: Milestone | None = None,
+    absent: AbsentCode = ALL_AT_HAND,
+    actor: str = "",
 ) -> ProjectStatus:
     """`here` is the milestone that the caller's checkout is for."""
     here = None if here is None or here.closed else here
     active = focus_in(state, here) if here else focus(state)
     line = [unit for unit in (active.milestone, active.slice, active.task) if unit]
     references = [UnitReference(id=unit.label, title=unit.title) if unit else None for unit in active[:3]]
+    counts, quick = progress(state), Counter(state.tally(Task, QUICK))
+    tree = _tree(state, (Milestone, Slice, Task), "", [unit.uid for unit in line], now)
     return ProjectStatus(
         milestone=references[0],
         slice=references[1],
         task=references[2],
         phase=active.phase,
-        next_action=next_action(state, policy, active, here, absent),
-        progress={
-            level: DoneCount(done=count["done"], total=count["total"]) for level, count in progress(state).items()
-        },
-        blockers=list(map(str, active.blockers)),
+        next_action=next_action(state, policy, active, here, absent, actor),
+        progress={level: DoneCount(done=count["done"], total=count["total"]) for level, count in counts.items()},
+        skipped={level: count["skipped"] for level, count in counts.items()},
+        quick=QuickCount(
+            open=quick["pending"] + quick["blocked"],
+            inbox=quick["parked"],
+            complete=quick["complete"],
+            skipped=quick["skipped"],
+        ),
+        blockers=list(map(str, [*active.blockers, *(() if here else blocked_quick_tasks(state))])),
         questions=[Question(id=address_or_project(state, each), question=each.question) for each in asking(state)],
         waiting=[],
         notices=[],
-        tree=_tree(state, (Milestone, Slice, Task), "", [unit.uid for unit in line], now),
+        tree=tree,
+        left_out=sum(state.tally(Milestone).values()) - len(tree),
     )
 
 
@@ -125,7 +167,16 @@ def _tree(state: State, levels: tuple[type[Unit], ...], parent: str, active: lis
         below = _tree(state, levels[1:], unit.uid, active[1:], now) if unit.uid in active and levels[1:] else []
         shown, holder = shown_status(state, unit, now), unit.holder(now) if now else None
         branches.append(
-            StatusNode(id=unit.label, title=unit.title, status=shown, claimed_by=holder, tasks=count, children=below)
+            StatusNode(
+                id=unit.label,
+                title=unit.title,
+                status=shown,
+                claimed_by=holder,
+                tasks=count,
+                skipped=tally.get("skipped", 0),
+                children=below,
+                left_out=sum(state.tally(levels[1], unit.uid).values()) - len(below) if below else 0,
+            )
         )
     return branches
 
@@ -144,6 +195,9 @@ def describe(state: State, item: Item, now: str = "") -> Json:
     if isinstance(item, Unit):
         waits = [relative_address(state, other, item) for other in units(state, item.depends_on)]
         head |= {"status": shown_status(state, item, now), "depends_on": waits}
+        if isinstance(item, Task):
+            origin = state.remembered(item.origin) if item.origin else None
+            values |= {"priority": PRIORITIES.index(item.priority), "origin": origin and address(state, origin)}
     elif isinstance(item, Decision):
         older, newer = state.get(item.supersedes), successor(state, item)
         head = {"id": item.label, "decision": item.title}
@@ -153,6 +207,8 @@ def describe(state: State, item: Item, now: str = "") -> Json:
         values["owner"] = mention(state, item.owner, item.unit)
     elif isinstance(item, Knowledge):
         head = {"id": item.label, "text": item.title}
+    if item.kind in COMMENTED:
+        values["comments"] = list(map(dict, item.comments.values()))
     return head | values
 
 
@@ -165,7 +221,8 @@ def nested(state: State, item: Item, now: str = "") -> Json:
 
 def listed(state: State, item: Item, now: str) -> Json:
     """An item under its whole address."""
-    return describe(state, item, now) | {"id": address(state, item), "kind": item.kind}
+    held = {"claimed_by": item.holder(now)} if isinstance(item, Unit) and now else {}
+    return describe(state, item, now) | {"id": address(state, item), "kind": item.kind} | held
 
 
 def whole(state: State, item: Item, now: str) -> Json:
@@ -173,6 +230,8 @@ def whole(state: State, item: Item, now: str) -> Json:
     if isinstance(item, Claimable):
         shown["claim"] = dict(item.claim) if item.claim and item.holder(now) else None
         shown["documents"] = {saved.label.lower(): saved.text for saved in state.each(Document, item.uid)}
+    if isinstance(item, Unit):
+        shown["former_ids"] = addresses(state, item)[1:]
     if isinstance(item, Slice):
         from gsd_journal.domain.plan.waves import waves
 
@@ -182,7 +241,8 @@ def whole(state: State, item: Item, now: str) -> Json:
 
 def export(state: State) -> Json:
     registers = {f"{kind.kind}s": [describe(state, entry) for entry in register(state, kind)] for kind in REGISTERS}
-    return {"milestones": [nested(state, milestone) for milestone in state.each(Milestone)]} | registers
+    milestones = [nested(state, milestone) for milestone in state.each(Milestone)]
+    return {"milestones": milestones, "quick": [describe(state, task) for task in state.each(Task)]} | registers
 
 
 def claimed(branches: list[StatusNode], above: str = "") -> Iterator[tuple[str, StatusNode]]:

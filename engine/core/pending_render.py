@@ -8,7 +8,7 @@ from enum import IntFlag
 
 class PendingRender(IntFlag):
     RELATED = 1
-    """Set by an undo, and by events from another clone, since both change the past.
+    """Set by an undo and by events from another clone, which change the past, and by a move, which changes an id.
     Documents that only mention a changed item are written too."""
     EVERYTHING = 2
     """Set by a replay, a restore, and a write in a checkout that is behind. All are written."""

@@ -1,11 +1,12 @@
 """Who is acting, under which preferences, and the two halves of a write: recording events, and publishing them."""
 
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from gsd_journal.adapters.disk.fingerprints import fingerprint
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
@@ -14,7 +15,7 @@ from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
-from gsd_journal.domain.core.items import Milestone
+from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
@@ -145,14 +146,14 @@ class Writer:
         journal, time = self.journal, now()
         command = Command(journal.views, journal.log, journal.writable_stream(self._lock), self.actor, time)
         try:
-            outside = (new_id, self.notify, self.dirs.relative, self.milestone_here)
+            outside = (new_id, self.notify, self.dirs.relative, self.milestone_here, self._credits)
             deciding = decide(Context(journal.views, self.actor, time, *outside))
             while True:
                 command.append(next(deciding))
         except StopIteration as finished:
             result: R = finished.value
         command.finish()
-        if any(record.kind == "command" for record, _ in command.events):
+        if any(record.kind == "command" or record.type.endswith(".relocated") for record, _ in command.events):
             journal.mark_pending(PendingRender.RELATED)
         if any(record.kind == "worktree" for record, _ in command.events):
             sighting.expire(journal)
@@ -167,6 +168,11 @@ class Writer:
                 Publisher(self.journal, self.preferences).publish(ordinary=ordinary, insist=insist)
         except Refusal as refusal:
             self.notify(f"The command is recorded, but the files are not up to date: {refusal.__cause__ or refusal}")
+
+    def _credits(self, unit: Unit, report: Mapping[str, Any]) -> str:
+        from gsd_journal.projections.documents.credits import compose
+
+        return compose(self.journal.views, self.actor, unit, report)
 
     def _has_teammates(self) -> bool:
         log = self.journal.log

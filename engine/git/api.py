@@ -11,7 +11,7 @@ from gsd_journal.adapters.git import commits, pre_commit, status, trees
 from gsd_journal.domain.core.errors import Invalid, Refusal, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
-from gsd_journal.domain.core.state import address, find
+from gsd_journal.domain.core.state import address, find, lookup_unit
 from gsd_journal.domain.git.step_events import Requested
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell, syncing
@@ -173,11 +173,12 @@ class Worktrees(Subject):
         with self._workspace.reading() as state:
             name = address(state, find(state, Task, task))
 
-        def completing(context: Context) -> Deciding[bool]:
+        def completing(context: Context, changed: list[str]) -> Deciding[bool]:
             unit = find(context.state, Task, name)
             if unit.status == "complete":
                 return True
-            return (yield from complete(self._workspace, context, unit, {"summary": summary, **report}, proof))
+            said = {"summary": summary, **report, "key_files": report.get("key_files") or changed}
+            return (yield from complete(self._workspace, context, unit, said, proof))
 
         return TaskCommit(name, lifecycle.commit_task(self._workspace, name, first=completing))
 
@@ -196,9 +197,11 @@ class Worktrees(Subject):
         return repository.from_root(change.path for change in status.changes(repository.around(checkout)))
 
     def checkout_of(self, milestone: str) -> Path:
-        """Where a milestone's work is done: its worktree, or the root if it was not given one."""
-        uid = self._milestone(milestone)
-        if not self._workspace.dirs.git_dir:
+        """Where a milestone's work is done: its worktree or else the root, where a quick task's is too."""
+        with self._workspace.reading() as state:
+            quick = isinstance(found := lookup_unit(state, milestone), Task) and found.quick
+        uid = "" if quick else self._milestone(milestone)
+        if not (uid and self._workspace.dirs.git_dir):
             return self._workspace.dirs.root
         repository = Repository(self._workspace)
         return integrating.checkout_of(repository, uid).top / repository.inner

@@ -1,12 +1,12 @@
 """Starting and finishing units, where one command both changes the plan and asks for a git step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.domain.core.errors import one_of
-from gsd_journal.domain.core.event import Context, Decider, Deciding
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find, lineage, lookup, units
 from gsd_journal.domain.git.step_events import Requested, requesting, settled
@@ -147,9 +147,12 @@ def commit_task(
     checkout: Path | None = None,
     verify: bool = True,
     leave: Sequence[str] = (),
-    first: Decider[bool] | None = None,
+    first: Callable[[Context, list[str]], Deciding[bool]] | None = None,
 ) -> str | None:
-    """Commit a task's work. `first` is a decider for the same command, which says whether to commit at all."""
+    """Commit a task's work. `first` is a decider for the same command, which says whether to commit at all.
+
+    It is given the files that the commit would change, so that the summary can name them.
+    """
     with session(workspace) as opened:
         with workspace.reading() as state:
             task = find(state, Task, name)
@@ -165,10 +168,11 @@ def commit_task(
         git = opened.around(checkout) if checkout else committing.where_work_is(opened, milestone, committed=False)
         _point_out_if_misplaced(opened, git, uid)
         left = [path.encode(errors="replace").decode() for path in leave]
+        changed = committing.code_changes(opened, git, leave) if first else []
         request = Requested(action="task", parent=uid, verify=verify, leave=left, **committing.place(opened, git))
 
         def decide(context: Context) -> Deciding[str]:
-            wanted = not first or (yield from first(context))
+            wanted = not first or (yield from first(context, changed))
             return (yield from requesting(context, request)) if wanted else ""
 
         step = workspace.write(decide)
@@ -180,7 +184,8 @@ def _point_out_if_misplaced(opened: Session, git: Git, uid: str) -> None:
         here = milestone_at(opened.workspace.journal, state, git.top / opened.inner)
         [task] = units(state, [uid])
         if here and here.uid != (own := lineage(state, task)[0]).uid:
+            whose = "is a quick task" if task.quick else f"belongs to {own.label}"
             opened.notify(
-                f"{address(state, task)} belongs to {own.label}, but this is {here.label}'s checkout. So its commit is "
+                f"{address(state, task)} {whose}, but this is {here.label}'s checkout. So its commit is "
                 f"made on {git.branch()}, and lands with {here.label}."
             )

@@ -54,7 +54,7 @@ def require_no_task_under_way(session: Session, site: Site) -> None:
     with session.workspace.reading() as state:
         for attempt in running(state):
             if attempt.work == "execute-task" and attempt.checkout != "task" and site.unit:
-                milestone, *_, task, _ = lineage(state, attempt)
+                milestone, task = (line := lineage(state, attempt))[0], line[-2]
                 if milestone.uid == site.unit.uid and liveness.alive(session.workspace, state, attempt, now()):
                     pause = Run(f"gsd parallel pause {site.label}")
                     wait = ("Run ", pause) if attempt.worker else ("Let that run end",)

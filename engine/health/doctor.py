@@ -105,6 +105,10 @@ def _plan(views: Views) -> Iterator[Finding]:
         for field, lost in item.overwritten.items():
             if field == "raw":  # a rule's line as typed, which only repeats its other fields
                 continue
+            if field == "place":
+                moved = f"Two clones moved the same {item.kind} to different places. The later made it {name}."
+                yield notice(moved, f"none needed, or: gsd move {name} --to UNIT")
+                continue
             yield notice(
                 f"Two clones made conflicting edits to the {field} of {name}; the later replaced {str(lost)[:80]!r}.",
                 f"set the {field} again to settle it",

@@ -5,7 +5,7 @@ from difflib import unified_diff
 from typing import Any
 
 from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, Notes, Unit
-from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_at
@@ -48,7 +48,7 @@ def _add_content(change: ItemChange, state: State, item: Item) -> None:
     change["fields"] = {
         name: FieldChange(before=None, after=value)
         for name, value in said
-        if value and value != item.defaults.get(name)
+        if value and value != item.defaults.get(name) and (name != "priority" or getattr(item, name))
     }
 
 
@@ -96,7 +96,9 @@ def _change(old: State, before: Item | None, new: State, after: Item | None) -> 
         change["patch"] = patch(_prose(before), _prose(after))
     else:
         was, now = _facts(old, before), _facts(new, after)
-        if before.rank != after.rank:
+        if before.parent != after.parent:
+            was["id"], now["id"] = address(old, before), address(new, after)
+        elif before.rank != after.rank:
             was["place"], now["place"] = _among_siblings(old, before), _among_siblings(new, after)
         change["fields"] = {
             name: FieldChange(before=was[name], after=now[name]) for name in now if was[name] != now[name]
@@ -107,6 +109,10 @@ def _change(old: State, before: Item | None, new: State, after: Item | None) -> 
 def _facts(state: State, item: Item) -> dict[str, Any]:
     facts = as_json.describe(state, item)
     del facts["created"]
+    facts |= (
+        {"comments": [f"{each['actor']}: {each['text']}" for each in facts["comments"]]} if "comments" in facts else {}
+    )
+    facts |= {"priority": f"P{facts['priority']}"} if "priority" in facts else {}
     # A unit's shown status follows its tasks, whose changes are listed themselves.
     return facts | {"status": item.status} if isinstance(item, Unit) else facts
 

@@ -12,7 +12,16 @@ from gsd_journal.adapters.git import revisions
 from gsd_journal.adapters.git.revisions import Logged
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
 from gsd_journal.domain.core.items import Decision, Item, ItemKind, Requirement, Unit
-from gsd_journal.domain.core.state import address, children, lineage, lookup, lookup_unit, shown_status, successor
+from gsd_journal.domain.core.state import (
+    address,
+    addresses,
+    children,
+    lineage,
+    lookup,
+    lookup_unit,
+    shown_status,
+    successor,
+)
 from gsd_journal.domain.core.state import units as units_of
 from gsd_journal.domain.git.steps import Step
 from gsd_journal.engine.core import as_json
@@ -122,7 +131,9 @@ class _StoryBuilder:
             self._take(unit)
             for step in state.each(Step, unit.uid):
                 self._take(step)
-        logged = revisions.naming(self.checkout, {lineage(state, unit)[0].label for unit in work})
+        logged = revisions.naming(
+            self.checkout, {each.partition("/")[0] for unit in work for each in addresses(state, unit)}
+        )
         ours = {unit.uid for unit in work}
         commits = self._commits([each for each in logged if ours & {unit.uid for unit in self._credited(each)}])
         if isinstance(item, Unit):
@@ -162,7 +173,7 @@ class _StoryBuilder:
 
     def _find_reasons(self) -> None:
         """What was decided or required for the units, or is cited by them, and what has replaced it since."""
-        names = [address(self.state, unit) for unit in units_of(self.state, self.units)]
+        names = [name for unit in units_of(self.state, self.units) for name in addresses(self.state, unit)]
         for other in (*map(self.state.get, self.index.naming([*self.units, *names])), *self._named_by(self.units)):
             if isinstance(other, Decision | Requirement):
                 self.reasons.update(each.uid for each in self._succession(other))

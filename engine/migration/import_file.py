@@ -24,6 +24,7 @@ from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Slot
+from gsd_journal.projections.documents.quick_reader import first_stray_line
 from gsd_journal.projections.markdown.equivalence import says_the_same
 from gsd_journal.projections.markdown.markup import normalise
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument
@@ -130,12 +131,14 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
         deepcopy(snapshot.facts(each, each.get(slot.owner), slot.role, listed) or {}) for each in (base, state)
     )
     if read := READERS.get((owner.kind if owner else "", slot.role)):
-        parsed = read(old)
-        yield from editor.documents(parsed, read(edit.text), _uids(base, slot, parsed, then, read))
+        parsed, edited = read(old), read(edit.text)
+        if slot == catalog.QUICK_TASKS:
+            _require_only_tasks(edit.path, parsed, edited)
+        yield from editor.documents(parsed, edited, _uids(base, slot, parsed, then, read))
     elif owner and slot.role in snapshot.OUTCOMES:
         yield from editor.outcome(slot.role, old, edit.text)
     after = catalog.render(state, slot)
-    if after and _same(after.text, edit.text):
+    if slot == catalog.QUICK_TASKS or (after and _same(after.text, edit.text)):
         return editor.changes
     shown = snapshot.facts(state, state.get(slot.owner), slot.role, listed)
     values: dict[str, Any] = {"parent": slot.owner, "replaces": saved and derived_uid(saved.text)}
@@ -149,6 +152,16 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
     uid = saved.uid if saved else derived_uid("document", slot.role, slot.owner)
     yield DocumentSaved(role=slot.role, text=edit.text, **filled(values)).of(uid)
     return [*editor.changes, "The text is kept as you wrote it"]
+
+
+def _require_only_tasks(path: str, old: ParsedDocument, new: ParsedDocument) -> None:
+    """QUICK.md is always written afresh, since splicing would make each write cost what the whole list does."""
+    if line := first_stray_line(old, new):
+        raise Invalid(
+            f".gsd/{path}, line {line}: this file holds only tasks, so nothing was imported. Write a new one as "
+            "“- [ ] **Q007: Title**”, with its description indented under that. For anything else, run: ",
+            Run('gsd note ID "TEXT"'),
+        )
 
 
 def _same(one: str, other: str) -> bool:

@@ -172,7 +172,8 @@ class Parallel(Subject):
                 found.append((work, ""))
             elif not spent:
                 milestone = lineage(state, units(state, [work.uid])[0])[0]
-                assert isinstance(milestone, Milestone)
+                if not isinstance(milestone, Milestone):  # a quick task, which gets no worker
+                    continue
                 if milestone.uid not in taken and not self._busy(state, milestone):
                     found.append((work, None))
                 elif work.kind in ("research-slice", "plan-slice") and planners < preferences.parallel.max_workers:

@@ -32,7 +32,7 @@ class BoardCard(TypedDict):
 
 def board(workspace: Workspace) -> list[BoardCard]:
     with workspace.reading() as state:
-        time, unmerged = local_facts_of(workspace, state)
+        time, unmerged, _ = local_facts_of(workspace, state)
         dead = {attempt.parent for attempt in liveness.abandoned(workspace, state, time)}
         stages: dict[str, BoardStage] = {}
         busy: set[str] = set()

@@ -1,15 +1,19 @@
 """`project.tasks`."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
+from itertools import chain
 from typing import Any, Unpack
 
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import Task
-from gsd_journal.domain.core.state import address, find, find_claimable, units
+from gsd_journal.domain.core.items import Task, Unit
+from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
+from gsd_journal.domain.core.values import several
 from gsd_journal.domain.plan import claims, completion
 from gsd_journal.domain.runs.attempts import running
-from gsd_journal.engine.core.item_commands import act_on
+from gsd_journal.engine.core.as_json import Json
+from gsd_journal.engine.core.item_commands import act_on, create, titled
 from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
 from gsd_journal.engine.runs.checks import completing as checked
 
@@ -21,6 +25,10 @@ class TaskFields(UnitFields, total=False):
     inputs: Names | None
     outputs: Names | None
     verify: str | None
+    criteria: Names | None
+    priority: int | str | None
+    assignee: str | None
+    labels: Names | None
 
 
 class Tasks(Units[Task]):
@@ -31,6 +39,70 @@ class Tasks(Units[Task]):
     ) -> str:
         """Add a task at the end of a slice, and give its address."""
         return self._add(slice, title, fields, id, depends_on)
+
+    def quick(self, title: str, *, id: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]) -> str:
+        """Add a task that belongs to no slice, and give its id, such as Q001."""
+        return self._add(None, title, fields, id, depends_on)
+
+    def capture(
+        self, text: str, *, origin: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]
+    ) -> str:
+        """Put a quick task in the inbox, where nobody is given it. The text's first line is its title.
+
+        It remembers its `origin`: that unit, or else the one that this actor is working on.
+        """
+        from gsd_journal.domain.plan.quick import capture
+
+        values = titled(Task, None, fields)
+
+        def decide(context: Context) -> Deciding[str]:
+            state = context.state
+            source = find(state, Unit, origin) if origin else lookup_unit(state, os.environ.get("GSD_UNIT", ""))
+            return capture(context, text, source, values, depends_on)
+
+        return create(self._workspace, decide)
+
+    def inbox(self) -> Sequence[Json]:
+        """The quick tasks that are parked. `unpark`, `skip` or `project.move` settles one."""
+        return self.list(status="parked", quick=True)
+
+    def list(
+        self,
+        within: str | None = None,
+        *,
+        status: str | None = None,
+        assignee: str | None = None,
+        labels: Names = (),
+        priority: int | str | None = None,
+        ready: bool = False,
+        quick: bool = False,
+    ) -> Sequence[Json]:
+        """The tasks in the plan's order and then the quick ones, or those that pass every filter that is given.
+
+        An empty `assignee` is nobody. Those that are `ready` are unclaimed, and come most pressing first.
+        """
+        from gsd_journal.engine.plan.task_lists import TaskFilter, ready_tasks
+
+        def choose(state: State, top: Unit | None, time: str) -> Iterator[Task]:
+            planned = () if quick and not top else self._all(state, top)
+            every = chain(planned, () if top else state.each(Task))
+            found = ready_tasks(self._workspace, state, top, time) if ready else every
+            return TaskFilter(assignee, several(labels), priority, quick).apply(found)
+
+        return self._list(within, status, choose)
+
+    def split(self, task: str, titles: Names) -> Sequence[str]:
+        """Make a task the first of several parts, and give their ids. What waited for it waits for them all."""
+        from gsd_journal.domain.plan.reshaping import split
+        from gsd_journal.engine.plan.reshaping import end_dead_runs
+
+        def decide(context: Context) -> Deciding[Sequence[str]]:
+            state = context.state
+            yield from end_dead_runs(self._workspace, context)
+            parts = yield from split(context, find(state, Task, task), several(titles))
+            return [address(state, part) for part in units(state, parts)]
+
+        return self._workspace.execute(decide)
 
     def edit(
         self,
@@ -88,6 +160,13 @@ class Tasks(Units[Task]):
     def unblock(self, task: str) -> str:
         return act_on(self._workspace, Task, task, completion.unblock)
 
+    def park(self, task: str, *, reason: str = "") -> str:
+        """Put it off. A quick task is then in the inbox."""
+        return act_on(self._workspace, Task, task, completion.park, reason)
+
+    def unpark(self, task: str) -> str:
+        return act_on(self._workspace, Task, task, completion.unpark)
+
     def claim(self, task: str, *, ttl: timedelta = claims.USUAL) -> str:
         """Hold a ready task for this actor. Claiming it again renews the claim."""
 
@@ -95,6 +174,8 @@ class Tasks(Units[Task]):
             completion.require_ready(context.state, unit)
             yield from checked.end_abandoned(self._workspace, context, unit)
             yield from claims.claim(context, unit, "execute-task", ttl)
+            if not unit.is_for(context.actor):
+                context.notify(f"{address(context.state, unit)} is assigned to {unit.assignee[:80]}.")
 
         return act_on(self._workspace, Task, task, decide)
 

@@ -1,6 +1,6 @@
 """The use cases that milestones, slices and tasks share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Generic, TypedDict, TypeVar
 
 from gsd_journal.domain.core.errors import one_of
@@ -37,19 +37,36 @@ class Units(Subject, Generic[U]):
 
     def list(self, within: str | None = None, *, status: str | None = None) -> Sequence[as_json.Json]:
         """Every unit of this kind in order, or those under one unit, or those in one status."""
-        wanted = None if status is None else one_of(status, (*OPEN, *CLOSED), "status")
-        with self._workspace.reading() as state:
-            time = now()
-            tops = [find(state, Unit, within)] if within else state.each(Milestone)
-            found = (unit for top in tops for unit in self._under(state, top))
-            matching = (unit for unit in found if wanted in (None, shown_status(state, unit, time)))
-            return [as_json.listed(state, unit, time) for unit in matching]
+        return self._list(within, status, lambda state, top, time: self._all(state, top))
+
+    def remove(self, unit: str, *, reason: str = "") -> str:
+        """Take it out of the plan with all that is in it, unless that holds finished work or something needs it."""
+        from gsd_journal.domain.plan.reshaping import remove
+        from gsd_journal.engine.plan.reshaping import end_dead_runs
+
+        def decide(context: Context, found: U) -> Deciding[None]:
+            yield from end_dead_runs(self._workspace, context)
+            yield from remove(context, found, reason)
+
+        return act_on(self._workspace, self.kind, unit, decide)
 
     def reopen(self, unit: str, *, reason: str = "", cascade: bool = False) -> str:
         """Open a closed unit again, and give its address. With `cascade`, all that is in it is opened too."""
         return act_on(self._workspace, self.kind, unit, completion.reopen, reason, cascade)
 
-    def _under(self, state: State, unit: Unit) -> Iterator[Unit]:
+    def _list(
+        self, within: str | None, status: str | None, choose: Callable[[State, Unit | None, str], Iterable[U]]
+    ) -> Sequence[as_json.Json]:
+        wanted = None if status is None else one_of(status, (*OPEN, *CLOSED), "status")
+        with self._workspace.reading() as state:
+            found = choose(state, find(state, Unit, within) if within else None, time := now())
+            matching = (unit for unit in found if wanted in (None, shown_status(state, unit, time)))
+            return [as_json.listed(state, unit, time) for unit in matching]
+
+    def _all(self, state: State, within: Unit | None) -> Iterator[U]:
+        return (unit for top in ([within] if within else state.each(Milestone)) for unit in self._under(state, top))
+
+    def _under(self, state: State, unit: Unit) -> Iterator[U]:
         if isinstance(unit, self.kind):
             yield unit
         else:

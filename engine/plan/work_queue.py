@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
 from gsd_journal.domain.core.errors import one_of
-from gsd_journal.domain.core.items import Claimable, Unit
+from gsd_journal.domain.core.items import Claimable, Task, Unit
 from gsd_journal.domain.core.state import State, find, lookup_unit
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import AbsentCode
@@ -22,16 +22,18 @@ class ReadyWork(TypedDict):
     title: str
 
 
-def ready(workspace: Workspace, scope: str | None, kind: str | None, limit: int | None) -> list[ReadyWork]:
+def ready(workspace: Workspace, scope: str | None, kind: str | None, limit: int | None, mine: bool) -> list[ReadyWork]:
     with workspace.reading() as state:
-        return list(map(_offered, islice(_unclaimed(workspace, state, scope, kind, now()), limit)))
+        return list(map(_offered, islice(_unclaimed(workspace, state, scope, kind, now(), mine), limit)))
 
 
-def claim_next(workspace: Workspace, scope: str | None, kind: str | None, ttl: timedelta | None) -> ReadyWork | None:
+def claim_next(
+    workspace: Workspace, scope: str | None, kind: str | None, ttl: timedelta | None, mine: bool
+) -> ReadyWork | None:
     from gsd_journal.domain.plan import claims
 
     def decide(context: "Context") -> "Deciding[ReadyWork | None]":
-        work = next(_unclaimed(workspace, context.state, scope, kind, context.now), None)
+        work = next(_unclaimed(workspace, context.state, scope, kind, context.now, mine), None)
         if work and isinstance(item := context.state.get(work.uid), Claimable):
             yield from claims.claim(context, item, work.kind, claims.USUAL if ttl is None else ttl)
         return _offered(work) if work else None
@@ -56,12 +58,19 @@ def renew(workspace: Workspace, work: ReadyWork) -> bool:
 
 
 def _unclaimed(
-    workspace: Workspace, state: State, scope: str | None, kind: str | None, time: str
+    workspace: Workspace, state: State, scope: str | None, kind: str | None, time: str, mine: bool
 ) -> Iterator[schedule.Work]:
     wanted = None if kind is None else one_of(kind, list(schedule.KINDS_OF_WORK), "kind of work")
     within = find(state, Unit, scope) if scope else workspace.milestone_here()
+    found = (work for work in startable(workspace, state, within, time) if wanted in (None, work.kind))
+    own = (work for work in found if not schedule.anothers(state, work, workspace.actor))
+    return (work for work in own if not mine or (isinstance(task := state.get(work.uid), Task) and task.assignee))
+
+
+def startable(workspace: Workspace, state: State, within: Unit | None, time: str) -> Iterator[schedule.Work]:
+    """The ready work that nobody has claimed and whose code is at hand, whoever it is assigned to."""
     found, absent = schedule.ready(state, workspace.preferences.policy(), within), missing_code(workspace, state)
-    free = (work for work in found if wanted in (None, work.kind) and schedule.unclaimed(state, work, time))
+    free = (work for work in found if schedule.unclaimed(state, work, time))
     return (work for work in free if not schedule.without_code(state, work, absent))
 
 

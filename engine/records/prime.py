@@ -41,8 +41,14 @@ def _of_status(status: ProjectStatus) -> list[Section]:
 
 def _standing(status: ProjectStatus) -> Iterator[str]:
     yield f"Next: {status['next_action']}"
-    counts = (f"{count['done']} of {count['total']} {level}" for level, count in status["progress"].items())
+    counts = (
+        f"{count['done'] - skipped} of {count['total']} {level}" + (f" ({skipped} skipped)" if skipped else "")
+        for level, count in status["progress"].items()
+        for skipped in [status["skipped"][level]]
+    )
     yield f"Phase: {status['phase']}. Done: {', '.join(counts)}."
+    if (quick := status["quick"])["open"] or quick["inbox"]:
+        yield f"Quick tasks: {quick['open']} open, and {quick['inbox']} in the inbox."
     line = [unit for unit in (status["milestone"], status["slice"], status["task"]) if unit]
     for depth, unit in enumerate(line, 1):
         yield f"Active: {'/'.join(each['id'] for each in line[:depth])} {unit['title']}"

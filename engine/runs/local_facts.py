@@ -15,7 +15,7 @@ _UNPULLED = Absence("pulled", "gsd sync")
 
 
 def local_facts_of(workspace: Workspace, state: State) -> LocalFacts:
-    return LocalFacts(now(), absent_code(workspace, state))
+    return LocalFacts(now(), absent_code(workspace, state), workspace.actor)
 
 
 def absent_code(workspace: Workspace, state: State) -> AbsentCode:

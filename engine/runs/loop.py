@@ -1,14 +1,15 @@
 """The unattended loop: take the next piece of work, do it, and go on until nothing is left."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from itertools import chain
+from itertools import chain, islice
 
 from gsd_journal.adapters.agents import contract
 from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState, in_lines
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import PROJECT, WORKABLE, Milestone, Unit
+from gsd_journal.domain.core.items import PROJECT, WORKABLE, Milestone, Task, Unit
+from gsd_journal.domain.core.priorities import PRIORITIES, URGENT
 from gsd_journal.domain.core.state import State, address, lineage, units
 from gsd_journal.domain.git.steps import open_worktrees, unsettled
 from gsd_journal.domain.plan import holds, remedy, schedule
@@ -31,7 +32,7 @@ from gsd_journal.engine.runs.surroundings import Paused
 
 
 def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
-    """Run each milestone in turn, or only the one with this uid, and give what stood in the way."""
+    """Run each milestone and quick task, or only the milestone with this uid, and give what stood in the way."""
     blockers: dict[str, Refusal] = {}
     tried: dict[str, int | None] = {}
     workspace = runner.workspace
@@ -46,14 +47,17 @@ def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
         plan_project(runner)
     except Refusal as refusal:
         return [refusal]
-    while milestone := _next_milestone(runner, only, tried):
-        uid, label = milestone.uid, milestone.label
+    while unit := _next_unit(runner, only, tried):
+        uid, label = unit.uid, unit.label
         blockers.pop(uid, None)
         try:
-            with _driving(runner, uid, label):
-                drive(runner, uid)
-                if merge_queue.land(workspace, uid) == "merged":
-                    runner.tell(own_step(label, "merge"))
+            if unit.quick:
+                _do_quick_task(runner, uid, label)
+            else:
+                with _driving(runner, uid, label):
+                    drive(runner, uid)
+                    if merge_queue.land(workspace, uid) == "merged":
+                        runner.tell(own_step(label, "merge"))
         except (OverBudget, CannotGoOn, Paused) as refusal:
             return [*blockers.values(), refusal]
         except Refusal as refusal:
@@ -61,11 +65,31 @@ def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
             if _root_is_unsettled(workspace):
                 return [*blockers.values(), *runner.given_up, *_left_out(runner, only, {*tried, uid})]
         with workspace.reading() as state:
-            tried[uid] = len(holds.asking(state, milestone)) if uid in blockers else None
+            tried[uid] = len(holds.asking(state, unit)) if uid in blockers else None
+            for freed in _waiting_for(state, unit) if uid not in blockers else ():
+                tried.pop(freed, None)
     with runner.workspace.reading() as state:
-        left = units(state, [only]) if only else state.each(Milestone, status=WORKABLE)
-        waiting = [why_not(runner, state, unit) for unit in left if unit.uid not in tried and not unit.closed]
-    return [*blockers.values(), *waiting[:5], *runner.given_up]
+        quick = (task for task in state.each(Task, status=("pending", "blocked")) if task.is_for(workspace.actor))
+        left = units(state, [only]) if only else chain(state.each(Milestone, status=WORKABLE), quick)
+        untried = (unit for unit in left if unit.uid not in tried and not unit.closed)
+        waiting = [why_not(runner, state, unit) for unit in islice(untried, 5)]
+    return [*blockers.values(), *waiting, *runner.given_up]
+
+
+def _do_quick_task(runner: Runner, uid: str, label: str) -> None:
+    """It is done and committed in the root, on the branch that the run began on."""
+    with taking_root(runner):
+        settling.settle(runner, label)
+        advance(runner, uid, ["execute-task"])
+    with runner.workspace.reading() as state:
+        for task in units(state, [uid]):
+            if not task.closed:
+                raise why_not(runner, state, task)
+
+
+def _waiting_for(state: State, unit: Unit) -> set[str]:
+    """The uids of the milestones that may go on now that a quick task is closed."""
+    return {lineage(state, other)[0].uid for other in state.referrers(unit.uid)} if unit.quick else set()
 
 
 def _root_is_unsettled(workspace: Workspace) -> bool:
@@ -93,19 +117,28 @@ def plan_project(runner: Runner) -> None:
         perform(runner, work)
 
 
-def _next_milestone(runner: Runner, only: str | None, tried: Mapping[str, int | None]) -> Milestone | None:
-    """`tried` has the number of questions that each was stuck with, or nothing for one that was finished.
+def _next_unit(runner: Runner, only: str | None, tried: Mapping[str, int | None]) -> Unit | None:
+    """A milestone or a quick task. Of those, the urgent ones come before the milestones and the others after them.
+
+    `tried` has the number of questions that each was stuck with, or nothing for one that was finished.
 
     A milestone gets another turn once one of those is answered, or once it is opened again.
     """
     with runner.workspace.reading() as state:
 
-        def has_news(unit: Milestone) -> bool:
+        def has_news(unit: Unit) -> bool:
             if unit.uid not in tried:
                 return True
             return not unit.closed if (asked := tried[unit.uid]) is None else len(holds.asking(state, unit)) < asked
 
-        due = chain(merge_queue.finished(runner.workspace, state, pushed=False), schedule.workable_milestones(state))
+        def quick_tasks(priorities: Sequence[str]) -> Iterator[Task]:
+            found = (task for each in priorities for task in schedule.quick_tasks(state, each)) if not only else ()
+            return (task for task in found if task.is_for(runner.workspace.actor))
+
+        milestones = chain(
+            merge_queue.finished(runner.workspace, state, pushed=False), schedule.workable_milestones(state)
+        )
+        due: Iterator[Unit] = chain(quick_tasks(URGENT), milestones, quick_tasks(PRIORITIES[len(URGENT) :]))
         return next((unit for unit in due if only in (None, unit.uid) and has_news(unit)), None)
 
 
@@ -241,6 +274,8 @@ def _prepare(runner: Runner, work: Work) -> str:
     """Start the work's milestone, unless the work could not begin anyway, and give its uid."""
     with runner.workspace.reading() as state:
         milestone = lineage(state, units(state, [work.uid])[0])[0]
+        if isinstance(milestone, Task):  # a quick one, for which there is nothing to start
+            return milestone.uid
         if milestone.status == "pending":
             require_budget(state, runner.budget, runner.background)
     _start(runner, milestone.uid, milestone.label)
@@ -276,7 +311,7 @@ def why_not(runner: Runner, state: State, unit: Unit) -> Refusal:
     ready = list(schedule.ready(state, runner.policy, unit))
     work = next(iter(ready), None)
     milestone = lineage(state, unit)[0]
-    assert isinstance(milestone, Milestone)
+    assert isinstance(milestone, Unit)
     if reason := (work and hindrance(state, work, local_facts_of(runner.workspace, state))) or obstacle(state, unit):
         return reason
     if runaway := next(filter(None, (runner.runaway(state, each) for each in ready)), None):
@@ -284,6 +319,8 @@ def why_not(runner: Runner, state: State, unit: Unit) -> Refusal:
     if work and work.kind == "discuss-slice":
         return WrongState(f"{work.id} has not been discussed. Run: ", Run("gsd discuss"))
     questions = [holds.waiting(state, each) for each in holds.asking(state, milestone)]
+    if not isinstance(milestone, Milestone):
+        return WrongState(*in_lines(questions or [f"{milestone.label} is not ready."]))
     if blockers := [*questions, *(schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone))]:
         return WrongState(*in_lines([*blockers, *remedy.given_up(state, milestone, runner.policy.remedy_rounds)]))
     return WrongState(f"Nothing in {milestone.label} is ready. To see why, run: ", Run("gsd status"))

@@ -168,7 +168,7 @@ def field_options(kind: type[Item]) -> Callable[[Callback], Callback]:
             field.name,
             type=choice(*field.choices) if field.choices else None if field.shape == "paths" else TEXT,
             multiple=field.many,
-            metavar={"paths": "PATH", "command": "CMD"}.get(field.shape),
+            metavar={"paths": "PATH", "command": "CMD", "names": "NAME"}.get(field.shape),
             help=f"{field.help} Repeatable." if field.many else field.help,
         )
 

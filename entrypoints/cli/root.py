@@ -28,6 +28,19 @@ class _Commands(Group):
         command: click.Command = import_module(f"{commands.__name__}.{'import_' if name == 'import' else name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from gsd_journal.entrypoints.cli.overview import JOBS
+
+        width = max(map(len, self.list_commands(ctx)))
+        for job, names in JOBS.items():
+            found = ((name, self.get_command(ctx, name)) for name in names.split())
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), each.get_short_help_str(200)) for name, each in found if each])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`gsd -w` is short for `gsd worktree open`."""
         place = 0
@@ -43,7 +56,7 @@ class _Commands(Group):
     "gsd",
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog='\b\nExample:\n  gsd init\n  gsd milestone add "Billing"\n  gsd status',
+    epilog='\b\nExample:\n  gsd init\n  gsd quick "Fix a typo"\n  gsd milestone add "Billing"\n  gsd status',
 )
 @click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
 @click.option("-w", "--worktree", is_flag=True, expose_value=False, help="Short for `gsd worktree open`.")
@@ -52,7 +65,7 @@ class _Commands(Group):
 def cli(app: App, folder: str | None) -> None:
     """Plan work as milestones, slices and tasks, in a journal that survives crashes, merges and fresh clones.
 
-    A unit is written M001, M001/S01 or M001/S01/T01. A text flag takes - for stdin.
+    A unit is written M001, M001/S01 or M001/S01/T01, and a quick task Q001. A text flag takes - for stdin.
     """
     try:
         if folder:

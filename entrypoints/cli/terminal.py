@@ -49,9 +49,9 @@ def glyph(status: str) -> str:
     return paint(*STATUS.get(status, STATUS["pending"]))
 
 
-def bar(done: int, total: int, width: int = 10) -> str:
-    full = width * done // total if total else 0
-    return paint("█" * full, "green") + paint("░" * (width - full), "dim")
+def bar(done: int, total: int, width: int = 10, *, skipped: int = 0) -> str:
+    full, closed = (width * count // total if total else 0 for count in (done, done + skipped))
+    return paint("█" * full, "green") + paint("–" * (closed - full) + "░" * (width - closed), "dim")
 
 
 def table(rows: Iterable[Sequence[str]]) -> list[str]:

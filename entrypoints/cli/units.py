@@ -7,8 +7,8 @@ import click
 
 from gsd_journal.domain.core.items import CLOSED, OPEN, UnitKind
 from gsd_journal.engine.plan.units import Units
+from gsd_journal.entrypoints.cli import items
 from gsd_journal.entrypoints.cli.app import App, Callback, choice, stack, subcommand, text_option
-from gsd_journal.entrypoints.cli.terminal import glyph, one_line, table
 from gsd_journal.entrypoints.verbs import VERBS, UnitVerb
 
 
@@ -30,7 +30,9 @@ reason = text_option("--reason", default="", help="Why.")
 summary = text_option("--summary", default="", help="What was done. Its first line is the headline.")
 
 
-def add_shared(parent: click.Group, kind: UnitKind, example: str) -> None:
+def add_shared(parent: click.Group, kind: UnitKind, example: str, *filters: Callable[[Callback], Callback]) -> None:
+    """`filters` are further options of `list`."""
+
     def units(app: App) -> Units[Any]:
         found: Units[Any] = getattr(app.project, f"{kind}s")
         return found
@@ -38,11 +40,20 @@ def add_shared(parent: click.Group, kind: UnitKind, example: str) -> None:
     @subcommand("list", f"gsd {kind} list --status pending", of=parent)
     @click.argument("within", required=False)
     @click.option("--status", type=choice(*OPEN, *CLOSED), help="Only those in this status.")
-    def list_(app: App, within: str | None, status: str | None) -> None:
+    @stack(*filters)
+    def list_(app: App, within: str | None, **wanted: Any) -> None:
         """List them in order: all, or those WITHIN one unit."""
-        found = units(app).list(within, status=status)
-        rows = ((glyph(unit["status"]), unit["id"], unit["status"], one_line(unit["title"])) for unit in found)
-        app.emit(found, table(rows) or [f"No {kind}s."])
+        found = units(app).list(within, **wanted)
+        app.emit(found, items.rows(found) or [f"No {kind}s."])
+
+    @subcommand("remove", f'gsd {kind} remove {example} --reason "Added by mistake"', of=parent)
+    @click.argument("unit")
+    @reason
+    def remove(app: App, unit: str, reason: str) -> None:
+        """Take one out of the plan, with all that is in it. Its history stays, and gsd undo brings it back."""
+        app.done(units(app).remove(unit, reason=reason), "is removed.")
+
+    items.add_show(parent, kind, example)
 
     @subcommand("reopen", f'gsd {kind} reopen {example} --reason "A bug came back"', of=parent)
     @click.argument("unit")

@@ -142,8 +142,14 @@ class Arguments(BaseModel):
 
     def declared(self, kind: type[Item]) -> dict[str, Any]:
         """What was given of the item's fields, with the prose as its details."""
-        values = ((field.name, getattr(self, field.name)) for field in kind.declared)
-        return {name: value for name, value in values if value is not None} | {"details": self.prose()}
+        values = {field.name: getattr(self, field.name) for field in kind.declared}
+        details = self.prose()
+        for field in kind.declared:  # words that say more than a field can hold, such as a priority with its reason
+            if isinstance(text := values[field.name], str) and not (
+                field.can_hold(text) or re.fullmatch(r"\W?\w?[\d.]+", text)
+            ):
+                details[field.heading], values[field.name] = text, None
+        return {name: value for name, value in values.items() if value is not None} | {"details": details}
 
     def account(self) -> str:
         """The prose as one markdown text."""
@@ -176,12 +182,12 @@ class SnakeArguments(Arguments):
 
 def with_fields(kind: type[Item]) -> Callable[[type[A]], type[A]]:
     """Give a tool's arguments an optional parameter for each field that the item declares and they lack."""
-    types: dict[Shape, Any] = {"paths": Strings, "list": Strings, "command": str, "line": Phrase, "prose": Prose}
+    types: dict[Shape, Any] = {"command": str, "line": Phrase, "prose": Prose}
 
     def extend(arguments: type[A]) -> type[A]:
         parameters: dict[str, Any] = {
             each.name: (
-                (Annotated[Literal[each.choices], Word] if each.choices else types[each.shape]) | None,
+                (Annotated[Literal[each.choices], Word] if each.choices else types.get(each.shape, Strings)) | None,
                 Field(
                     None, alias=each.parameter if issubclass(arguments, SnakeArguments) else to_camel(each.parameter)
                 ),

@@ -1,5 +1,6 @@
 """What a tool is, and what it is given when it is called."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, get_type_hints
@@ -81,10 +82,17 @@ class OfSlice(OfMilestone):
 
 
 class OfTask(OfSlice):
+    """A quick task has no milestone or slice, and a whole address says them itself."""
+
+    milestone_id: str = ""
+    slice_id: str = ""
     task_id: str
 
     @property
     def unit(self) -> str:
+        name = self.task_id.strip()
+        if not (self.milestone_id or self.slice_id) or re.fullmatch(r"[Qq]\d{3,}", name):
+            return name
         return within(super().unit, self.task_id)
 
 

@@ -80,6 +80,8 @@ class Database:
         self.on_change: list[Callable[[], None]] = []
         """Called when what was read before may no longer hold: after a rollback, or another process's commit."""
         self.identity = (0, 0)
+        self.writing = False
+        """Whether the transaction that is open may write."""
         self._data_version = None
         self._durable: bool | None = None
 
@@ -132,6 +134,7 @@ class Database:
             self._durable = durable
         # A deferred BEGIN that reads and then writes fails at once if another process wrote, whatever the timeout.
         self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        self.writing = write
         try:
             if (version := self.value("PRAGMA data_version")) != self._data_version:
                 self._data_version = version
@@ -142,6 +145,8 @@ class Database:
             self.connection.rollback()
             self._changed()
             raise
+        finally:
+            self.writing = False
 
     def _changed(self) -> None:
         for forget in self.on_change:

@@ -5,12 +5,12 @@ for. Only counting and ordering need every item of a kind, and for that an outli
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import cast
 
-from gsd_journal.domain.core.items import Amount, Item, ItemKind, Listing, Task, Unit
-from gsd_journal.domain.core.labels import number_of, share_out
+from gsd_journal.domain.core.items import QUICK, Amount, Item, ItemKind, Listing, Task, Unit
+from gsd_journal.domain.core.labels import number_held, share_out
 from gsd_journal.domain.core.state import LEVELS, ItemRow, T
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
 from gsd_journal.journal.store.event_log import Log
@@ -18,7 +18,7 @@ from gsd_journal.journal.views.at_moment_outline import Family, ItemOutline, Ref
 from gsd_journal.journal.views.current import Views, may_stand_under
 from gsd_journal.journal.views.moment import Moment
 
-_ENTERED_BY: dict[Listing, str] = {"asking": "*.asked", "running": "attempt.started"}
+_ENTERED_BY: dict[Listing, str] = {"asking": "*.asked", "claimed": "*.claimed", "running": "attempt.started"}
 """The type of event without which an item has never been on a list."""
 
 
@@ -60,14 +60,23 @@ class StateAtMoment:
         return next((cast(T, item) for item in items if item.label.lower() == label.lower()), None)
 
     def each(
-        self, kind: type[T], parent: str | None = "", *, status: Sequence[str] = (), gone: bool = False
+        self,
+        kind: type[T],
+        parent: str | None = "",
+        *,
+        status: Sequence[str] = (),
+        priority: str | None = None,
+        gone: bool = False,
     ) -> Iterator[T]:
-        outlines = sorted(self._select(kind, parent, gone))
+        outlines = sorted(each for each in self._select(kind, parent, gone) if priority in (None, each.priority))
         return cast(Iterator[T], self._load(each.uid for each in outlines if not status or each.status in status))
 
     def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]:
         found = [ItemRow(item.uid, item.label, item.title, item.status) for item in self.each(kind, parent)]
         return found if last is None else found[max(0, len(found) - last) :]
+
+    def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
+        return [(task.status, render(task)) for task in self.each(Task)]
 
     def referrers(self, uid: str) -> list[Item]:
         """An item refers only to others of its own kind, its parent aside."""
@@ -93,15 +102,15 @@ class StateAtMoment:
         return self._views.total(amount) + part(then) - part(now)
 
     def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
-        return dict(
-            Counter(each.status for holder in self._holders(kind, within) for each in self._select(kind, holder))
-        )
+        return dict(Counter(each.status for each in self._counted(kind, within)))
+
+    def priorities(self, within: str = "") -> set[str]:
+        return {each.priority for each in self._counted(Task, within) if each.priority and each.status == "pending"}
 
     def highest(self, kind: type[Item], within: str = "") -> int:
-        labels = (
-            label for holder in self._holders(kind, within) for label in self._labelled(kind.kind, holder).values()
-        )
-        return max((number_of(kind, label) for label in labels), default=0)
+        holders = [kind(parent=uid) for uid in (self._holders(kind, within) if within else [""])]
+        labels = ((each, label) for each in holders for label in self._labelled(kind.kind, each.parent).values())
+        return max((number_held(each, label) for each, label in labels), default=0)
 
     def last_rank(self, kind: type[Item], parent: str = "") -> float:
         return max((outline.rank for outline in self._select(kind, parent, True)), default=0)
@@ -124,6 +133,10 @@ class StateAtMoment:
         for holder in under if parent is None else [parent]:
             if gone or self._is_live_under(holder, kind):
                 yield from (outline for outline in under.get(holder, ()) if gone or not outline.gone)
+
+    def _counted(self, kind: type[Item], within: str) -> Iterator[ItemOutline]:
+        holders = [""] if within == QUICK else (uid for uid in self._holders(kind, within) if uid or kind is not Task)
+        return (each for holder in holders for each in self._select(kind, holder))
 
     def _holders(self, kind: type[Item], within: str) -> list[str]:
         """The parents that an item of this kind can have at any depth under a unit."""

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.fold import fold, undone_commands
+from gsd_journal.domain.core.forwarding import left_behind, mover
 from gsd_journal.domain.core.items import UNITS, Item, ItemKind
 from gsd_journal.journal.store.event_log import Log, in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.views.moment import Moment
 
 # What is known of units' events, to spare folding them. Any other verb is taken to change anything.
-_NOTHING = ("edited", "claimed", "released", "validated", "tested", "reassessed")
+_NOTHING = ("edited", "noted", "claimed", "released", "validated", "tested", "reassessed")
 _STATUS = ("started", "completed", "reopened", "skipped", "discarded", "parked", "unparked", "blocked", "unblocked")
 """These change only the status, and in a way that does not depend on their data."""
 
@@ -27,6 +28,13 @@ class ItemOutline(NamedTuple):
     status: str
     gone: bool
     refs: str
+    priority: str
+
+
+def _outline(item: Item) -> ItemOutline:
+    refs = " ".join(other for other in item.references() if other != item.parent)
+    place = (item.rank, item.first_order, item.uid, item.parent, item.requested_label)
+    return ItemOutline(*place, item.status, item.gone, refs, getattr(item, "priority", ""))
 
 
 class Family(NamedTuple):
@@ -70,22 +78,28 @@ class Refolder:
         return {*self._log.distinct("item", types=[type]), *foreign}
 
     def differs(self, uid: str) -> bool:
+        uid = mover(uid)
         rows = self._database.execute("SELECT position, command FROM view_events WHERE item = ?", (uid,))
         return uid in self._foreign or any(at in self._later or command in self._reversed for at, command in rows)
 
     def item(self, uid: str) -> Item | None:
+        if uid != mover(uid):
+            unit = self.item(mover(uid))
+            return next((place for place in (left_behind(unit) if unit else ()) if place.uid == uid), None)
         records = [record for at, record in self._log.select(item=uid).items() if at not in self._later]
         records = in_fold_order(records + self._foreign.get(uid, []))
         return fold(None, ((record, event_of(record)) for record in records), self._undone)
 
     def family(self, kind: ItemKind) -> Family:
         query = """SELECT rank, first_order, uid, parent, requested_label, status,
-            iif(live, 0, json_extract(body, '$.gone')), refs
+            iif(live, 0, json_extract(body, '$.gone')), refs, priority
             FROM view_items WHERE kind = ?"""
         outlines = {row[2]: ItemOutline._make(row) for row in self._database.execute(query, (kind,))}
         kept, differing = self._sort_events(kind)
         status_only = {f"{kind}.{verb}" for verb in _STATUS if kind in UNITS}
         relinked = []
+        for uid in [uid for uid in outlines if "@" in uid and not differing.get(mover(uid), set()) <= status_only]:
+            del outlines[uid]
         for uid, types in differing.items():
             now = outlines.pop(uid, None)
             if uid not in kept and uid not in self._foreign:
@@ -93,10 +107,10 @@ class Refolder:
             if now and types <= status_only:
                 outlines[uid] = now._replace(status=self._status(uid, kept[uid]))
             elif (item := self.item(uid)) and item.kind == kind:
-                refs = [other for other in item.references() if other != item.parent]
-                shape = (item.rank, item.first_order, uid, item.parent, item.requested_label, item.status, item.gone)
-                outlines[uid] = ItemOutline(*shape, " ".join(refs))
-                if not item.gone and (now is None or now.gone or not set(refs) <= set(now.refs.split())):
+                outlines |= {each.uid: _outline(each) for each in (item, *left_behind(item))}
+                if not item.gone and (
+                    now is None or now.gone or not set(item.references()) <= {now.parent, *now.refs.split()}
+                ):
                     relinked.append(uid)
         under = defaultdict(list)
         for outline in outlines.values():
@@ -106,10 +120,13 @@ class Refolder:
     def _sort_events(self, kind: ItemKind) -> tuple[dict[str, list[_Row]], dict[str, set[str]]]:
         """By item, the events that the moment has, and the types of those in which it differs from now."""
         query = """SELECT item, clock, position, command, type FROM view_events
-            WHERE type GLOB ? AND type NOT IN (SELECT value FROM json_each(?))"""
+            WHERE type GLOB ?1 AND (type NOT IN (SELECT value FROM json_each(?2)) OR (?3 AND type = 'task.edited'
+                AND (SELECT instr(state, ?4) FROM stored_events WHERE rowid = position)))"""
         idle = [f"{kind}.{verb}" for verb in _NOTHING if kind in UNITS]
+        # Of edits, only that of a priority shows in an outline, and format 1 has none.
+        wanted = (f"{kind}.*", json.dumps(idle), self._database.format > 1, b'"priority":')
         kept, differing = defaultdict(list), defaultdict(set)
-        for uid, clock, position, command, type_ in self._database.execute(query, (f"{kind}.*", json.dumps(idle))):
+        for uid, clock, position, command, type_ in self._database.execute(query, wanted):
             if position not in self._later:
                 kept[uid].append(_Row(clock, position, command, type_))
             if position in self._later or command in self._reversed:

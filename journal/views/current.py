@@ -2,22 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from gsd_journal.domain.core.items import KINDS, UNITS, Amount, Item, ItemKind, Listing, Slice, Task
-from gsd_journal.domain.core.labels import number_of
+from gsd_journal.domain.core.forwarding import left_behind
+from gsd_journal.domain.core.items import KINDS, QUICK, UNITS, Amount, Item, ItemKind, Listing, Slice, Task
+from gsd_journal.domain.core.labels import number_held
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
 from gsd_journal.journal.store.database import Database
 
-VERSION = 4
+VERSION = 5
 """Raise this when the tables, an item's fields or what an event does to them change: the views are then replayed."""
 
 _TABLES = {
     "view_items": """(uid TEXT PRIMARY KEY, kind TEXT, parent TEXT, root TEXT, live INT, status TEXT, refs TEXT,
-        amounts TEXT, label TEXT COLLATE NOCASE, requested_label TEXT, number INT, rank REAL, first_order TEXT,
-        title TEXT, changed INT, body TEXT)""",
+        amounts TEXT, priority TEXT, label TEXT COLLATE NOCASE, requested_label TEXT, number INT, rank REAL,
+        first_order TEXT, title TEXT, changed INT, entry TEXT, body TEXT)""",
     "view_links": "(target TEXT, source TEXT, PRIMARY KEY (target, source)) WITHOUT ROWID",
     "view_tally": "(within TEXT, kind TEXT, status TEXT, count INT, PRIMARY KEY (within, kind, status)) WITHOUT ROWID",
     "view_events": """(position INTEGER PRIMARY KEY, item TEXT, command TEXT, type TEXT, actor TEXT, time TEXT,
@@ -25,7 +26,7 @@ _TABLES = {
     "view_marks": "(key TEXT PRIMARY KEY, value INT) WITHOUT ROWID",
 }
 _INDEXES = {
-    "view_items_order": "view_items (kind, parent, rank, first_order, live, status, uid)",
+    "view_items_order": "view_items (kind, parent, rank, first_order, live, status, priority, uid)",
     "view_items_label": "view_items (parent, kind, label)",
     "view_items_number": "view_items (root, kind, number)",
     "view_items_changed": "view_items (changed)",
@@ -33,15 +34,16 @@ _INDEXES = {
     "view_events_command": "view_events (command)",
     "view_events_undo": "view_events (type) WHERE type = 'command.undone'",
 }
-_ABOVE = {"slice": ("milestone",), "task": ("slice",), "document": ("", *UNITS)}
+_ABOVE = {"slice": ("milestone",), "task": ("slice", ""), "document": ("", *UNITS)}
 """What may stand above an item. Other kinds belong to the project, unless they name a unit."""
 _PUT = """INSERT INTO view_items
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ifnull(?15, 0), ?16)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ifnull(?16, 0), NULL, ?17)
     ON CONFLICT (uid) DO UPDATE SET
-    (kind, parent, root, live, status, refs, amounts, label, requested_label, number, rank, first_order, title,
-    changed, body) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ifnull(?15, changed), ?16)"""
-_TOTAL = "total"
-"""Stands for a kind in `view_tally`, in the rows that hold the sums of the items' amounts."""
+    (kind, parent, root, live, status, refs, amounts, priority, label, requested_label, number, rank, first_order,
+    title, changed, entry, body) =
+    (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ifnull(?16, changed), NULL, ?17)"""
+_TOTAL, _PRIORITY = "total", "priority"
+"""They stand for kinds in `view_tally`, in the rows that sum the items' amounts and count the tasks' priorities."""
 _CACHED = 2048
 _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -54,6 +56,7 @@ class _Placement(NamedTuple):
     status: str
     refs: str
     amounts: str
+    priority: str
 
 
 class Views:
@@ -111,18 +114,39 @@ class Views:
         return cast(T, self.remembered(uid)) if uid else None
 
     def each(
-        self, kind: type[T], parent: str | None = "", *, status: Sequence[str] = (), gone: bool = False
+        self,
+        kind: type[T],
+        parent: str | None = "",
+        *,
+        status: Sequence[str] = (),
+        priority: str | None = None,
+        gone: bool = False,
     ) -> Iterator[T]:
         query = f"""SELECT uid FROM view_items INDEXED BY view_items_order
             WHERE kind = ? AND parent {">=" if parent is None else "="} ? AND live >= ?
+            AND priority = ifnull(?, priority)
             {f"AND status IN ({','.join('?' * len(status))})" if status else ""} ORDER BY rank, first_order"""
-        return cast(Iterator[T], self._load(self.database.column(query, (kind.kind, parent or "", not gone, *status))))
+        uids = self.database.column(query, (kind.kind, parent or "", not gone, priority, *status))
+        return cast(Iterator[T], self._load(uids))
 
     def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]:
         query = """SELECT uid, label, title, status FROM view_items INDEXED BY view_items_order
             WHERE kind = ? AND parent = ? AND live ORDER BY rank DESC, first_order DESC LIMIT ?"""
         rows = self.database.execute(query, (kind.kind, parent, -1 if last is None else last)).fetchall()
         return list(map(ItemRow._make, reversed(rows)))
+
+    def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
+        """They all stand in one document, so each text is kept until its task changes, or an id that it may name."""
+        query = """SELECT uid, status, entry FROM view_items INDEXED BY view_items_order
+            WHERE kind = 'task' AND parent = '' AND live ORDER BY rank, first_order"""
+        rows = self.database.execute(query).fetchall()
+        made = {task.uid: render(cast(Task, task)) for task in self._load([row[0] for row in rows if row[2] is None])}
+        if self.database.writing:
+            self.database.connection.executemany("UPDATE view_items SET entry = ?2 WHERE uid = ?1", made.items())
+        return [(status, entry or made[uid]) for uid, status, entry in rows]
+
+    def forget_entries(self) -> None:
+        self.database.execute("UPDATE view_items SET entry = NULL WHERE kind = 'task' AND parent = '' AND entry > ''")
 
     def referrers(self, uid: str) -> list[Item]:
         sources = self.database.column("SELECT source FROM view_links WHERE target = ?", (uid,))
@@ -138,7 +162,10 @@ class Views:
     def tally(self, kind: type[Item], within: str = "") -> dict[str, int]:
         return {status: count for status, count in self.counts(kind.kind, within).items() if count > 0}
 
-    def counts(self, kind: ItemKind, within: str = "") -> dict[str, int]:
+    def priorities(self, within: str = "") -> set[str]:
+        return {priority for priority, count in self.counts(_PRIORITY, within).items() if count > 0}
+
+    def counts(self, kind: str, within: str = "") -> dict[str, int]:
         """As `tally`, with a zero for each status that some item had and none has now."""
         query = "SELECT status, count FROM view_tally WHERE within = ? AND kind = ?"
         return dict(self.database.execute(query, (within, kind)))
@@ -173,7 +200,7 @@ class Views:
     def namesakes(self, task: Task) -> list[str]:
         query = """SELECT uid FROM view_items WHERE root = (SELECT root FROM view_items WHERE uid = ?)
             AND kind = 'task' AND number = ? AND label = ? ORDER BY first_order"""
-        return self.database.column(query, (task.uid, number_of(Task, task.label), task.label))
+        return self.database.column(query, (task.uid, number_held(task, task.label), task.label))
 
     def sibling_labels(self, kind: ItemKind, parent: str) -> list[tuple[str, str, str]]:
         """The uid, requested label and label of every sibling, gone or not, in fold order."""
@@ -196,10 +223,12 @@ class Views:
         targets = [uid for uid in item.references() if uid != item.parent]
         targets += map(_as_target, item.listings())
         amounts = _ENCODE(own) if (own := item.amounts()) else ""
-        new = _Placement(item.kind, item.parent, root, live, item.status, " ".join(targets), amounts)
+        new = _Placement(
+            item.kind, item.parent, root, live, item.status, " ".join(targets), amounts, getattr(item, "priority", "")
+        )
         defaults = item.defaults
         body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
-        naming = (item.label, item.requested_label, number_of(type(item), item.label))
+        naming = (item.label, item.requested_label, number_held(item, item.label))
         self.database.execute(_PUT, (item.uid, *new, *naming, item.rank, item.first_order, item.title, changed, body))
         self._remember(item, live)
         if old == new:
@@ -210,8 +239,11 @@ class Views:
             self._unlink(item.uid, old)
             fresh = [(uid, item.uid) for uid in targets]
             self.database.connection.executemany("REPLACE INTO view_links VALUES (?, ?)", fresh)
-        moved = old is None or (old.live, old.root) != (live, root)
-        if moved and (fits or not above) and item.kind in UNITS:
+        moved = old is None or (old.live, old.root, old.parent) != (live, root, item.parent)
+        if old and moved:
+            query = "UPDATE view_items SET entry = NULL WHERE uid IN (SELECT source FROM view_links WHERE target = ?)"
+            self.database.execute(query, (item.uid,))
+        if moved and (fits or not above or (old and old.live)) and item.kind in UNITS:
             self._put_children(item.uid, changed)
         return relinked or moved
 
@@ -229,6 +261,21 @@ class Views:
         self.database.execute("UPDATE view_marks SET value = min(value, ? - 1) WHERE key GLOB 'index *'", (position,))
         self.set_mark("clock", self.database.value("SELECT max(clock) FROM view_events") or 0)
 
+    def keep_left_behind(self, uid: str, changed: int) -> list[Item]:
+        """Store what a unit's moves have left behind and no more, and give all that this adds or takes away."""
+        query = "SELECT uid FROM view_items WHERE uid > ?1 || '@' AND uid < ?1 || 'A'"
+        stored = {place.uid: place for place in self._load(self.database.column(query, (uid,)))}
+        unit, changes = self.remembered(uid), []
+        for place in left_behind(unit) if unit else ():
+            old = stored.pop(place.uid, None)
+            place.label = old.label if old else place.label
+            if old is None or vars(old) != vars(place):
+                self.put(place, changed)
+                changes.append(place)
+        for stale in stored:
+            self.drop(stale, changed)
+        return [*changes, *stored.values()]
+
     def _put_children(self, uid: str, changed: int | None) -> None:
         for child in self._load(self.database.column("SELECT uid FROM view_items WHERE parent = ?", (uid,))):
             self.put(child, changed)
@@ -238,7 +285,7 @@ class Views:
         self.database.connection.executemany("DELETE FROM view_links WHERE target = ? AND source = ?", stale)
 
     def _place(self, uid: str) -> _Placement | None:
-        query = "SELECT kind, parent, root, live, status, refs, amounts FROM view_items WHERE uid = ?"
+        query = "SELECT kind, parent, root, live, status, refs, amounts, priority FROM view_items WHERE uid = ?"
         row = self.database.execute(query, (uid,)).fetchone()
         return _Placement._make(row) if row else None
 
@@ -246,8 +293,10 @@ class Views:
         changes: Counter[tuple[str, str, str]] = Counter()
         for place, step in ((old, -1), (new, 1)):
             if place and place.live:
-                for within in {"", place.parent, place.root}:
+                for within in {"", place.parent, place.root} if place.parent or place.kind != "task" else [QUICK]:
                     changes[within, place.kind, place.status] += step
+                    if place.priority and place.status == "pending":
+                        changes[within, _PRIORITY, place.priority] += step
             if place and place.amounts:
                 for name, amount in json.loads(place.amounts).items():
                     changes["", _TOTAL, name] += step * amount

@@ -10,7 +10,8 @@ from gsd_journal.journal.views.current import Views
 
 _NOT_PROSE = frozenset(
     """uid parent label requested_label title status created stream first_order last_order verbs_seen overwritten
-    claim waits ignored completed risk unit supersedes raw original path basis evidence judged""".split()  # noqa: SIM905
+    claim waits ignored completed risk unit supersedes raw original path basis evidence judged
+    credits places moved_to origin priority comments""".split()  # noqa: SIM905
 )
 
 
@@ -49,7 +50,8 @@ class Index(ABC):
 
 def prose(item: Item) -> str:
     """All that was written about an item, its title aside. What two fields both say is given once."""
-    return " · ".join(dict.fromkeys(_texts([value for name, value in vars(item).items() if name not in _NOT_PROSE])))
+    values = [value for name, value in vars(item).items() if name not in _NOT_PROSE]
+    return " · ".join(dict.fromkeys(_texts([*values, *(each["text"] for each in item.comments.values())])))
 
 
 def _texts(value: object) -> Iterator[str]:

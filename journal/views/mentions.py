@@ -13,7 +13,7 @@ from gsd_journal.journal.views.indexes import Index, prose
 
 Bearing = Literal["planned", "input", "changed", "committed", "named"]
 """How an item bears on a path."""
-_ID = re.compile(r"(?<![\w/])(?:[DR]\d{3,}|M\d{3,}(?:-[a-z0-9]{6})?(?:/S\d+(?:/T\d+)?)?)\b")
+_ID = re.compile(r"(?<![\w/])(?:[DRQ]\d{3,}|M\d{3,}(?:-[a-z0-9]{6})?(?:/S\d+(?:/T\d+)?)?)\b")
 _WORD = re.compile(r"[\w./-]+")
 _LISTED = re.compile(r"`([^`]+)`|(.+?)(?: [-–—] | \(|\Z)")
 _LIVE = "SELECT key, uid, how FROM view_mentions CROSS JOIN view_items USING (uid) WHERE live AND"

@@ -9,7 +9,7 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event
 from gsd_journal.domain.core.fold import fold, undone_commands
 from gsd_journal.domain.core.items import Item, ItemKind, Unit
-from gsd_journal.domain.core.labels import number_of, share_out
+from gsd_journal.domain.core.labels import number_held, share_out
 from gsd_journal.domain.core.state import LEVELS, lineage
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
 from gsd_journal.journal.store.codec import TooNew, Unreadable, verify
@@ -70,7 +70,7 @@ class ViewUpdater:
     def own(self, position: int, record: Envelope, event: Event) -> None:
         """A new event of this clone: it sorts last, and its decider has seen to labels and cycles."""
         item = self.views.remembered(record.item)
-        if record.kind == "command" or (item is None and self._has_events(record.item)):
+        if record.kind == "command" or event.relabels or (item is None and self._has_events(record.item)):
             self.absorb([(position, record, event)])
             self._finish_absorbing()
             return
@@ -119,8 +119,8 @@ class ViewUpdater:
         uids = self._begin_recounting(self.log.distinct("item", positions=positions))
         former = {item.uid: item for item in map(self.views.remembered, uids) if item}
         labels = [
-            (position, item.kind, within, number_of(type(item), item.requested_label))
-            for position, uid in self.log.items_at(positions=positions, types=["*.added"])
+            (position, item.kind, within, number_held(item, item.requested_label))
+            for position, uid in self.log.items_at(positions=positions, types=["*.added", "*.relocated"])
             if (item := former.get(uid))
             for within in {item.parent, lineage(self.views, item)[0].uid if item.parent else ""}
         ]
@@ -157,6 +157,7 @@ class ViewUpdater:
         self._checked = False
         if self._undone is None:
             self._undone = undone_commands(self.log.undoings())
+            self.views.forget_entries()
         return self._undone
 
     def _begin_recounting(self, uids: list[str]) -> list[str]:
@@ -198,19 +199,28 @@ class ViewUpdater:
     def _refold(self, uid: str, undone: frozenset[str]) -> None:
         old = self.views.remembered(uid)
         if item := fold(None, ((record, event_of(record)) for record in self.log.of_item(uid)), undone):
-            if old and item.prefix and item.requested_label == old.requested_label:
+            if old and item.prefix and (item.parent, item.requested_label) == (old.parent, old.requested_label):
                 item.label = old.label
             self._put(item, self._position, new=True)
         elif old:
             self.views.drop(uid, self._position)
-        if old and old.prefix and not (item and item.first_order == old.first_order):  # its label may be free now
-            self._contested.add((old.kind, old.parent))
+        if old and old.prefix and not (item and (item.first_order, item.parent) == (old.first_order, old.parent)):
+            self._contested.add((old.kind, old.parent))  # its label may be free now
+        if old and old.places:
+            self._follow_moves(old)
 
     def _put(self, item: Item, changed: int | None, new: bool) -> None:
         if self.views.put(item, changed) and isinstance(item, Unit):
             self._relinked.append(item.uid)
         if new and self.views.contested(item):
             self._contested.add((item.kind, item.parent))
+        if item.places:
+            self._follow_moves(item)
+
+    def _follow_moves(self, unit: Item) -> None:
+        """Wherever it has come or gone, the labels are shared out again."""
+        if places := self.views.keep_left_behind(unit.uid, self._position):
+            self._contested.update((each.kind, each.parent) for each in (unit, *places))
 
     def _index(self, rows: Sequence[_EventRow]) -> None:
         if not rows:

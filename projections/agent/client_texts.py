@@ -12,6 +12,7 @@ This project's milestones, slices and tasks are kept by `gsd`. Use the `gsd_` to
 - If this session has no "gsd: this project" briefing, as after compaction, run `gsd prime`.
 - Read `gsd context UNIT` before you work on a unit, and follow its Rules.
 - Finish a task with `gsd task complete UNIT --check --summary "TEXT"`. It is not done until that succeeds.
+- For a small job beside the plan: `gsd quick "TITLE"`. For what you notice and leave for later: `gsd capture "TEXT"`.
 - If only a person can decide something and nobody is there: `gsd ask UNIT "QUESTION"`.
 - The documents in `.gsd/` are generated. Change them through gsd.
 """
@@ -24,9 +25,8 @@ Do what the first word of the request names. With no request, run `gsd status`, 
 - **plan** GOAL: Read `gsd context PROJECT`, and ask the user what is unclear. Record a milestone whose slices can each
   be demonstrated (`gsd_plan_milestone`), and then the first slice's tasks (`gsd_plan_slice`), each with its files and a
   command that verifies it. Change no code.
-- **quick** WHAT: A small job that needs no planning. Add it to the slice that is under way, with
-  `gsd task add SLICE "TITLE" --file PATH --verify "CMD"`. If there is none, first `gsd milestone add "TITLE"` and
-  `gsd slice add MILESTONE "TITLE"`. Do it, and finish with `gsd task complete UNIT --check --summary "TEXT"`.
+- **quick** WHAT: A small job that needs no planning. Record it with `gsd quick "TITLE" --verify "CMD"`, which gives
+  an id such as Q001. Do it, and finish with `gsd task complete UNIT --check --summary "TEXT"`.
 - **worktree** NAME: `gsd worktree add NAME` prints a folder. Work there, and give it to the tools as `projectDir`.
   `gsd worktree list` shows them all. Once the user agrees, land it with `gsd worktree merge NAME`.
 - **parallel**: Show `gsd parallel status`. Workers cost money, so ask before `gsd parallel start --yes`, which needs

@@ -12,7 +12,9 @@ _RECORDING = """\
 - Finish a task with `gsd task complete UNIT --check --summary "TEXT"`, or `gsd_task_complete` with check. It is not \
 done until its checks pass.
 - If it cannot be done: `gsd task block UNIT --reason "TEXT"`. If a person must decide: `gsd ask UNIT "QUESTION"`.
-- Keep what later work should know: `gsd decision add "TEXT"`, `gsd knowledge add lesson "TEXT"`.
+- Keep what later work should know: `gsd decision add "TEXT"`, `gsd knowledge add lesson "TEXT"`, \
+`gsd note UNIT "TEXT"`.
+- If you notice other work, such as a bug, leave it for later with `gsd capture "TEXT"`.
 - The documents in .gsd/ are generated. Change them through gsd.
 """
 _ATTENDED = """\
@@ -20,6 +22,7 @@ A milestone (M001) holds slices (M001/S01), which hold tasks (M001/S01/T01). Use
 
 - When the user wants the plan worked on, take work with `gsd next --claim` or `gsd_next`, and read \
 `gsd context UNIT`. Record it the way you took it, by command or by tool, since each holds its own claims.
+- A small job beside the plan is `gsd quick "TITLE"`, which gives a task such as Q001.
 """
 _UNATTENDED = """\
 This session is part of an unattended run, for {unit} alone. Do what your prompt asks, and then stop: the run hands \

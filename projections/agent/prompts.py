@@ -52,6 +52,7 @@ or list them in {{path}}. Name every file that a task touches: tasks that share 
 Do this task, and only this task, in the current folder and branch. Do not commit: that is done for you.
 End with a summary of what you did, or give one with `gsd task complete {id} --summary "TEXT"`.
 If it cannot be done, say why with `gsd task block {id} --reason "TEXT"`.
+If you notice other work, such as a bug, leave it for later with `gsd capture "TEXT"`.
 Leave its checks as they are, and write nothing outside this folder.""",
     "run-uat": f"""\
 Try this slice as its user would, against its goal and its demo. {_NO_CODE}

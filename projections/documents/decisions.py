@@ -3,6 +3,7 @@
 from gsd_journal.domain.core.items import Decision
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import State, lineage, mention
+from gsd_journal.projections.documents import comments
 from gsd_journal.projections.markdown.markup import page, table
 
 COLUMNS = ("#", "When", "Scope", "Decision", "Choice", "Rationale", "Revisable?", "Made By")
@@ -11,9 +12,11 @@ FIELDS = ("label", "when", "scope", "title", "choice", "rationale", "revisable",
 
 
 def render(state: State) -> str:
-    rows = [cells(state, decision).values() for decision in register(state, Decision)]
+    decisions = register(state, Decision)
+    rows = [cells(state, decision).values() for decision in decisions]
+    notes = (paragraph for decision in decisions for paragraph in comments.as_paragraphs(decision, decision.label))
     body = table(COLUMNS, rows) if rows else "None yet. To record one, run `gsd decision add`."
-    return page("# Decisions Register", body)
+    return page("# Decisions Register", body, *notes)
 
 
 def cells(state: State, decision: Decision) -> dict[str, str]:

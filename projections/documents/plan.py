@@ -2,6 +2,7 @@
 
 from gsd_journal.domain.core.items import Slice, Task
 from gsd_journal.domain.core.state import State
+from gsd_journal.projections.documents import comments
 from gsd_journal.projections.documents.roadmap import checkbox, dependencies, other_sections, standing, title_line
 from gsd_journal.projections.markdown.markup import code, inline, labelled, page, prose, section, sections, spell
 
@@ -12,6 +13,7 @@ def slice_plan(state: State, slice_: Slice) -> str:
         labelled("Goal", slice_.goal),
         labelled("Demo", slice_.demo),
         f"**Status:** {standing(slice_)}" if slice_.status == "skipped" else "",
+        *comments.as_paragraphs(slice_),
         *other_sections(slice_, "goal", "demo"),
         *sections(slice_.details),
         section("Tasks", "\n".join(task_entry(state, task) for task in state.each(Task, slice_.uid))),
@@ -29,8 +31,10 @@ def task_entry(state: State, task: Task) -> str:
     if task.waits and (waits := dependencies(state, task)):
         lines.append(f"  - Depends on: {', '.join(waits)}")
     lines += [f"  - {inline(name)}: {inline(text)}" for name, text in task.details.items()]
-    if task.status in ("blocked", "skipped"):
+    in_inbox = task.quick and task.status == "parked"  # as its place in the document says
+    if standing(task) and (task.reason or not in_inbox):
         lines.append(f"  - {standing(task)}")
+    lines += [f"  - {line}" for line in comments.as_lines(task)]
     return "\n".join(lines)
 
 
@@ -39,6 +43,7 @@ def task_plan(state: State, task: Task) -> str:
         title_line(task),
         prose(task.description),
         labelled("Depends on", ", ".join(dependencies(state, task))),
+        *comments.as_paragraphs(task),
         *other_sections(task, "description"),
         *sections(task.details),
     )

@@ -5,6 +5,7 @@ from operator import itemgetter
 from gsd_journal.domain.core.items import Requirement
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import State, mention
+from gsd_journal.projections.documents import comments
 from gsd_journal.projections.markdown.markup import bullets, inline, page, section, table
 
 SECTIONS = {"active": "Active", "validated": "Validated", "deferred": "Deferred", "out-of-scope": "Out of Scope"}
@@ -32,5 +33,6 @@ def values(state: State, requirement: Requirement) -> dict[str, str]:
 
 def entry(state: State, requirement: Requirement) -> str:
     shown = {FIELDS[name]: value for name, value in values(state, requirement).items()} | requirement.details
-    facts = bullets(f"{inline(label)}: {inline(value)}" for label, value in shown.items() if value)
+    lines = (f"{inline(label)}: {inline(value)}" for label, value in shown.items() if value)
+    facts = bullets([*lines, *comments.as_lines(requirement)])
     return f"### {requirement.label} — {inline(requirement.title)}\n\n{facts}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gsd_journal.domain.core.items import CLOSED, Milestone, Slice, Unit
 from gsd_journal.domain.core.state import State, relative_address, units
+from gsd_journal.projections.documents import comments
 from gsd_journal.projections.markdown import markup
 from gsd_journal.projections.markdown.markup import bullets, code, inline, labelled, page, section, spell_block
 
@@ -44,6 +45,7 @@ def roadmap(state: State, milestone: Milestone) -> str:
         labelled("Vision", milestone.vision),
         f"**Status:** {status}" if (status := standing(milestone)) else "",
         labelled("Depends on", ", ".join(dependencies(state, milestone))),
+        *comments.as_paragraphs(milestone),
         section("Success Criteria", bullets(map(inline, milestone.criteria))),
         section("Slices", "\n\n".join(slice_entry(state, slice_) for slice_ in state.each(Slice, milestone.uid))),
         *other_sections(milestone, "vision", "criteria"),

@@ -1,11 +1,12 @@
 """STATE.md. GSD's own tools parse it, so its labels are theirs."""
 
-from gsd_journal.domain.core.items import REQUIREMENT_STATUSES, Decision, Milestone, Requirement, Unit
+from gsd_journal.domain.core.items import QUICK, REQUIREMENT_STATUSES, Decision, Milestone, Requirement, Task, Unit
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.plan.schedule import Policy, focus, next_action, progress
 from gsd_journal.projections.markdown.markup import bullets, inline, page, section
 
 _GLYPHS = {"complete": "✅", "parked": "⏸️", "pending": "⬜", "active": "⬜"}
+_QUICK = {"pending": "open", "blocked": "blocked", "parked": "in the inbox", "complete": "done", "skipped": "skipped"}
 
 
 def render(state: State, policy: Policy) -> str:
@@ -19,6 +20,8 @@ def render(state: State, policy: Policy) -> str:
         facts = {"Last Completed Milestone": f"{milestones[-1].label}: {inline(milestones[-1].title)}"}
     facts |= {"Active Slice": _name(now.slice), "Active Task": _name(now.task), "Phase": now.phase}
     facts |= {"Progress": " · ".join(done), "Requirements Status": " · ".join(counts) if requirements else ""}
+    quick = state.tally(Task, QUICK)
+    facts["Quick Tasks"] = " · ".join(f"{quick[status]} {word}" for status, word in _QUICK.items() if status in quick)
     active = now.milestone and now.milestone.uid
     registry = (
         f"{'🔄' if line.uid == active else _GLYPHS[line.status]} **{line.label}:** {inline(line.title)}"

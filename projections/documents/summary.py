@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from gsd_journal.domain.core.items import NOT_CHECKED, Evidence, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import CREDITS, NOT_CHECKED, Evidence, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, children, lineage
 from gsd_journal.projections.documents.roadmap import title_line
 from gsd_journal.projections.markdown import markup
@@ -48,6 +48,7 @@ def summary(state: State, unit: Unit) -> str:
         section("What Happened", prose(story)),
         section("Slices" if isinstance(unit, Milestone) else "Tasks", bullets(map(_outcome, children(state, unit)))),
         *markup.sections(outcome),
+        section(CREDITS, prose(unit.credits)),
         section("Verification Evidence", _evidence(unit) if unit.evidence else ""),
         section(NOT_CHECKED, prose(unit.unchecked)),
         section("Files Created/Modified", bullets(map(markup.code, unit.key_files))),

@@ -6,7 +6,7 @@ from typing import Any
 
 from gsd_journal.domain.core.fields import Field
 from gsd_journal.projections.markdown.frontmatter import says_nothing
-from gsd_journal.projections.markdown.markup import COMMANDS, LISTS, PATHS, plain
+from gsd_journal.projections.markdown.markup import COMMANDS, LISTS, NAMES, PATHS, plain
 
 _DEPENDS_READ = 20_000
 """Of a list of dependencies, in characters: a few of them can stand for a range of a thousand."""
@@ -23,6 +23,8 @@ def parse(name: str, raw: str) -> Any:
         return [path for line in lines for path in _paths(line, alone=line is not raw) if not says_nothing(path)]
     if name in LISTS:
         return [plain(each) for each in items(raw) if not says_nothing(each)]
+    if name in NAMES:
+        return [plain(each) for each in (items(raw) if _BULLET.match(raw) else raw.split(", ")) if each.strip()]
     if name == "depends":
         return [each for word in _NAME.findall(raw[:_DEPENDS_READ]) for each in _expanded(word.rstrip("."))]
     if name == "done":

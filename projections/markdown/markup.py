@@ -10,9 +10,10 @@ from gsd_journal.projections.markdown.escaping import CONTROLS, EMPTY, escape, l
 from gsd_journal.projections.markdown.escaping import inline as inline
 
 FIELDS = {field.name: field for kind in KINDS.values() for field in kind.declared}
-"""Fields that share a name share their shape and their label."""
-PATHS, LISTS, COMMANDS = (
-    tuple(name for name, field in FIELDS.items() if field.shape == shape) for shape in ("paths", "list", "command")
+"""Fields that share a name share their shape."""
+PATHS, NAMES, LISTS, COMMANDS = (
+    tuple(name for name, field in FIELDS.items() if field.shape == shape)
+    for shape in ("paths", "names", "list", "command")
 )
 _YAML_WORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 # Most commands that load this module need none of these patterns, so each is compiled when it is first used.
@@ -120,7 +121,15 @@ def spell(name: str, value: Any) -> str:
         return ", ".join(map(code, value))
     if name in COMMANDS:
         return code(value) if value else ""
-    return inline(value if isinstance(value, str) else ("; " if name in LISTS else ", ").join(value))
+    if isinstance(value, str):
+        return inline(value)
+    mark = ";" if name in LISTS else ","
+    return f"{mark} ".join(re.sub(rf"(?<={mark}) +", _as_entities, inline(each)) for each in value)
+
+
+def _as_entities(spaces: re.Match[str]) -> str:
+    """They show as spaces, but do not part the entries of a list."""
+    return "&#32;" * len(spaces[0])
 
 
 def spell_block(name: str, value: Any) -> str:

@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from gsd_journal.projections.markdown import unit_table
-from gsd_journal.projections.markdown.field_values import either, title_of
+from gsd_journal.projections.markdown.field_values import either, parse, title_of
 from gsd_journal.projections.markdown.markup import LISTS, plain, prose, spell, spell_block, trimmed
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, Spot, Tail, key
 
@@ -38,7 +38,9 @@ _ANY_ID = re.compile(r"(?![MT]\d)[A-Z][A-Z0-9.-]{1,15}")
 _SUFFIX = re.compile(r"(?<=\d)(?:-[A-Za-z]{2,20}\d{0,3}){1,3}\Z")
 """As in T04-fix, and unlike the range T01-T03."""
 _DONE_MARK = re.compile(r"(?:[✅✓]|\((?:complete|completed|done)\))\Z", re.IGNORECASE)
-_SET_ASIDE = re.compile(r"[ \t]++- ((?:Skipped|Blocked)(?:: .*)?)$")
+_SET_ASIDE = re.compile(r"[ \t]++- ((?:Skipped|Blocked|Parked)(?:: .*)?)$")
+_REPORTED = re.compile(r"  - (?:Note by .*, \d{4}-\d\d-\d\d \d\d:\d\d UTC: |Captured during \S+$|Finished on \d{4}-)")
+"""What gsd says under a task, and does not read back."""
 
 
 class Level(NamedTuple):
@@ -240,7 +242,9 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
         name = level.fields.get(key(found[2])) if found and (under_heading or 0 < indent <= 4) else None
         if not inside and "description" not in entry.spots:
             break
-        if aside := _SET_ASIDE.match(line):
+        if _REPORTED.match(line):
+            fields.append((number, "", 0))
+        elif aside := _SET_ASIDE.match(line):
             fields.append((number, "standing", aside.start(1)))
         elif line.lstrip().lower().startswith("> after this:"):
             fields.append((number, "demo", line.index(":") + 1))
@@ -252,14 +256,25 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
     if "description" in entry.spots and not fields and limit < len(lines):
         last = source.last_filled(entry.line, next((n for n in range(last, limit) if closers.match(lines[n])), limit))
     entry.end = source.end_of(last)
-    for number, name, column in fields:
+    for number, name, column in (field for field in fields if field[1]):
         source.take_rest(entry, name, number, column)
-        if name in LISTS:  # which stand on one line here
-            entry.values[name] = [each for each in map(plain, lines[number][column:].split("; ")) if each]
+        if name in LISTS:
+            _take_list(source, entry, name, number, column)
         if name == "standing":
             entry.spots[name] = Spot(source.end_of(number - 1), source.end_of(number), partial(_aside, entry.bullet))
     if "estimate" in level.tags:
         _description(source, entry, source.last_filled(entry.line, fields[0][0]) if fields else last)
+
+
+def _take_list(source: Source, entry: Entry, name: str, number: int, column: int) -> None:
+    """It stands on the line of its name, or else as bullets under that."""
+    line = source.lines[number]
+    entry.values[name] = [each for each in map(plain, line[column:].split("; ")) if each]
+    deeper = line[: len(line) - len(line.lstrip())] + " "
+    last = source.last_of_run(number, lambda below: below.startswith(deeper) and below.strip())
+    if last > number and not entry.values[name]:
+        found = parse(name, dedent("\n".join(source.lines[number + 1 : last + 1])))
+        entry.put(name, found, source.starts[number] + column, source.end_of(last), lambda new: f" {spell(name, new)}")
 
 
 def _aside(bullet: str, standing: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from gsd_journal.domain.core.items import CLOSED, Decision, Document, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import LEVELS, State, children
-from gsd_journal.projections.documents import decisions, requirements
+from gsd_journal.projections.documents import comments, decisions, quick, requirements
 from gsd_journal.projections.documents.roadmap import dependencies, standing
 
 Facts = dict[str, Any]
@@ -20,7 +20,7 @@ HEAD = "head"
 """Stands for the document's own unit, where the units that it lists have their uids."""
 OVERVIEWS = ("PROJECT", "ROADMAP", "QUEUE")
 OUTCOMES = ("SUMMARY", "ASSESSMENT", "VALIDATION")
-_OWN = {kind: ("label", "title", *(each.name for each in kind.declared if not each.tag)) for kind in LEVELS}
+_OWN = {kind: ("label", "title", *(each.name for each in kind.declared if not each.tag), "notes") for kind in LEVELS}
 _TASK = (*_OWN[Task], "depends", "details")
 _SHOWN = {
     ("milestone", "ROADMAP"): (
@@ -46,7 +46,11 @@ def facts(state: State, owner: Item | None, role: str, listed: Iterable[str] = (
         below = children(state, owner) if theirs else ()
         return {HEAD: _of_unit(state, owner, own)} | {unit.uid: _of_unit(state, unit, theirs) for unit in below}
     if role == "DECISIONS":
-        return {HEAD: {}} | {each.uid: decisions.cells(state, each) for each in register(state, Decision)}
+        made = register(state, Decision)
+        notes = {name: text for each in made for name, text in _notes(each, each.label).items()}
+        return {HEAD: notes} | {each.uid: decisions.cells(state, each) for each in made}
+    if role == quick.ROLE:
+        return {HEAD: {}} | {task.uid: _of_unit(state, task, _SHOWN["slice", "PLAN"][1]) for task in state.each(Task)}
     if role == "REQUIREMENTS":
         entries = register(state, Requirement)
         return {HEAD: _coverage(entries)} | {each.uid: _of_requirement(state, each) for each in entries}
@@ -96,6 +100,8 @@ def _of_unit(state: State, unit: Unit, names: Iterable[str]) -> Facts:
     for name in names:
         if name == "details":
             shown |= _details(unit)
+        elif name == "notes":
+            shown |= _notes(unit)
         elif name == "depends":
             shown[name] = dependencies(state, unit)
         else:
@@ -107,9 +113,13 @@ def _details(item: Item) -> Facts:
     return {f"detail:{name}": text for name, text in item.details.items()}
 
 
+def _notes(item: Item, about: str = "") -> Facts:
+    return {f"note:{order} {comments.byline(each, about)}": each["text"] for order, each in item.comments.items()}
+
+
 def _of_requirement(state: State, requirement: Requirement) -> Facts:
     named = {"label": requirement.label, "title": requirement.title, "done": requirement.status == "validated"}
-    return named | requirements.values(state, requirement) | _details(requirement)
+    return named | requirements.values(state, requirement) | _details(requirement) | _notes(requirement)
 
 
 def _coverage(entries: list[Requirement]) -> Facts:

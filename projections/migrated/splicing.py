@@ -6,9 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import Document, Requirement, Slice, Task
+from gsd_journal.domain.core.items import Document, Milestone, Requirement, Slice, Task
 from gsd_journal.domain.core.state import State
-from gsd_journal.projections.documents import plan, plan_reader, register_reader, requirements, roadmap, roadmap_reader
+from gsd_journal.projections.documents import (
+    plan,
+    plan_reader,
+    quick,
+    quick_reader,
+    register_reader,
+    requirements,
+    roadmap,
+    roadmap_reader,
+)
 from gsd_journal.projections.markdown import markup
 from gsd_journal.projections.markdown.escaping import EMPTY
 from gsd_journal.projections.markdown.markup import COMMANDS, FIELDS, LISTS, inline, spell, spell_block
@@ -21,12 +30,14 @@ READERS: dict[tuple[str, str], Callable[[str], ParsedDocument]] = {
     ("milestone", "CONTEXT"): roadmap_reader.context,
     ("slice", "PLAN"): plan_reader.slice_plan,
     ("task", "PLAN"): plan_reader.task_plan,
+    ("", quick.ROLE): quick_reader.quick_tasks,
     ("", "DECISIONS"): register_reader.decisions,
     ("", "REQUIREMENTS"): register_reader.requirements,
     **{("", role): roadmap_reader.overview for role in OVERVIEWS},
 }
 """By the kind of a document's owner, and its role."""
 _NAMES = {"depends": "Depends on", "standing": "Status"} | {name: field.label for name, field in FIELDS.items()}
+_OF_MILESTONES = _NAMES | {field.name: field.label for field in Milestone.declared}
 
 
 class Edit(NamedTuple):
@@ -42,7 +53,9 @@ def splice(state: State, held: Document, shown: Mapping[str, Facts]) -> str:
     text, at_line = parsed.source.text, {entry.line: entry for entry in parsed.entries}
     placed = {uid: at_line[line] for uid, line in lines.items() if line in at_line}
     mentions = _mentions(parsed)
-    edits = list(_head(parsed, shown[HEAD], was.get(HEAD, {})))
+    edits = list(
+        _head(parsed, shown[HEAD], was.get(HEAD, {}), _OF_MILESTONES if isinstance(owner, Milestone) else _NAMES)
+    )
     edits += [_removal(text, entry) for uid, entry in placed.items() if uid not in shown]
     places = _places(placed, shown, was) if owner else placed
     added: dict[Tail, list[str]] = defaultdict(list)
@@ -111,8 +124,10 @@ def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None
     return Edit(spot.start, spot.end, spot.write(value) if spot.write else spell(name, value) or EMPTY)
 
 
-def _name(field: str) -> str:
-    return inline(_NAMES.get(field) or (field[7:] if field.startswith("detail:") else field.replace("_", " ").title()))
+def _name(field: str, names: Mapping[str, str] = _NAMES) -> str:
+    if field.startswith("note:"):
+        return inline(field.partition(" ")[2])
+    return inline(names.get(field) or (field[7:] if field.startswith("detail:") else field.replace("_", " ").title()))
 
 
 def _fields(entry: Entry, now: Facts, before: Facts, adding: bool = True) -> Iterator[Edit]:
@@ -131,7 +146,7 @@ def _ticked(entry: Entry, name: str, value: object) -> bool:
     return name == "status" and "done" in entry.spots and value in ("validated", entry.group or "active")
 
 
-def _head(parsed: ParsedDocument, now: Facts, before: Facts) -> Iterator[Edit]:
+def _head(parsed: ParsedDocument, now: Facts, before: Facts, names: Mapping[str, str]) -> Iterator[Edit]:
     head, end = parsed.head, parsed.source.end
     for name in _changed(now, before):
         value = now.get(name, "")
@@ -140,9 +155,9 @@ def _head(parsed: ParsedDocument, now: Facts, before: Facts) -> Iterator[Edit]:
         elif not value or name == "label" or name.startswith("count:"):
             continue
         elif name.startswith("detail:") or name in (*LISTS, "description"):
-            yield Edit(end, end, f"\n\n{markup.section(_name(name), spell_block(name, value))}")
+            yield Edit(end, end, f"\n\n{markup.section(_name(name, names), spell_block(name, value))}")
         else:
-            line = f"**{_name(name)}:** {spell(name, value)}"
+            line = f"**{_name(name, names)}:** {spell(name, value)}"
             yield Edit(head.end, head.end, f"\n\n{line}" if head.end else f"{line}\n\n")
 
 

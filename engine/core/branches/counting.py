@@ -56,7 +56,7 @@ def note_changes(journal: Journal, changes: Recounted, preferences: GitPreferenc
     journal.mark_pending(PendingRender.RELATED | PendingRender.RECOUNTED)
     if PendingRender.EVERYTHING not in journal.pending:
         slots = (catalog.affected_or_related(views, item) for item in _changed(journal, changes, preferences))
-        journal.written.add_due(chain(*slots, catalog.REGISTERS if changes.relabelled else ()))
+        journal.written.add_due(chain(*slots, (*catalog.REGISTERS, catalog.QUICK_TASKS) if changes.relabelled else ()))
     if postpone:
         log.set_rendered(log.head())
     if any(item.kind in (*KNOWLEDGE, "notes") for item in changes.former):

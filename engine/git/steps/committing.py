@@ -20,6 +20,8 @@ from gsd_journal.engine.git.repository import named
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.appending import new_id
 
+_MOST_NAMED = 200
+
 
 class Deferral(str):
     """The notice that a merge is left for later, which a caller that goes on to merge need not pass on."""
@@ -49,6 +51,12 @@ def where_work_is(session: Session, milestone: str, *, committed: bool) -> Git:
     if others := session.from_root(change.path for change in status.changes(here)):
         session.notify(f"{site.label}'s work is in {site.top}. Left uncommitted here: {named(others)}.")
     return session.git.at(site.top)
+
+
+def code_changes(session: Session, git: Git, leave: Collection[str]) -> list[str]:
+    """What a task's commit would take of the code, as an event names it."""
+    changes = (each for each in status.changes(git) if not (each.repository or secrets.is_secret(git.top, each)))
+    return [path for path in session.for_event(each.path for each in changes) if path not in leave][:_MOST_NAMED]
 
 
 def close_out(session: Session, step: Step) -> StepVerdict:

@@ -1,6 +1,7 @@
 """Executing one task in its milestone's checkout, and committing it there."""
 
 from gsd_journal.adapters.git import trees
+from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task
 from gsd_journal.domain.core.state import find
 from gsd_journal.domain.plan.schedule import Work
@@ -29,18 +30,24 @@ def run(runner: Runner, work: Work, place: Workplace) -> None:
 
     def deliver(attempt: AttemptRun, delivery: Delivery) -> None:
         """The completion and the request for its commit are one command, so a kill cannot part them."""
-        if base and (own := repository.for_event(each.path for each in trees.differences(git, base, "HEAD"))):
+        own = repository.for_event(each.path for each in trees.differences(git, base, "HEAD")) if base else []
+        if base and own:
             # The agent's own commits may have gone round the hook. They name no task, so the summary must, for `why`.
             if said := hook_refusals.of_changes(workspace, git, base, tree_of(workspace, place.folder), {"": own}):
                 raise hooks.refusal(runner, attempt.uid, said[""])
-            delivery.report["key_files"] = list(dict.fromkeys([*delivery.report.get("key_files", ()), *own]))
+
+        def completing(context: Context, changed: list[str]) -> Deciding[bool]:
+            said = delivery.report.get("key_files") or changed
+            delivery.report["key_files"] = list(dict.fromkeys([*said, *own]))
+            return attempt.completing(context, delivery)
+
         with hooks.sending_back_commits(runner, work.id.partition("/")[0], telling=False):
             lifecycle.commit_task(
                 workspace,
                 work.id,
                 checkout=place.folder,
                 leave=leftovers.untouched(),
-                first=lambda context: attempt.completing(context, delivery),
+                first=completing,
             )
             runner.hook_failures.clear()
 

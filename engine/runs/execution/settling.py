@@ -1,7 +1,7 @@
 """Clearing up what earlier work has left in a milestone, before anything is built on it."""
 
 from gsd_journal.domain.core.errors import Run, WrongState
-from gsd_journal.domain.core.items import Milestone, Task
+from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import address, find, lineage, units
 from gsd_journal.domain.git.steps import open_worktrees, unsettled
 from gsd_journal.engine.core.workspace import Workspace
@@ -12,9 +12,10 @@ from gsd_journal.engine.runs.runner import Runner
 
 
 def settle(runner: Runner, milestone: str) -> None:
+    """`milestone` may also be a quick task's id."""
     workspace = runner.workspace
     with workspace.reading() as state:
-        uid = find(state, Milestone, milestone).uid
+        uid = find(state, Unit, milestone).uid
     with hooks.sending_back_commits(runner, milestone):
         finish_steps(workspace, uid)
     _account_for_task_worktrees(workspace, uid)

@@ -13,7 +13,8 @@ def execute(runner: Runner, work: Work, scope: str) -> None:
     milestone = work.id.partition("/")[0]
     place = place_of(runner, milestone)
     runner.home.require(runner.workspace, place.folder, work.uid)
-    if not (runner.workspace.preferences.parallel.enabled and has_commit(runner.workspace)):
+    in_waves = runner.workspace.preferences.parallel.enabled and work.id != milestone  # a quick task is in none
+    if not (in_waves and has_commit(runner.workspace)):
         with runner.slot(), occupying(runner, place, wait=bool(runner.drives)):
             in_place.run(runner, work, place)
         return

@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from gsd_journal.domain.core.items import Decision
+from gsd_journal.entrypoints.cli import items
 from gsd_journal.entrypoints.cli.app import TEXT, App, field_options, given, group, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint, table
 
 command = group("decision", "Record and list decisions.", 'gsd decision add "Queue backend" --choice SQLite')
+items.add_show(command, "decision", "D001")
 
 
 @subcommand("add", 'gsd decision add "Queue backend" --choice SQLite --rationale "No server needed"', of=command)

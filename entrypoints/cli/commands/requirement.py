@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from gsd_journal.domain.core.items import REQUIREMENT_STATUSES, Requirement
+from gsd_journal.entrypoints.cli import items
 from gsd_journal.entrypoints.cli.app import TEXT, App, choice, field_options, given, group, subcommand, text_option
 from gsd_journal.entrypoints.cli.terminal import one_line, table
 
 command = group("requirement", "Record and track requirements.", 'gsd requirement add "Export as CSV"')
+items.add_show(command, "requirement", "R001")
 
 
 @subcommand("add", 'gsd requirement add "Export as CSV" --owner M001/S01', of=command)

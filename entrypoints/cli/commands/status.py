@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from gsd_journal.engine.core.as_json import ProjectStatus, StatusNode
+from gsd_journal.domain.core.items import UNITS
+from gsd_journal.engine.core.as_json import DoneCount, ProjectStatus, StatusNode
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, at_option, subcommand
 from gsd_journal.entrypoints.cli.terminal import bar, glyph, one_line, paint
@@ -19,10 +20,19 @@ def command(app: App, at: str | None) -> None:
 def _lines(status: ProjectStatus) -> Iterator[str]:
     active = [unit["id"] for unit in (status["milestone"], status["slice"], status["task"]) if unit]
     if status["tree"]:
-        yield from _tree(status["tree"], active, "")
+        yield from _tree(status["tree"], active, [], status["left_out"])
         yield ""
-        counts = (f"{count['done']:,}/{count['total']:,} {level}" for level, count in status["progress"].items())
+        counts = (_count(count, status["skipped"][level], f" {level}") for level, count in status["progress"].items())
         yield f"{paint('Done', 'bold')}   {' · '.join(counts)}"
+    quick = status["quick"]
+    parts = (
+        (quick["open"], "open"),
+        (quick["inbox"], "in the inbox"),
+        (quick["complete"], "done"),
+        (quick["skipped"], "skipped"),
+    )
+    if any(count for count, _ in parts):
+        yield f"{paint('Quick', 'bold')}  {' · '.join(f'{count:,} {what}' for count, what in parts if count)}"
     yield f"{paint('Phase', 'bold')}  {status['phase']}"
     yield from (
         f"{paint('Held', 'red')}   {one_line(text, 400)}"
@@ -35,15 +45,28 @@ def _lines(status: ProjectStatus) -> Iterator[str]:
     yield from (f"{paint('Note', 'yellow')}   {text}" for text in status["notices"] if text not in terminal.warned)
 
 
-def _tree(branches: list[StatusNode], active: list[str], indent: str) -> Iterator[str]:
+def _count(count: DoneCount, skipped: int, what: str = "") -> str:
+    return f"{count['done'] - skipped:,}/{count['total']:,}{what}" + (f" ({skipped:,} skipped)" if skipped else "")
+
+
+def _tree(branches: list[StatusNode], active: list[str], above: list[str], left_out: int) -> Iterator[str]:
+    indent = "  " * len(above)
     for branch in branches:
         current = branch["id"] in active[:1]
         name = f"{branch['id']} {one_line(branch['title'], 70)}"
-        done, total = branch["tasks"]["done"], branch["tasks"]["total"]
+        tasks, skipped = branch["tasks"], branch["skipped"]
         mark = glyph("active" if current and branch["status"] == "pending" else branch["status"])
         aside = paint(f"  {branch['status']}", "dim") if branch["status"] in ("blocked", "parked", "skipped") else ""
         if branch["claimed_by"]:
             aside += paint(f"  claimed by {one_line(branch['claimed_by'], 40)}", "dim")
-        count = f"  {bar(done, total)} {done}/{total}" if total else ""
+        count = (
+            f"  {bar(tasks['done'] - skipped, tasks['total'], skipped=skipped)} {_count(tasks, skipped)}"
+            if tasks["total"]
+            else ""
+        )
         yield f"{indent}{mark} {paint(name, 'bold') if current else name}{count}{aside}"
-        yield from _tree(branch["children"], active[1:], indent + "  ")
+        yield from _tree(branch["children"], active[1:], [*above, branch["id"]], branch["left_out"])
+    if left_out:
+        kind = UNITS[len(above)]
+        listing = f"gsd {kind} list {'/'.join(above)}".strip()
+        yield paint(f"{indent}… and {left_out:,} more {kind}{'s' * (left_out > 1)}: {listing}", "dim")

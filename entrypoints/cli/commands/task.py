@@ -10,8 +10,17 @@ from gsd_journal.entrypoints.cli import units
 from gsd_journal.entrypoints.cli.app import DURATION, TEXT, App, field_options, given, group, subcommand
 from gsd_journal.entrypoints.cli.terminal import paint
 
-command = group("task", "Plan, claim and finish the tasks of a slice.", 'gsd task add M001/S01 "Add the table"')
-units.add_shared(command, "task", "M001/S01/T01")
+command = group("task", "Add, list, claim and finish tasks, planned or quick.", 'gsd task add M001/S01 "Add the table"')
+units.add_shared(
+    command,
+    "task",
+    "M001/S01/T01",
+    click.option("--assignee", metavar="NAME", help="Only this person's. With an empty name, nobody's."),
+    click.option("--label", "labels", multiple=True, metavar="NAME", help="Only those with this label. Repeatable."),
+    click.option("--priority", metavar="0-4", help="Only those of this priority."),
+    click.option("--ready", is_flag=True, help="Only those that somebody could take now, most pressing first."),
+    click.option("--quick", is_flag=True, help="Only those that belong to no slice."),
+)
 
 
 @subcommand("add", 'gsd task add M001/S01 "Save a draft" --depends-on T01 --verify "pytest -q"', of=command)
@@ -31,6 +40,15 @@ def add(app: App, slice: str, title: str, **flags: Any) -> None:
 def edit(app: App, unit: str, **flags: Any) -> None:
     """Change a task. Files that are given replace the old ones."""
     app.done(app.project.tasks.edit(unit, **given(flags)), "edited.")
+
+
+@subcommand("split", 'gsd task split M001/S01/T02 "Read the file" "Write the file"', of=command)
+@click.argument("unit")
+@click.argument("titles", metavar="TITLE...", nargs=-1, required=True, type=TEXT)
+def split(app: App, unit: str, titles: tuple[str, ...]) -> None:
+    """Make a task the first of several parts. What waited for it waits for them all."""
+    ids = app.project.tasks.split(unit, titles)
+    app.emit({"id": ids[0], "ids": ids}, f"Split into {', '.join(paint(id, 'bold') for id in ids)}.")
 
 
 @subcommand("complete", 'gsd task complete M001/S01/T01 --summary "Added the invoices table"', of=command)

@@ -71,7 +71,7 @@ class Completion(OfMilestone):
         )
 
 
-class CompleteTask(Completion, OfTask):
+class CompleteTask(OfTask, Completion):
     sections = texts("narrative", "verification", "deviations", "knownIssues")
     unlisted = ("escalation",)
     blocker_discovered: bool = False
@@ -104,10 +104,10 @@ def complete_task(call: Call, given: CompleteTask) -> Answer:
         call.warn(f"The escalation is put to a person. What follows from {name} waits for their answer.")
     elif given.escalation:
         call.warn("The escalation is kept in the summary. It says to go on, so nobody is asked.")
-    milestone, slice_, task = name.split("/")
+    *above, task = name.split("/")
     if call.project.show(name)["status"] != "complete":
         return f"Staged the summary of {name}. You can stop here."
-    return f"Completed task {task} ({slice_}/{milestone})"
+    return f"Completed task {task}" + (f" ({'/'.join(reversed(above))})" if above else "")
 
 
 class Check(Arguments):

@@ -34,6 +34,7 @@ class Next(Arguments):
     scope: str | None = None
     kind: Annotated[str, Word] | None = None
     claim: bool = False
+    mine: bool = False
 
 
 @tool("gsd_next", commands=["next"], keeps_prose=False)
@@ -42,7 +43,7 @@ def next_work(call: Call, given: Next) -> Answer:
     claim holds it for you for 30 minutes; until it is done, claiming again renews it."""
     project, claims, asked = call.project, call.claims, (given.scope or None, given.kind or None)
     held = given.claim and asked in claims and project.workflow.renew(claims[asked])
-    work = claims[asked] if held else project.next(asked[0], kind=asked[1], claim=given.claim)
+    work = claims[asked] if held else project.next(asked[0], kind=asked[1], claim=given.claim, mine=given.mine)
     if work is None:
         call.warn("Nothing unclaimed is ready. gsd_progress says what comes next, and gsd_show who has claimed it.")
         return None

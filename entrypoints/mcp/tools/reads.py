@@ -13,7 +13,7 @@ from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 def concise(item: Json) -> Json:
     """An item without its blank fields, and with the units in it in outline: whole, they overflow a client's limit."""
     nested = {name: [_outline(each) for each in item[name]] for name in ("slices", "tasks") if name in item}
-    return {name: value for name, value in (item | nested).items() if value}
+    return {name: value for name, value in (item | nested).items() if value or name == "priority"}
 
 
 def _outline(unit: Json) -> Json:
