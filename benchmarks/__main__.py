@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.harness import Bench
 
 NAMES = (
-    *("release", "commands", "branches", "sweeps", "peers", "history", "replay"),
+    *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "replay"),
     *("migration", "runs", "parallel", "readers"),
 )
 

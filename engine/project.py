@@ -150,7 +150,9 @@ class Project:
             policy = workspace.preferences.policy()
             if at is None:
                 here = workspace.milestone_here()
-                status = as_json.status(state, policy, now(), here, missing_code(workspace, state), workspace.actor)
+                status = as_json.status(
+                    state, policy, now(), here, missing_code(workspace, state), lambda: workspace.actor
+                )
                 status["waiting"] = list(waits.current(workspace.dirs, state))
             else:
                 status = as_json.status(state, policy, "")

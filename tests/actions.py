@@ -85,6 +85,22 @@ def actions(project, random):
             lambda units, name: units.edit(name, remove_depends_on=project.show(name)["depends_on"])
         ),
         "move": lambda: on(lambda units, name: project.move(name, before=one(units))),
+        "move a task": lambda: project.move(one(tasks), to=random.choice([one(slices), one(slices), "quick", "inbox"])),
+        "move a slice": lambda: project.move(one(slices), to=one(milestones)),
+        "split": lambda: tasks.split(one(tasks), [text(), text()]),
+        "remove": lambda: on(lambda units, name: units.remove(name), units=random.choice([tasks, tasks, level()])),
+        "quick": lambda: tasks.quick(
+            text(), priority=random.randrange(5), depends_on=random.choice([[], [one(tasks)]])
+        ),
+        "capture": lambda: tasks.capture(text(), origin=random.choice([None, one(level())])),
+        "triage": lambda: tasks.edit(
+            one(tasks),
+            priority=random.randrange(5),
+            labels=[text()],
+            criteria=[text()],
+            assignee=random.choice(["", text()]),
+        ),
+        "note": lambda: project.note(one(random.choice([level(), project.decisions, project.requirements])), text()),
         "complete": lambda: on(lambda units, name: units.complete(name, text())),
         "go on": lambda: [_do_the_next_thing(project, random) for _ in range(3)],
         "reopen": lambda: on(lambda units, name: units.reopen(name, reason=text(), cascade=random.random() < 0.5)),
@@ -96,6 +112,7 @@ def actions(project, random):
         "uat": lambda: slices.uat(one(slices), random.choice(["pass", "fail", "partial"]), text()),
         "reassess": lambda: slices.reassess(one(slices), text()),
         "task life": lambda: getattr(tasks, random.choice(["block", "unblock", "claim", "release"]))(one(tasks)),
+        "park": lambda: getattr(tasks, random.choice(["park", "unpark"]))(one(tasks)),
         "ask": lambda: project.ask(one(level()), text()),
         "answer": lambda: project.answer(_pick(random, project.status()["questions"]), text()),
         "next": lambda: project.next(claim=True),

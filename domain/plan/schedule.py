@@ -1,7 +1,7 @@
 """What is active, what phase it is in and what could be done next: pure functions of the state."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Literal, NamedTuple, get_args
 
@@ -67,6 +67,10 @@ CLOSING: tuple[WorkKind, ...] = ("complete-slice", "complete-milestone")
 """The kinds of work that need no agent."""
 PIECEMEAL: tuple[WorkKind, ...] = ("plan-requirements", "research-project", "plan-milestone", "plan-slice")
 """The kinds of work that an agent records a piece at a time."""
+
+
+Who = Callable[[], str]
+"""The actor, or nobody in particular. It is asked only about an assigned task, since finding out may start git."""
 
 
 class Policy(NamedTuple):
@@ -147,10 +151,10 @@ def unclaimed(state: State, work: Work, now: str) -> bool:
     return not (isinstance(item, Claimable) and item.holder(now, work.kind))
 
 
-def anothers(state: State, work: Work, actor: str) -> Taken | None:
+def anothers(state: State, work: Work, who: Who) -> Taken | None:
     """Why the work is not this actor's to take, if it is assigned to somebody else."""
     task = state.get(work.uid)
-    if not isinstance(task, Task) or task.is_for(actor):
+    if not (isinstance(task, Task) and task.assignee and (actor := who())) or task.is_for(actor):
         return None
     take_over = Run(f"gsd task edit {work.id} --assignee {shlex.quote(actor.partition('/')[0])}")
     return Taken(f"{work.id} is assigned to {task.assignee[:80]}. To take it over, run: ", take_over)
@@ -351,12 +355,11 @@ def next_action(
     now: Focus,
     scope: Unit | None = None,
     absent: AbsentCode = ALL_AT_HAND,
-    actor: str = "",
+    who: Who = str,
 ) -> str:
-    """For this actor, or else for anyone."""
     waiting = None
     for work in ready(state, policy, scope):
-        if not (reason := without_code(state, work, absent) or (actor and anothers(state, work, actor))):
+        if not (reason := without_code(state, work, absent) or anothers(state, work, who)):
             return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
         waiting = waiting or reason
     waiting = waiting or next((holds.waiting(state, each) for each in holds.asking(state, scope)), None)

@@ -67,7 +67,7 @@ def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = N
             name = address(state, held)
             release = Run(f"gsd task release {name} --force")
             return Taken(f"{name} is claimed by {holder} ({kind}). Wait for that, or run: ", release)
-    if facts.actor and (reason := anothers(state, work, facts.actor)):
+    if reason := anothers(state, work, lambda: facts.actor):
         return reason
     return unmerged_dependency(state, unit, facts.unmerged) if isinstance(unit, Unit) else None
 

@@ -42,6 +42,7 @@ from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
 from gsd_journal.domain.plan.schedule import (
     Policy,
     ProjectPhase,
+    Who,
     blocked_quick_tasks,
     focus,
     focus_in,
@@ -124,7 +125,7 @@ def status(
     now: str,
     here: Milestone | None = None,
     absent: AbsentCode = ALL_AT_HAND,
-    actor: str = "",
+    who: Who = str,
 ) -> ProjectStatus:
     """`here` is the milestone that the caller's checkout is for."""
     here = None if here is None or here.closed else here
@@ -138,7 +139,7 @@ def status(
         slice=references[1],
         task=references[2],
         phase=active.phase,
-        next_action=next_action(state, policy, active, here, absent, actor),
+        next_action=next_action(state, policy, active, here, absent, who),
         progress={level: DoneCount(done=count["done"], total=count["total"]) for level, count in counts.items()},
         skipped={level: count["skipped"] for level, count in counts.items()},
         quick=QuickCount(

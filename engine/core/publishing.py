@@ -118,12 +118,21 @@ class Publisher:
             if not journal.copy.refused():
                 self._adopt_leftovers()
         if moving or due.compares_files():
-            for path in journal.written.paths_of((None, None)):
-                self._attempt(self.files.write, path, catalog.STUB, (None, None))
+            self._clear_vacated()
         if left and not self.failures:
             journal.written.clear_due()
         journal.written.add_due(self._stashed.values())
         self._report(ordinary=not self.files.for_a_read)
+
+    def _clear_vacated(self) -> None:
+        """Where no document belongs any longer. What git tracks becomes a stub, as deleting it could conflict."""
+        vacated, stub = self.journal.written.paths_of((None, None)), digest(catalog.STUB.encode())
+        if fresh := [path for path in vacated if self.files.last_digest(path) != stub]:
+            from gsd_journal.engine.core.branches import leftovers
+
+            self._attempt(leftovers.delete_untracked, self.journal, fresh)
+        for path in self.journal.written.paths_of((None, None)):
+            self._attempt(self.files.write, path, catalog.STUB, (None, None))
 
     def _report(self, *, ordinary: bool) -> None:
         if self.files.replaced_committed and (replaced := self._unexplained()):

@@ -12,14 +12,13 @@ ROLE, INBOX = "QUICK", "Inbox"
 _SECTIONS = {"Open": ("pending", "blocked"), INBOX: ("parked",), "Closed": ("complete", "skipped")}
 
 
-def render(state: State) -> str:
+def render(state: State) -> str | None:
     entries = state.quick_entries(lambda task: _entry(state, task))
     lists = {
         heading: "\n".join(text for status, text in entries if status in statuses)
         for heading, statuses in _SECTIONS.items()
     }
-    nothing = "" if entries else 'None now. To add one, run `gsd quick "TITLE"`.'
-    return page("# Quick Tasks", nothing, *(section(heading, body) for heading, body in lists.items()))
+    return page("# Quick Tasks", *(section(heading, body) for heading, body in lists.items())) if entries else None
 
 
 def _entry(state: State, task: Task) -> str:

@@ -36,6 +36,23 @@ task unblock M001/S01/T02
 task skip M001/S02/T03
 task reopen M001/S02/T03
 move M001/S01/T02 --before T01
+quick Typo
+capture Later
+inbox
+note Q001 Soon
+doc save context Q001 --file notes.md
+move Q001 --to M001/S02
+task split Q001 One Two
+task remove Q001
+task unpark Q002
+task park Q002
+task show Q002
+slice add M001 Unwanted
+slice show M001/S03
+slice remove M001/S03
+milestone add Unwanted --id M000
+milestone show M000
+milestone remove M000
 slice skip M001/S02
 slice reopen M001/S02
 slice skip M001/S02
@@ -45,6 +62,8 @@ decision list
 requirement add Fast
 requirement update R001 --title Faster
 requirement list
+requirement show R001
+decision show D001
 knowledge add rule Cents
 knowledge forget K001
 knowledge list
@@ -62,6 +81,7 @@ adopt HEAD
 trunk main
 why README.md
 search Billing
+digest
 report
 codebase update --agent
 EDIT .gsd/DECISIONS.md

@@ -38,6 +38,15 @@ def clear_away(journal: Journal, write: Callable[[Slot, Page], None]) -> None:
             write(*new)
 
 
+def delete_untracked(journal: Journal, obsolete: list[str]) -> None:
+    """Delete those of these documents that git does not track, if they are still as we wrote them."""
+    gsd = journal.dirs.gsd
+    tracked = set(paths(gsd, "ls-files", among=obsolete) or ()) if journal.dirs.git_dir else set()
+    for file in filter(None, map(journal.written.get, set(obsolete) - tracked)):
+        if fingerprint(f"{gsd}/{file.path}") in (file.stat, "-"):
+            _delete(journal, file.path)
+
+
 def _delete(journal: Journal, path: str) -> None:
     files.delete(journal.dirs.gsd / path)
     journal.written.forget(path)

@@ -31,14 +31,16 @@ def run(runner: Runner, work: Work, place: Workplace) -> None:
     def deliver(attempt: AttemptRun, delivery: Delivery) -> None:
         """The completion and the request for its commit are one command, so a kill cannot part them."""
         own = repository.for_event(each.path for each in trees.differences(git, base, "HEAD")) if base else []
-        if base and own:
-            # The agent's own commits may have gone round the hook. They name no task, so the summary must, for `why`.
-            if said := hook_refusals.of_changes(workspace, git, base, tree_of(workspace, place.folder), {"": own}):
-                raise hooks.refusal(runner, attempt.uid, said[""])
+        # The agent's own commits may have gone round the hook. They name no task, so the summary must, for `why`.
+        said = (
+            base and own and hook_refusals.of_changes(workspace, git, base, tree_of(workspace, place.folder), {"": own})
+        )
+        if said:
+            raise hooks.refusal(runner, attempt.uid, said[""])
 
         def completing(context: Context, changed: list[str]) -> Deciding[bool]:
-            said = delivery.report.get("key_files") or changed
-            delivery.report["key_files"] = list(dict.fromkeys([*said, *own]))
+            files = delivery.report.get("key_files") or changed
+            delivery.report["key_files"] = list(dict.fromkeys([*files, *own]))
             return attempt.completing(context, delivery)
 
         with hooks.sending_back_commits(runner, work.id.partition("/")[0], telling=False):

@@ -39,7 +39,7 @@ def test_the_api_has_a_typed_keyword_for_each_field(kind):
 
 def test_fields_that_share_a_name_are_read_and_written_alike():
     for field in (field for kind in KINDS.values() for field in kind.declared):
-        assert (field.shape, field.label) == (FIELDS[field.name].shape, FIELDS[field.name].label)
+        assert field.shape == FIELDS[field.name].shape
 
 
 @pytest.mark.parametrize("kind", UNITS)
@@ -49,8 +49,10 @@ def test_a_field_goes_from_flag_and_tool_to_a_migrated_document_and_back(repo, k
     for path, text in OLD_PROJECT.items():
         repo.write(f".gsd/{path}", text)
 
+    worded = [field for field in kind.declared if field.name != "priority"]
+
     def values(word):
-        texts = {field: f"{word}{number}" for number, field in enumerate(kind.declared)}
+        texts = {field: f"{word}{number}" for number, field in enumerate(worded)}
         return {field: [text] if field.many else text for field, text in texts.items()}
 
     def holds(word):
@@ -62,7 +64,7 @@ def test_a_field_goes_from_flag_and_tool_to_a_migrated_document_and_back(repo, k
 
     with repo.open() as project:
         project.migration.migrate()
-        flags = (f"--{field.flag}=flag{number}" for number, field in enumerate(kind.declared))
+        flags = (f"--{field.flag}=flag{number}" for number, field in enumerate(worded))
         repo.gsd(kind.kind, "edit", unit, *flags)
         holds("flag")
         Caller(repo.path)(

@@ -119,7 +119,7 @@ def test_a_discarded_milestone_counts_for_nothing_and_satisfies_no_dependency(wo
     world.when(completion.discard, world["M001"])
     assert "M002 is waiting for M001, which was discarded" in world.notices[0]
     assert focus(world.state).phase == "blocked"
-    assert progress(world.state) == dict.fromkeys(("milestones", "slices", "tasks"), {"done": 0, "total": 1})  # noqa: RUF024
+    assert list(progress(world.state).values()) == [{"done": 0, "total": 1, "skipped": 0}] * 3
 
 
 def test_a_claim_keeps_others_out_until_it_lapses(world):

@@ -386,3 +386,60 @@ def test_three_clones_with_random_commands_and_pulls_end_identical(repo, clones,
         assert clone.project.export() == clones[0].project.export()
         assert clone.documents() == clones[0].documents()
         assert ([finding for finding in clone.project.doctor() if finding.fault], clone.quarantined()) == ([], [])
+
+
+MEETS_A_MOVE = {
+    "an edit": (lambda p: p.tasks.edit("M001/S01/T02", title="Renamed"), {"title": "Renamed"}),
+    "a completion": (
+        lambda p: [p.tasks.complete(f"M001/S01/{label}", "Done") for label in ("T01", "T02")],
+        {"status": "complete", "summary": "Done"},
+    ),
+    "a new task with its id": (lambda p: p.tasks.add("M001/S02", "New"), {"title": "Save a draft"}),
+    "a move of its new slice": (lambda p: p.move("M001/S02", to=p.milestones.add("Later")), {"id": "M002/S01/T04"}),
+}
+
+
+@pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
+@pytest.mark.parametrize("meeting", MEETS_A_MOVE)
+def test_a_move_that_meets_another_clones_work_loses_neither(clones, meeting, how):
+    (first, second), (work, expected) = clones, MEETS_A_MOVE[meeting]
+    first.project.move("M001/S01/T02", to="M001/S02")
+    work(second.project)
+    state = converge(first, second, how)
+    shown = first.project.show("M001/S01/T02")
+    assert expected.items() <= shown.items() and not shown["id"].startswith("M001/S01/")
+    tasks = [task for milestone in state["milestones"] for each in milestone["slices"] for task in each["tasks"]]
+    assert len(tasks) == 3 + (meeting == "a new task with its id")
+
+
+def test_of_two_moves_the_later_stands_and_every_id_finds_the_task(clones):
+    first, second = clones
+    names = [
+        "M001/S01/T02",
+        first.project.move("M001/S01/T02", to="M001/S02"),
+        second.project.move("M001/S01/T02", to="quick"),
+    ]
+    converge(first, second)
+    [id] = {clone.project.show(name)["id"] for clone in clones for name in names}
+    assert id in names[1:]
+    assert any("Two clones moved the same task" in finding.message for finding in first.project.doctor())
+
+
+def test_a_task_that_lost_its_label_keeps_the_new_one_when_either_moves(clones):
+    for clone in clones:
+        clone.project.tasks.quick(clone.path.name)
+    titles = {each["id"]: each["title"] for each in converge(*clones)["quick"]}
+    for clone, id in zip(clones, titles, strict=True):
+        clone.project.move(id, to="M001/S02")
+    converge(*clones)
+    clones[0].project.replay()
+    assert {id: clones[0].project.show(id)["title"] for id in ("Q001", "Q002")} == titles
+
+
+def test_the_notes_of_two_clones_both_stand(clones):
+    for clone in clones:
+        for id in ("M001/S01/T01", "D001"):
+            clone.project.note(id, f"From {clone.path.name}")
+    state = converge(*clones)
+    for item in (state["decisions"][0], state["milestones"][0]["slices"][0]["tasks"][0]):
+        assert sorted(each["text"] for each in item["comments"]) == ["From first", "From second"]

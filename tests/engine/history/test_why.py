@@ -107,7 +107,7 @@ def test_a_tasks_commit_is_known_after_a_squash_and_in_a_fresh_clone(repo, plann
     with Repo(tmp_path / "fresh").open() as fresh:
         for project in (planned, fresh):
             story = project.history.why("draft.py")
-            assert tasks_of(story) == {T02: ["committed"]}
+            assert tasks_of(story) == {T02: ["changed", "committed"]}
             assert {commit["id"]: commit["units"] for commit in story["commits"]} == {merged: [T02], squash: ["M001"]}
 
 
