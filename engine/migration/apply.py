@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
+from gsd_journal.adapters.codebase.scan import survey
 from gsd_journal.adapters.disk import files, locks, scaffold
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.disk.own_files import BACKUPS, DATABASE
@@ -31,10 +32,12 @@ from gsd_journal.engine.core.workspace import WRITER_WAIT, Workspace
 from gsd_journal.engine.health.doctor import tracked_runtime_files
 from gsd_journal.engine.migration import preview
 from gsd_journal.engine.migration.preview import MigrationPlan, MigrationResult
+from gsd_journal.engine.records import codebase
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.updater import views_of
 from gsd_journal.projections.document_paths import loose_role, usual_folder
+from gsd_journal.projections.documents.codebase_reader import CodebaseNotes
 
 _WHOLE = "migrate-*.db"
 """Under `runtime/`, a finished journal that is still to take the place of GSD Pi's database."""
@@ -205,6 +208,8 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
         yield from knowledge.add(
             context, knowledge.SORTS[entry.kind], entry.text, entry.details, label=entry.label, uid=uid
         )
+    if plan.codebase_map:
+        yield from codebase.record(context, survey(workspace.dirs.checkout, workspace.notify), CodebaseNotes({}, {}))
     if plan.source == ".gsd":  # what stands there is now the journal's, and not a hand edit
         disk = journal.rendered_files()
         for document in (*found_project.documents, *filter(None, [found_project.knowledge])):

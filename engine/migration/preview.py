@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypedDict, get_args
 
-from gsd_journal.adapters.disk import formatter_ignores
+from gsd_journal.adapters.disk import files, formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.importers import load_folder
@@ -43,7 +43,9 @@ class MigrationResult(TypedDict):
     """The folder that was read."""
     layout: Layout
     counts: dict[str, int]
-    """What is new to the journal."""
+    """What the source has that is new to the journal."""
+    codebase_map: bool
+    """CODEBASE.md is written too, since there is none."""
     remarks: list[MigrationRemark]
     """Every judgement call."""
     text_only: list[str]
@@ -69,6 +71,7 @@ class MigrationPlan:
     """What is set in the project's PREFERENCES.md."""
     repeated: bool = False
     """This source has been migrated before."""
+    codebase_map: bool = False
 
     def counts(self) -> dict[str, int]:
         found_project = self.found_project
@@ -96,6 +99,7 @@ class MigrationPlan:
             source=self.shown_as,
             layout=self.found_project.layout,
             counts=self.counts(),
+            codebase_map=self.codebase_map,
             remarks=[MigrationRemark(path=path, line=line or None, message=message) for path, line, message in remarks],
             text_only=[document.source for document in unread],
             left=[f"{self.shown_as}/{path}" for path in self.left],
@@ -162,7 +166,15 @@ def make(
     if state and state.get(PROJECT):
         _join(plan, state, in_place)
     _drop_known_entries(plan.found_project, state)
+    plan.codebase_map = _lacks_map(dirs, plan, state)
     return plan
+
+
+def _lacks_map(dirs: ProjectDirs, plan: MigrationPlan, state: Views | None) -> bool:
+    """Whatever stands in its place counts as a map, even if it was not read, as a link or an empty file is not."""
+    standing = {name.lower() for name in files.names(dirs.gsd) if name not in plan.displaced}
+    arriving = any(each.role == "CODEBASE" and not each.owner for each in plan.found_project.documents)
+    return not (arriving or "codebase.md" in standing or (state and state.named(Document, "CODEBASE")))
 
 
 def _locate(

@@ -49,6 +49,8 @@ def _preview(plan: MigrationResult) -> Iterator[str]:
         if name != "tasks_done" and (count or name in ("milestones", "slices", "tasks")):
             done = f", {counts['tasks_done']:,} done" if name == "tasks" else ""
             yield f"{count:>7,} {name if count != 1 else name[:-1]}{done}"
+    if plan["codebase_map"]:
+        yield from ("", "There is no CODEBASE.md, so the migration writes one from the code.")
     if plan["remarks"]:
         yield from ("", terminal.paint("Judgement calls", "bold"))
     for remark in plan["remarks"]:

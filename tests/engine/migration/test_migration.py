@@ -54,7 +54,8 @@ def remarks(result):
 def test_a_project_comes_along_whole_and_no_file_changes(repo):
     project, result = migrated(repo, NESTED)
     assert outline(project) == EXPECTED
-    assert {f".gsd/{name}": data.decode() for name, data in repo.documents().items() if name != "STATE.md"} == NESTED
+    kept = {name: data for name, data in repo.documents().items() if name not in ("STATE.md", "CODEBASE.md")}
+    assert {f".gsd/{name}": data.decode() for name, data in kept.items()} == NESTED
     done = project.show("M001/S01/T02")
     assert (done["completed"], done["summary"]) == ("2026-01-09T09:30:00.000Z", "Drafts survive a restart.")
     assert done["key_decisions"] == ["`Draft` is a status: not a table"]
