@@ -173,7 +173,8 @@ class AttemptRun:
             printed = checked[-_FEEDBACK:] or stdout[-_FEEDBACK // 2 :] + stderr[-_FEEDBACK // 2 :]
             feedback = prompts.retry(failed[-1].reason, printed)
         orders = prompts.instructions(self.work, written.expected, checks)
-        return "\n".join(filter(None, (orders, carry_on, feedback, gather(self.workspace, self.work.id).text)))
+        briefing = gather(self.workspace, self.work.id, checkout=self.place.folder, checks_given=checks)
+        return "\n".join(filter(None, (orders, carry_on, feedback, briefing.text)))
 
     def note(self, text: str) -> None:
         output.add_note(self.workspace.dirs, self.uid, text)

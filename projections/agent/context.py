@@ -4,7 +4,7 @@ The reader is a model, so people's text is passed on as they wrote it, without t
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from gsd_journal.domain.core import items
@@ -19,12 +19,16 @@ from gsd_journal.domain.core.state import (
     children,
     document,
     lineage,
+    mention,
     settings,
     units,
 )
-from gsd_journal.projections.markdown.markup import indented
+from gsd_journal.domain.records.requirement_ties import Tie, is_constraint, ties
+from gsd_journal.projections.agent.prompts import fenced
+from gsd_journal.projections.markdown.markup import code, indented
 
-PLAN, RULES, CODEBASE = "Plan", "Rules", "Codebase"
+PLAN, CHECKS, RULES, REQUIREMENTS = "Plan", "Checks that must pass", "Rules", "Requirements"
+OWN_FILES, CODEBASE = "The task's files", "Codebase"
 INSTRUCTIONS, OVERRIDES = "The user's instructions", "Overrides, which outrank the plans"
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _COMMENT_LINE = re.compile(r"^[ \t]*<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -41,18 +45,26 @@ class Part(NamedTuple):
     """What can stand in for the text when that does not fit."""
     divisible: bool = False
     """Its beginning is worth having without the rest."""
+    binding: bool = False
+    """The work is judged by it, so a long plan must leave it room."""
+    percent: int = 100
+    """The most of the budget that it may take."""
 
 
-def parts(state: State, unit: Unit | None) -> Iterator[Part]:
+def parts(state: State, unit: Unit | None, checks: Sequence[str], code_map: Sequence[Part]) -> Iterator[Part]:
     """Everything that bears on a unit, or with none on the whole project, most needed first."""
     line = units(state, (above.uid for above in reversed(lineage(state, unit)))) if unit else []
     yield Part(PLAN, "the plan", _plan(state, unit), divisible=True)
     yield from _answers(state, line or [settings(state)])
-    yield from (Part(RULES, rule.label, _entry(rule)) for rule in register(state, items.Rule))
+    yield from map(_check, checks)
+    yield from (Part(RULES, rule.label, _entry(rule), binding=True) for rule in register(state, items.Rule))
+    requirements = list(_requirements(state, unit))
+    yield from (part for part in requirements if part.binding)
     for above in line[1:]:
         yield Part("Part of", f"the plan of {address(state, above)}", _plan(state, above), divisible=True)
     discussion = "CONTEXT" if unit and document(state, "CONTEXT", unit.uid) else "CONTEXT-DRAFT"
     yield from _documents(state, "Discussion", line[:1], (discussion, "REPLAN", "UAT"))
+    yield from (part for part in code_map if part.section == OWN_FILES)
     for done in (earlier := list(_earlier(state, line))):
         headline = f"{_heading(state, done)}\n" + done.summary.strip().partition("\n")[0][:300]
         yield Part("Earlier work", f"the summary of {address(state, done)}", _summary(state, done), brief=headline)
@@ -64,9 +76,8 @@ def parts(state: State, unit: Unit | None) -> Iterator[Part]:
         yield Part("Notes from KNOWLEDGE.md", "the notes in KNOWLEDGE.md", notes, divisible=True)
     yield from _documents(state, "Background", line[1:], ("CONTEXT",))
     yield from _documents(state, "Background", line, ("RESEARCH",))
-    yield from _requirements(state, line)
-    if codebase := document(state, "CODEBASE"):
-        yield Part(CODEBASE, "CODEBASE.md", codebase.text.strip(), divisible=True)
+    yield from (part for part in requirements if not part.binding)
+    yield from (part for part in code_map if part.section != OWN_FILES)
     yield from unrelated
     if not isinstance(unit, Task):
         yield from _documents(state, "Project background", [None], ("PROJECT", *items.RESEARCH_ROLES))
@@ -78,6 +89,12 @@ def _answers(state: State, asked: Iterable[Claimable]) -> Iterator[Part]:
         for each in reversed(item.answers):
             text = "\n".join([f"### About {name}", *_fields({"Answer": each["answer"], "To": each["question"]})])
             yield Part("A person's answers", f"an answer about {name}", text, divisible=True)
+
+
+def _check(command: str) -> Part:
+    text = f"- {code(command)}" if command.isprintable() else fenced(command).rstrip()
+    name = command if len(command) <= 40 else f"{command[:37]}..."
+    return Part(CHECKS, f"the check {code(name)}", text, binding=True)
 
 
 def _heading(state: State, unit: Unit) -> str:
@@ -98,7 +115,8 @@ def _fields(*groups: Mapping[str, str | Iterable[str]]) -> list[str]:
 def _plan(state: State, unit: Unit | None) -> str:
     if unit is None:
         return "\n".join(_fields({"Milestones": _listing(state, None) or "none yet"}))
-    in_order = sorted(unit.declared, key=lambda field: get_args(Shape).index(field.shape))
+    declared = (field for field in unit.declared if field.name != "verify")  # which stands among the checks
+    in_order = sorted(declared, key=lambda field: get_args(Shape).index(field.shape))
     own = {field.in_context: getattr(unit, field.name) for field in in_order if field.in_context}
     standing = {
         "Status": "" if unit.status in ("pending", "active") else unit.status,
@@ -160,14 +178,26 @@ def _decisions(state: State, line: list[Unit]) -> Iterator[Part]:
             yield Part("Decisions", decision.label, text, brief=_bullet(decision, choice))
 
 
-def _requirements(state: State, line: list[Unit]) -> Iterator[Part]:
-    """The active ones. Whoever plans needs them all, and a task only those that its work owns."""
-    near = {unit.uid for unit in line}
-    for requirement in sorted(register(state, Requirement), key=lambda requirement: requirement.unit not in near):
-        if requirement.status == "active" and (requirement.unit in near or len(line) < len(LEVELS)):
-            description = "" if requirement.description == requirement.title else requirement.description
-            text = _bullet(requirement, {"Description": description, "Owner": requirement.owner})
-            yield Part("Requirements", requirement.label, text)
+def _requirements(state: State, unit: Unit | None) -> Iterator[Part]:
+    """Whoever plans needs all the active ones, and a task none that is another's business."""
+    for tie, requirement in ties(state, unit):
+        active, proven = requirement.status == "active", requirement.status == "validated"
+        close = tie <= Tie.CONSTRAINT
+        binding = tie == Tie.CITED or (close and active) or (close and proven and is_constraint(requirement))
+        if binding or (close and proven) or (active and (tie == Tie.UNOWNED or not isinstance(unit, Task))):
+            yield _requirement(state, requirement, tie)._replace(binding=binding)
+
+
+def _requirement(state: State, requirement: Requirement, tie: Tie) -> Part:
+    status = {"Status": "" if requirement.status == "active" else requirement.status}
+    notes = {
+        "Description": "" if requirement.description == requirement.title else requirement.description,
+        "Class": requirement.category if is_constraint(requirement) else "",
+        "Owner": mention(state, requirement.owner, requirement.unit),
+        "Supported by": requirement.supporting if tie == Tie.SUPPORTED else "",
+    }
+    text, brief = _bullet(requirement, status | notes), _bullet(requirement, status)
+    return Part(REQUIREMENTS, requirement.label, text, brief=brief)
 
 
 def _words(*texts: str) -> set[str]:

@@ -75,7 +75,7 @@ def instructions(work: Work, path: str, checks: Sequence[str]) -> str:
     if work.kind != "discuss-slice":
         text += _UNATTENDED.format(id=work.id)
     if checks:
-        text += "\nThe task is complete once these commands pass:\n\n" + _fenced("\n".join(checks))
+        text += "\nThe task is complete once these commands pass:\n\n" + fenced("\n".join(checks))
     return text
 
 
@@ -88,9 +88,9 @@ def carry_on(recorded: str) -> str:
 
 def retry(reason: str, printed: str) -> str:
     text = f"# The last attempt failed\n\nIts changes are still in place, but {reason}. Put that right.\n"
-    return text + (f"\n{_fenced(printed)}" if printed.strip() else "")
+    return text + (f"\n{fenced(printed)}" if printed.strip() else "")
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}\n"

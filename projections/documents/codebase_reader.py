@@ -5,7 +5,6 @@ from collections.abc import Container
 from hashlib import sha256
 from typing import NamedTuple
 
-from gsd_journal.projections.markdown.headings import outline
 from gsd_journal.projections.markdown.markup import normalise, plain
 
 TOP, FLOW, MODULES, GONE = "# Codebase Map", "## Data flow", "## Modules", "## No longer tracked"
@@ -13,14 +12,14 @@ FACTS = ("## Entry points", "## Build and test", "## Dependencies", "## Conventi
 ROOT = "(root)/"
 _HEADINGS = {heading.lower(): heading for heading in (TOP, FLOW, MODULES, GONE, *FACTS)}
 _DASH = r"(?:\s*[—–:]\s*|\s+-{1,2}\s+)"
-_ENTRY = re.compile(rf"[-*+] +(?:`([^`]+)`|``+ (.+?) ``+)(?:{_DASH}|\s*)(.*)")
-_FOLDER = re.compile(rf"(.*?/)(?:{_DASH}(.*))?")
+ENTRY = re.compile(rf"[-*+] +(?:`([^`]+)`|``+ (.+?) ``+)(?:{_DASH}|\s*)(.*)")
+FOLDER = re.compile(rf"(.*?/)(?:{_DASH}(.*))?")
 _STAMP = re.compile(r'<!-- gsd:codebase-meta .*"notes": ?"(\w+)"')
-_COUNTS = re.compile(
+COUNTS = re.compile(
     r"(?:Generated: \S+ \| )?Files: [\d,]+ \| Described: [\d,]+/[\d,]+|<!-- gsd:codebase-meta \{.*\} -->"
     r"|- \*\([\d,]+ (?:more )?files?(?::[^()]*(?:\(no ext\)[^()]*)?)?\)\*"
 )
-_COLLAPSED = "<!-- gsd:collapsed-descriptions"
+COLLAPSED = "<!-- gsd:collapsed-descriptions"
 
 
 class CodebaseNotes(NamedTuple):
@@ -73,14 +72,14 @@ def read(text: str, generated: Container[str], tracked: Container[str]) -> Codeb
     for number, line in enumerate(lines):
         level, title = headings.get(number, (0, ""))
         above, described = described, ""
-        if line.strip() == (_COLLAPSED if not collapsed else "-->"):
+        if line.strip() == (COLLAPSED if not collapsed else "-->"):
             collapsed = not collapsed
-        elif _COUNTS.fullmatch(line.strip()) or (mark(line) in generated and not line.startswith(" ")):
+        elif COUNTS.fullmatch(line.strip()) or (mark(line) in generated and not line.startswith(" ")):
             pass
         elif above and line.startswith((" ", "\t")) and line.strip():
             described = above
             descriptions[above] = f"{descriptions[above]}\n{line.rstrip()}" if above in descriptions else line.strip()
-        elif level == 3 and (folder := _FOLDER.fullmatch(title)):
+        elif level == 3 and (folder := FOLDER.fullmatch(title)):
             place = plain(folder[1].strip("`"))
             describe(place, folder[2] or "")
         elif level in (1, 2):
@@ -100,6 +99,8 @@ def read(text: str, generated: Container[str], tracked: Container[str]) -> Codeb
 
 def _structure(text: str) -> tuple[list[str], dict[int, tuple[int, str]], set[int]]:
     """The lines, the `#` headings and the lines of code. A fence that is never closed hides nothing."""
+    from gsd_journal.projections.markdown.headings import outline  # which loads mistune, and a context needs none
+
     found = outline(f"{text}\n\n# end")
     lines = found.lines[:-2]
     if len(found.lines) - 1 in found.literal:
@@ -113,7 +114,7 @@ def _structure(text: str) -> tuple[list[str], dict[int, tuple[int, str]], set[in
 
 def _entry(line: str, place: str, tracked: Container[str]) -> tuple[str, str] | None:
     """The path and description of a line that lists a file. In somebody's own section, such a line is prose."""
-    entry = _ENTRY.fullmatch(line)
+    entry = ENTRY.fullmatch(line)
     if entry is None:
         return None
     path, folder = entry[1] or entry[2], "" if place == ROOT else place
