@@ -5,6 +5,7 @@ import pytest
 
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine import Project
+from gsd_journal.engine.migration import preview
 from support import Repo
 
 MAP = ".gsd/CODEBASE.md"
@@ -221,10 +222,11 @@ def test_a_missing_or_failing_agent_is_refused_with_the_way_out(shop, repo):
     assert repo.read(".gsd/exec/codebase.stderr") == "no credit\n"
 
 
-def test_the_stub_that_an_undo_leaves_is_not_taken_for_a_note(repo):
+def test_the_stub_that_an_undo_leaves_is_not_taken_for_a_note(repo, monkeypatch):
     repo.write(".planning/ROADMAP.md", "# Roadmap\n\n### Phase 1: Start\n")
-    repo.gsd("migrate", "--yes")
+    monkeypatch.setattr(preview, "_lacks_map", lambda *_: False)  # as release 1.0 migrated
     with repo.open() as project:
+        project.migration.migrate()
         project.codebase.update()
         project.history.undo()
         assert "no longer applies" in (repo.path / MAP).read_text()
