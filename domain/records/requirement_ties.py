@@ -63,6 +63,7 @@ def _texts(unit: Unit) -> Iterator[str]:
         yield from value if field.many else [value]
     yield from unit.details.values()
     yield from (each["answer"] for each in unit.answers)
+    yield from (each["text"] for each in unit.comments.values())
 
 
 def _spelt_out(text: str) -> str:

@@ -112,7 +112,7 @@ def _held_back(part: Part, parts: Sequence[Part], room: int, pending: int) -> in
     """The room that a long text must leave: the plan to what binds the work, and background to all that follows it."""
     if part.section == context.PLAN:
         return min(room // 2, sum(_cost(other) for other in parts if other.binding))
-    return 0 if part.section == context.CODEBASE else min(room * 2 // 3, pending)
+    return 0 if part.binding or part.section == context.CODEBASE else min(room * 2 // 3, pending)
 
 
 def _shortened(part: Part, room: int) -> str:

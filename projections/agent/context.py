@@ -25,11 +25,13 @@ from gsd_journal.domain.core.state import (
 )
 from gsd_journal.domain.records.requirement_ties import Tie, is_constraint, ties
 from gsd_journal.projections.agent.prompts import fenced
+from gsd_journal.projections.documents.comments import byline
 from gsd_journal.projections.markdown.markup import code, indented
 
 PLAN, CHECKS, RULES, REQUIREMENTS = "Plan", "Checks that must pass", "Rules", "Requirements"
 OWN_FILES, CODEBASE = "The task's files", "Codebase"
 INSTRUCTIONS, OVERRIDES = "The user's instructions", "Overrides, which outrank the plans"
+_FIRST_NOTES = 5
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _COMMENT_LINE = re.compile(r"^[ \t]*<!--(?:(?!-->).)*-->[ \t]*(?:\n|\Z)", re.MULTILINE)
 _EMPTY_TABLE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
@@ -60,6 +62,8 @@ def parts(state: State, unit: Unit | None, checks: Sequence[str], code_map: Sequ
     yield from (Part(RULES, rule.label, _entry(rule), binding=True) for rule in register(state, items.Rule))
     requirements = list(_requirements(state, unit))
     yield from (part for part in requirements if part.binding)
+    comments = list(_notes(state, line))
+    yield from (part._replace(binding=True, percent=20) for part in comments[:_FIRST_NOTES])
     for above in line[1:]:
         yield Part("Part of", f"the plan of {address(state, above)}", _plan(state, above), divisible=True)
     discussion = "CONTEXT" if unit and document(state, "CONTEXT", unit.uid) else "CONTEXT-DRAFT"
@@ -69,6 +73,8 @@ def parts(state: State, unit: Unit | None, checks: Sequence[str], code_map: Sequ
         headline = f"{_heading(state, done)}\n" + done.summary.strip().partition("\n")[0][:300]
         yield Part("Earlier work", f"the summary of {address(state, done)}", _summary(state, done), brief=headline)
     yield from _answers(state, [*(done for done in earlier if done not in line), *([settings(state)] if line else [])])
+    yield from comments[_FIRST_NOTES:]
+    yield from _notes(state, (done for done in earlier if done not in line))
     yield from _decisions(state, line)
     related, unrelated = _knowledge(state, line)
     yield from related
@@ -89,6 +95,21 @@ def _answers(state: State, asked: Iterable[Claimable]) -> Iterator[Part]:
         for each in reversed(item.answers):
             text = "\n".join([f"### About {name}", *_fields({"Answer": each["answer"], "To": each["question"]})])
             yield Part("A person's answers", f"an answer about {name}", text, divisible=True)
+
+
+def _notes(state: State, noted: Iterable[Unit]) -> Iterator[Part]:
+    for unit in noted:
+        for each in reversed(unit.comments.values()):
+            text = f"### {byline(each, name := address(state, unit))}\n{each['text']}"
+            yield Part("Notes, newest first", f"a note on {name}", text, divisible=True)
+
+
+def _notes_within(item: Item) -> dict[str, str]:
+    """As further fields of a decision or a requirement."""
+    said: dict[str, str] = {}
+    for each in item.comments.values():
+        said[byline(each)] = "\n".join(filter(None, (said.get(byline(each)), each["text"])))
+    return said
 
 
 def _check(command: str) -> Part:
@@ -118,11 +139,13 @@ def _plan(state: State, unit: Unit | None) -> str:
     declared = (field for field in unit.declared if field.name != "verify")  # which stands among the checks
     in_order = sorted(declared, key=lambda field: get_args(Shape).index(field.shape))
     own = {field.in_context: getattr(unit, field.name) for field in in_order if field.in_context}
-    standing = {
+    origin = unit.origin if isinstance(unit, Task) else ""
+    standing: dict[str, str | list[str]] = {
         "Status": "" if unit.status in ("pending", "active") else unit.status,
         "Reason": unit.reason,
         "Verdict": f"{unit.verdict} {unit.verdict_notes}",
         "Depends on": ", ".join(address(state, other) for other in units(state, unit.depends_on)),
+        "Captured during": [f"{address(state, each)}: {each.title}" for each in units(state, [origin])],
     }
     below = {"Tasks" if isinstance(unit, Slice) else "Slices": _listing(state, unit)}
     return "\n".join([_heading(state, unit), *_fields(standing, own, unit.details, below)])
@@ -140,7 +163,8 @@ def _earlier(state: State, line: list[Unit]) -> Iterator[Unit]:
     found = [*line[:1], *reversed(list(inside))]
     for unit in line:
         found += units(state, unit.depends_on)
-        if not isinstance(unit, Milestone):
+        found += units(state, [unit.origin]) if isinstance(unit, Task) else []
+        if unit.parent:  # quick tasks have nothing to do with each other
             found += reversed(list(state.each(type(unit), unit.parent, status=("complete",))))
     yield from {unit.uid: unit for unit in found if unit.status == "complete"}.values()
     for slice_ in (unit for unit in dict.fromkeys(found) if isinstance(unit, Slice) and unit not in line):
@@ -174,7 +198,7 @@ def _decisions(state: State, line: list[Unit]) -> Iterator[Part]:
     for decision in reversed(decisions):
         if decision.uid not in superseded:
             choice = {"Choice": decision.choice, "Constraint": decision.constraint}
-            text = _bullet(decision, choice | {"Why": decision.rationale})
+            text = _bullet(decision, choice | {"Why": decision.rationale} | _notes_within(decision))
             yield Part("Decisions", decision.label, text, brief=_bullet(decision, choice))
 
 
@@ -196,7 +220,7 @@ def _requirement(state: State, requirement: Requirement, tie: Tie) -> Part:
         "Owner": mention(state, requirement.owner, requirement.unit),
         "Supported by": requirement.supporting if tie == Tie.SUPPORTED else "",
     }
-    text, brief = _bullet(requirement, status | notes), _bullet(requirement, status)
+    text, brief = _bullet(requirement, status | notes | _notes_within(requirement)), _bullet(requirement, status)
     return Part(REQUIREMENTS, requirement.label, text, brief=brief)
 
 

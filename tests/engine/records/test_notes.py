@@ -2,7 +2,7 @@ import pytest
 
 from gsd_journal.engine import Project, Refusal
 
-T01 = "M001/S01/T01"
+T01, T02 = "M001/S01/T01", "M001/S01/T02"
 AWKWARD = "<b>one</b>\n## two\n- [x] **T09: three**"
 ESCAPED = "&lt;b>one&lt;/b><br>## two<br>- \\[x\\] \\*\\*T09: three\\*\\*"
 DOCUMENTS = {
@@ -71,3 +71,24 @@ def test_a_note_needs_words_and_something_that_takes_one(planned):
         with pytest.raises(Refusal, match=words):
             planned.note(id, text)
     assert planned.history.log() == before
+
+
+def test_notes_reach_the_next_context_and_a_long_plan_leaves_them_room(planned):
+    planned.decisions.add("Store")
+    planned.requirements.add("Fast", owner="M001")
+    planned.tasks.edit(T02, description="word " * 5000)
+    planned.tasks.complete(T01)
+    for id in ("M001", T02, T01, "D001", "R001", "M001/S02"):
+        planned.note(id, f"Mind {id}.")
+    text = planned.context(T02).text
+    assert all(f"Mind {id}." in text for id in ("M001", T02, T01, "D001", "R001")) and "Mind M001/S02." not in text
+    short = planned.context(T02, max_tokens=500)
+    assert f"Note by tester on {T02}" in short.text and "the rest of the plan" in short.left_out
+
+
+def test_a_quick_task_is_told_where_it_came_from_and_nothing_of_other_quick_tasks(planned):
+    planned.tasks.complete(planned.tasks.quick("Unrelated"), "Nothing to do with it")
+    planned.tasks.complete(T01, "The table has no index")
+    text = planned.context(planned.tasks.capture("Slow", origin=T01, criteria=["Under a second"])).text
+    assert f"Captured during:\n- {T01}: Add the table" in text and "no index" in text and "- Under a second" in text
+    assert "Unrelated" not in text
