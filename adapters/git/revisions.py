@@ -43,6 +43,18 @@ def require_commit(folder: Path, revision: str) -> str:
     raise NotFound(f"There is no branch or commit {revision[:100]}. See them with: ", Run("git branch --all"))
 
 
+def time_of(folder: Path, commit: str) -> str:
+    """When it was committed."""
+    seconds = insist(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--").strip()
+    return timestamp(datetime.fromtimestamp(int(seconds or 0), UTC))
+
+
+def ever_held(folder: Path, commit: str, path: str) -> bool:
+    """Whether a commit, or one in its history, has this path."""
+    asking = ("--literal-pathspecs", "rev-list", "-1", commit, "--", prefix(folder) + path)
+    return bool((ask(folder, *asking) or "").strip())
+
+
 def content(folder: Path, object_id: str) -> bytes:
     return os.fsencode(ask(folder, "cat-file", "blob", object_id) or "")
 

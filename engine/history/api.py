@@ -59,7 +59,7 @@ class History(Subject):
         workspace = self._workspace
         with workspace.reading():
             journal, last = workspace.journal, _checked(limit)
-            wanted = log.matching(journal, id, since, until, type, actor)
+            wanted = log.matching(workspace, id, since, until, type, actor)
             found = (journal.log.with_aside() if all else journal.log).positions(last=last, **wanted)
             if "types" in wanted and not found and not journal.log.positions(types=wanted["types"], last=1):
                 known = ", ".join(journal.log.distinct("type"))
@@ -86,7 +86,7 @@ class History(Subject):
         workspace, stop = self._workspace, stop or Event()
         with workspace.reading():
             journal, last = workspace.journal, _checked(limit)
-            batch = log.entries(journal, last=last, all=all, **log.matching(journal, id, since, None, type, actor))
+            batch = log.entries(journal, last=last, all=all, **log.matching(workspace, id, since, None, type, actor))
             seen, file = journal.log.head(), journal.database.identity
         yield batch
         while not stop.wait(_POLL_SECONDS):
@@ -95,7 +95,7 @@ class History(Subject):
                     journal = workspace.journal
                     batch = []
                     if journal.log.head() > seen and journal.database.identity == file:
-                        wanted = log.matching(journal, id, types=type, actor=actor) | {"after": seen}
+                        wanted = log.matching(workspace, id, types=type, actor=actor) | {"after": seen}
                         batch = log.entries(journal, all=all, **wanted)
                     seen, file = journal.log.head(), journal.database.identity
             except Refusal as refusal:  # such as preferences caught in the middle of an edit

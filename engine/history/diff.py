@@ -8,7 +8,7 @@ from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Doc
 from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.history.when import moment_at
+from gsd_journal.engine.history.when import moment_or_beginning
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment, When
 from gsd_journal.projections.changes import FieldChange, ItemChange
@@ -22,8 +22,8 @@ _IN_THE_HEAD = ("id", "title", "decision", "text", "status")
 def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChange]:
     with workspace.reading() as views:
         journal = workspace.journal
-        old = StateAtMoment(views, journal.log, moment_at(journal, start))
-        new = StateAtMoment(views, journal.log, Moment() if end is None else moment_at(journal, end))
+        old = StateAtMoment(views, journal.log, moment_or_beginning(workspace, start))
+        new = StateAtMoment(views, journal.log, Moment() if end is None else moment_or_beginning(workspace, end))
         return compare(old, new)
 
 

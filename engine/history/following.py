@@ -125,7 +125,7 @@ class Follower:
                     for event in tracked.counting(page)
                     if not bookmark.has(event.stream, event.version) or tracked.took_anothers_place(event)
                 ]
-                wanted = log.matching(journal, types=self._types) | {"positions": [each.position for each in events]}
+                wanted = log.matching(workspace, types=self._types) | {"positions": [each.position for each in events]}
                 entries = {entry["position"]: entry for entry in log.entries(journal, **wanted)}
             for event in events:
                 if stop.is_set():

@@ -10,6 +10,7 @@ from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, lookup
 from gsd_journal.domain.history import event_types
 from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.journal.store.event_log import EventFilter, Log
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment, When
@@ -37,7 +38,7 @@ class LogEntry(TypedDict):
 
 
 def matching(
-    journal: Journal,
+    workspace: Workspace,
     id: str | None = None,
     since: When = None,
     until: When = None,
@@ -45,14 +46,14 @@ def matching(
     actor: str | None = None,
 ) -> EventFilter:
     """The journal's filter for what a user asks of the log."""
-    wanted = EventFilter() if id is None else _about(journal, id)
+    wanted = EventFilter() if id is None else _about(workspace.journal, id)
     if since is not None or until is not None:
         from gsd_journal.engine.history.when import bound
 
         if since is not None:
-            wanted["positions"] = bound(journal, since, upper=False).later
+            wanted["positions"] = bound(workspace, since, upper=False).moment.later
         if until is not None:
-            wanted["except_positions"] = bound(journal, until, upper=True).later
+            wanted["except_positions"] = bound(workspace, until, upper=True).moment.later
     if given := [types] if isinstance(types, str) else types:
         wanted["types"] = event_types.patterns(map(_storable, given))
     if actor is not None:

@@ -26,6 +26,8 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
     with workspace.reading() as views:
         journal = workspace.journal
         held, offered, shared = (revision.files_of(journal, commit) for commit in (ours, theirs, fork))
+        if not (held or offered):
+            workspace.notify(f"Neither {base} nor {proposal} holds a journal, so no change to the plan can show.")
         before = revision.moment_of(journal, held)[0]
         brought, refused = revision.moment_of(journal, {blob: offered[blob] for blob in offered.keys() - shared.keys()})
         for name, error in refused.items():
