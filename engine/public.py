@@ -48,15 +48,30 @@ from gsd_journal.engine.runs.checks.commands import CheckResult
 from gsd_journal.engine.runs.output import AttemptInfo, AttemptOutput, OutputChunk
 from gsd_journal.engine.runs.runner import RunStep
 from gsd_journal.projections.changes import FieldChange, ItemChange, ProposedChange
+from gsd_journal.projections.digest_facts import (
+    Digest,
+    DigestCapture,
+    DigestCheck,
+    DigestClaim,
+    DigestDecision,
+    DigestEntry,
+    DigestHold,
+    DigestNext,
+    DigestNote,
+    DigestSkip,
+    DigestVerdict,
+    DigestWork,
+)
 
 __all__ = [
     "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "BoardCard", "Briefing", "CheckFailed", "CheckResult",
-    "ClientSetup", "Closeout", "CodebaseUpdate", "Conflict", "DoneCount", "Eligibility", "FieldChange", "FileOverlap",
-    "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone", "ItemChange", "LogEntry",
-    "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention",
-    "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait",
-    "Question", "QuickCount", "ReadyWork", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode",
-    "Story",
-    "StoryCommit", "StoryItem", "Sync", "TaskCommit", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo",
-    "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
+    "ClientSetup", "Closeout", "CodebaseUpdate", "Conflict", "Digest", "DigestCapture", "DigestCheck", "DigestClaim",
+    "DigestDecision", "DigestEntry", "DigestHold", "DigestNext", "DigestNote", "DigestSkip", "DigestVerdict",
+    "DigestWork", "DoneCount", "Eligibility", "FieldChange", "FileOverlap", "Finding", "Follower", "ImportResult",
+    "InReview", "IneligibleMilestone", "ItemChange", "LogEntry", "McpInstallation", "MigrationRemark",
+    "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus",
+    "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait", "Question", "QuickCount", "ReadyWork",
+    "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem",
+    "Sync", "TaskCommit", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo", "WorktreeMerge",
+    "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
 ]  # fmt: skip

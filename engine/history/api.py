@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gsd_journal.engine.history.undo import UndoResult
     from gsd_journal.engine.history.why import Story
     from gsd_journal.projections.changes import ItemChange, ProposedChange
+    from gsd_journal.projections.digest_facts import Digest
 
 _POLL_SECONDS = 0.2
 _PAGE = 2000
@@ -120,6 +121,14 @@ class History(Subject):
         from gsd_journal.engine.history.diff import between
 
         return between(self._workspace, start, end)
+
+    def digest(
+        self, unit: str | None = None, *, since: When = None, until: When = None, actor: str | None = None
+    ) -> "Digest":
+        """Who did what, and what is blocked and next: as markdown in `text`, and as data. The range is as for `log`."""
+        from gsd_journal.engine.history.digest import compose
+
+        return compose(self._workspace, unit, since, until, actor)
 
     def review(self, revision: str, *, base: str = "HEAD") -> list["ProposedChange"]:
         """What merging a revision would do to the plan of `base`, Rules and commands first. It takes nothing in."""

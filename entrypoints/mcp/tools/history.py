@@ -79,6 +79,22 @@ def history(call: Call, given: GetHistory) -> Answer:
     )
 
 
+class GetDigest(Arguments):
+    synonyms = {"id": "unit", "unit_id": "unit", "milestone_id": "unit"}
+    unlisted = ("until",)
+    unit: str = ""
+    since: str = ""
+    until: str = ""
+    actor: str = ""
+
+
+@tool("gsd_digest", effect="reads", commands=["digest"])
+def digest(call: Call, given: GetDigest) -> Answer:
+    """Markdown for a stand-up or a pull request. since is a date or a git revision."""
+    unit, since, until, actor = (each or None for each in (given.unit, given.since, given.until, given.actor))
+    return call.project.history.digest(unit, since=since, until=until, actor=actor)["text"]
+
+
 class Search(Arguments):
     query: str
     kind: Annotated[str, Word] = ""
