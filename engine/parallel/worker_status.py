@@ -35,6 +35,8 @@ class WorkerStatus(TypedDict):
     running: list[RunningWork]
     progress: DoneCount
     """Of its tasks."""
+    skipped: int
+    """How many of the tasks that count as done were skipped."""
     cost: float
     reason: str
     pid: int | None
@@ -45,6 +47,8 @@ class ParallelStatus(TypedDict):
     workers: list[WorkerStatus]
     cost: float
     """What workers have spent, which `budget_ceiling` bounds."""
+    total_cost: float
+    """What every run has cost, also those of quick tasks and of the project's own planning."""
     budget_ceiling: float | None
     max_workers: int
 
@@ -59,9 +63,11 @@ def status(workspace: Workspace) -> ParallelStatus:
             for milestone, worker in pairs
             if worker and is_visible(workspace, worker)
         ]
-        cost = spent(state, by_workers=True)
+        cost, total = spent(state, by_workers=True), spent(state)
         ceiling = spending_limit(state, settings.budget_ceiling)
-    return ParallelStatus(workers=workers, cost=cost, budget_ceiling=ceiling, max_workers=settings.max_workers)
+    return ParallelStatus(
+        workers=workers, cost=cost, total_cost=total, budget_ceiling=ceiling, max_workers=settings.max_workers
+    )
 
 
 def is_visible(workspace: Workspace, worker: Worker) -> bool:
@@ -94,6 +100,7 @@ def _describe(workspace: Workspace, state: State, milestone: Milestone, worker: 
         unit=busy[0]["id"] if busy else None,
         running=busy,
         progress=DoneCount(done=tasks["done"], total=tasks["total"]),
+        skipped=tasks["skipped"],
         cost=round(cost, 6),
         reason=_reason(workspace, state, milestone, worker, shown),
         pid=liveness.holder_pid(workspace.dirs, "milestone", milestone.uid) if shown in AT_WORK else None,

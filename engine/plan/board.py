@@ -25,6 +25,8 @@ class BoardCard(TypedDict):
     why: str
     """What holds it up, with the way out."""
     tasks: DoneCount
+    skipped: int
+    """How many of the tasks that count as done were skipped."""
     cost: float
     slices: list["BoardCard"]
     """Empty for a milestone that is closed."""
@@ -61,6 +63,7 @@ def board(workspace: Workspace) -> list[BoardCard]:
                 busy=unit.uid in busy,
                 why=why,
                 tasks=DoneCount(done=sum(tally.get(status, 0) for status in CLOSED), total=sum(tally.values())),
+                skipped=tally.get("skipped", 0),
                 cost=round(costs.get(unit.uid, 0), 6),
                 slices=[card(slice_) for slice_ in below],
             )
@@ -72,6 +75,8 @@ def _standing(state: State, unit: Unit) -> tuple[BoardStage, str]:
     """The stage of a unit that has no work ready, and the reason."""
     if unit.failed:
         return "blocked", f"The verdict is {unit.verdict}. {unit.verdict_notes}".strip()
+    if unit.status == "parked" and isinstance(unit, Task):  # its slice is not parked, but waits for it
+        return "waiting", str(obstacle(state, unit))
     if unit.status in ("complete", "skipped", "parked"):
         return "done" if unit.status == "complete" else unit.status, unit.reason
     if reason := obstacle(state, unit):

@@ -54,6 +54,10 @@ def bar(done: int, total: int, width: int = 10, *, skipped: int = 0) -> str:
     return paint("█" * full, "green") + paint("–" * (closed - full) + "░" * (width - closed), "dim")
 
 
+def share(done: int, total: int, what: str = "", *, skipped: int = 0) -> str:
+    return f"{done:,}/{total:,}{what}" + (f" ({skipped:,} skipped)" if skipped else "")
+
+
 def table(rows: Iterable[Sequence[str]]) -> list[str]:
     """Rows with their columns lined up. Put the column of users' text last: its width is not measured."""
     rows = list(rows)

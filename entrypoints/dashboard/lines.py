@@ -41,9 +41,10 @@ def headline(name: str, snapshot: DashboardData) -> Text:
     cards, status = [card for card in snapshot.milestones if card["status"] != "skipped"], snapshot.parallel
     done, total = sum(card["tasks"]["done"] for card in cards), sum(card["tasks"]["total"] for card in cards)
     busy = sum(worker["state"] in AT_WORK for worker in status["workers"])
-    spent = sum(card["cost"] for card in snapshot.milestones)
-    parts = [plain(name, "bold"), Text(f"{done}/{total} tasks"), Text(f"{busy}/{status['max_workers']} workers")]
-    parts.append(Text(f"${spent:,.2f} spent"))
+    skipped = sum(card["skipped"] for card in cards)
+    tasks = terminal.share(done - skipped, total, " tasks", skipped=skipped)
+    parts = [plain(name, "bold"), Text(tasks), Text(f"{busy}/{status['max_workers']} workers")]
+    parts.append(Text(f"${status['total_cost']:,.2f} spent"))
     if (ceiling := status["budget_ceiling"]) is not None:
         left = ceiling - status["cost"]
         parts.append(Text(f"${left:,.2f} left for workers") if left > 0 else Text("budget used up", "bold red"))
@@ -66,10 +67,13 @@ def row(card: BoardCard, worker: WorkerStatus | None) -> Table:
     title = Text.assemble("  " * len(above), (glyph, colour), " ", (f"{label} ", weight), plain(card["title"], weight))
     grid = Table.grid(expand=True, padding=(0, 1))
     grid.add_column(ratio=1, no_wrap=True, overflow="ellipsis")
+    if skipped := card["skipped"]:
+        grid.add_column(no_wrap=True)
     grid.add_column(width=11, no_wrap=True)
     grid.add_column(width=_BAR + 8, no_wrap=True)
     grid.add_column(width=8, no_wrap=True, justify="right")
-    grid.add_row(title, _word(stage), _bar(card["tasks"]), _dollars(card["cost"]))
+    aside = [Text(f"{skipped:,} skipped", "dim")] if skipped else []
+    grid.add_row(title, *aside, _word(stage), _bar(card["tasks"], skipped), _dollars(card["cost"]))
     return grid
 
 
@@ -128,11 +132,13 @@ def _word(word: str) -> Text:
     return plain(word, _STYLES.get(word, ""))
 
 
-def _bar(count: DoneCount) -> Text:
+def _bar(count: DoneCount, skipped: int) -> Text:
     if not count["total"]:
         return Text()
-    full = _BAR * count["done"] // count["total"]
-    return Text.assemble(("━" * full, "green"), ("─" * (_BAR - full), "dim"), f" {count['done']}/{count['total']}")
+    finished = count["done"] - skipped
+    full, closed = (_BAR * each // count["total"] for each in (finished, count["done"]))
+    rest = "╍" * (closed - full) + "─" * (_BAR - closed)
+    return Text.assemble(("━" * full, "green"), (rest, "dim"), f" {finished}/{count['total']}")
 
 
 def _dollars(amount: float) -> Text:

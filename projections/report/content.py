@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from gsd_journal.domain.core.state import State, address, children, lineage, rel
 from gsd_journal.domain.git.steps import Step
 
 R = TypeVar("R", Decision, Requirement)
+MOST_QUICK = 20
 _PURPOSES = {
     "task": "Task",
     "closeout": "Closeout",
@@ -53,6 +54,14 @@ def walk(nodes: Iterable[UnitNode]) -> Iterator[UnitNode]:
     for node in nodes:
         yield node
         yield from walk(node.children)
+
+
+def most_telling(quick: Sequence[UnitNode]) -> list[UnitNode]:
+    """Of many quick tasks: the first that are open, the latest in the inbox, and the latest that are closed."""
+    open_ = [node for node in quick if node.status != "parked" and not node.unit.closed]
+    inbox = [node for node in quick if node.status == "parked"]
+    closed = sorted((node for node in quick if node.unit.closed), key=lambda node: node.unit.last_order)
+    return [*open_[:MOST_QUICK], *inbox[-MOST_QUICK:], *closed[-MOST_QUICK:]]
 
 
 def entries(state: State, kind: type[R], milestone: Milestone | None, within: set[str]) -> list[R]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from math import fsum
 from typing import NamedTuple
 
@@ -23,16 +24,22 @@ class Spent(NamedTuple):
 class Bill(NamedTuple):
     parts: list[Spent]
     """One with no node stands for runs outside every row, such as planning and work that was later removed."""
+    quick: Spent
+    """The quick tasks together."""
+    by_quick_task: dict[str, float]
+    """Dollars, by uid."""
     total: Spent
 
 
-def bill(state: State, milestone: Milestone | None, rows: Sequence[UnitNode]) -> Bill:
-    by_uid = {row.unit.uid: row for row in rows}
+def bill(state: State, milestone: Milestone | None, rows: Sequence[UnitNode], quick: Sequence[UnitNode]) -> Bill:
+    by_uid = {row.unit.uid: row for row in (*rows, *quick)}
     runs: dict[UnitNode | None, list[Attempt]] = defaultdict(list)
     for attempt in attempts_within(state, milestone) if milestone else state.each(Attempt, None, gone=True):
         runs[next((by_uid[unit.uid] for unit in lineage(state, attempt) if unit.uid in by_uid), None)].append(attempt)
     parts = [_spent(row, runs[row]) for row in (*rows, None) if row in runs]
-    return Bill(parts, _spent(None, [attempt for own in runs.values() for attempt in own]))
+    of_quick = {node.unit.uid: runs[node] for node in quick if node in runs}
+    dollars = {uid: fsum(run.cost for run in own) for uid, own in of_quick.items()}
+    return Bill(parts, _spent(None, [*chain(*of_quick.values())]), dollars, _spent(None, [*chain(*runs.values())]))
 
 
 def _spent(node: UnitNode | None, runs: Sequence[Attempt]) -> Spent:

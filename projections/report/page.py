@@ -14,7 +14,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Task
 from gsd_journal.domain.core.state import State, address, mention, successor
 from gsd_journal.domain.plan.schedule import progress
 from gsd_journal.projections.report import content, cost, graph, prose, timeline
@@ -33,7 +33,9 @@ class Graph(NamedTuple):
 def render(state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope]) -> str:
     """The report on a milestone, or on the whole project called `name`. `records` are its `timeline.TOLD` events."""
     roots = [content.tree(state, each) for each in ([milestone] if milestone else state.each(Milestone))]
-    nodes = {node.unit.uid: node for node in content.walk(roots)}
+    quick = [] if milestone else [content.tree(state, each) for each in state.each(Task)]
+    listed = content.most_telling(quick)
+    nodes = {node.unit.uid: node for node in (*content.walk(roots), *quick)}
     rows = roots[0].children if milestone else roots
     decisions = content.entries(state, Decision, milestone, set(nodes))
     items: dict[str, Item] = {item.uid: item for item in (*decisions, *(node.unit for node in nodes.values()))}
@@ -44,6 +46,9 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
         subject=roots[0] if milestone else None,
         rows=rows,
         nodes=nodes,
+        quick=Counter(node.status for node in quick),
+        listed=listed,
+        unlisted={node.unit.uid for node in quick} - {node.unit.uid for node in listed},
         progress=progress(state, milestone.uid if milestone else ""),
         tasks=sum((root.tasks for root in roots if milestone or root.status != "skipped"), Counter()),
         checks=[check for node in nodes.values() if node.status == "complete" for check in node.unit.evidence],
@@ -52,7 +57,7 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
         moments=moments,
         chart=timeline.chart(rows, moments),
         commits=list(content.commits(state, milestone)),
-        bill=cost.bill(state, milestone, rows),
+        bill=cost.bill(state, milestone, rows, quick),
         style=Markup(style),
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         address=lambda item: address(state, item),

@@ -8,11 +8,11 @@ import click
 from gsd_journal.domain.core.errors import NeedsAttention, WrongState, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
 from gsd_journal.engine.parallel.api import Eligibility
-from gsd_journal.engine.parallel.worker_status import ParallelStatus
+from gsd_journal.engine.parallel.worker_status import ParallelStatus, WorkerStatus
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.runs import dollars, mark
-from gsd_journal.entrypoints.cli.terminal import bar, one_line, paint, table
+from gsd_journal.entrypoints.cli.terminal import bar, one_line, paint, share, table
 
 command = group("parallel", "Run milestones at the same time, each in its own worktree.", "gsd parallel start")
 _COLOURS = {"running": "cyan", "merged": "green", "finished": "green", "conflict": "red", "error": "red", "dead": "red"}
@@ -106,6 +106,12 @@ def _report(report: Eligibility) -> Iterator[str]:
             yield from (f"  {line}" for line in table(rows))
 
 
+def _progress(worker: WorkerStatus) -> str:
+    skipped, total = worker["skipped"], worker["progress"]["total"]
+    finished = worker["progress"]["done"] - skipped
+    return f"{bar(finished, total, skipped=skipped)} {share(finished, total, skipped=skipped)}"
+
+
 def _status(status: ParallelStatus) -> Iterator[str]:
     workers = status["workers"]
     if not workers:
@@ -115,7 +121,7 @@ def _status(status: ParallelStatus) -> Iterator[str]:
         (
             paint(each["id"], "bold"),
             paint(each["state"], _COLOURS.get(each["state"], "yellow")),
-            f"{bar(**each['progress'])} {each['progress']['done']}/{each['progress']['total']}",
+            _progress(each),
             dollars(each["cost"]),
             ", ".join(work["id"] for work in each["running"]),
             one_line(each["title"], 60),

@@ -46,7 +46,7 @@ def _lines(status: ProjectStatus) -> Iterator[str]:
 
 
 def _count(count: DoneCount, skipped: int, what: str = "") -> str:
-    return f"{count['done'] - skipped:,}/{count['total']:,}{what}" + (f" ({skipped:,} skipped)" if skipped else "")
+    return terminal.share(count["done"] - skipped, count["total"], what, skipped=skipped)
 
 
 def _tree(branches: list[StatusNode], active: list[str], above: list[str], left_out: int) -> Iterator[str]:

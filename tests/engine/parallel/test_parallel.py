@@ -231,3 +231,15 @@ def test_a_queued_worker_says_what_it_waits_for(repo, project):
         assert "claimed by someone" in repo.gsd("parallel", "start", "--yes", "--wait", code=1).stderr
         other.tasks.release("M001/S01/T01")
     assert "gsd parallel start" in project.parallel.status()["workers"][0]["reason"]
+
+
+def test_status_shows_skipped_tasks_apart_from_finished_ones(repo, project):
+    project.plan(milestones([{}, {}]))
+    project.tasks.skip("M001/S01/T02")
+    Agent(repo, parallel=MANUAL)
+    repo.commit()
+    project.parallel.start()
+    eventually(lambda: states(project) == {"M001": "finished"})
+    [worker] = project.parallel.status()["workers"]
+    assert (worker["progress"], worker["skipped"]) == ({"done": 2, "total": 2}, 1)
+    assert "1/2 (1 skipped)" in repo.gsd("parallel", "status").stdout

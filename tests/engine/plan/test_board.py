@@ -54,3 +54,27 @@ def test_work_is_busy_only_while_its_run_is_alive(planned, repo):
         agent.await_mark("begun")
         assert stages(planned) == {"M001": "execute*", "M001/S01": "execute*", "M001/S02": "waiting"}
     eventually(lambda: stages(planned)["M001"] == "execute")
+
+
+def test_skipped_tasks_are_counted_beside_those_that_are_done(planned):
+    planned.tasks.complete("M001/S01/T01")
+    planned.tasks.skip("M001/S01/T02")
+    [milestone] = planned.board()
+    assert (milestone["tasks"], milestone["skipped"]) == ({"done": 2, "total": 3}, 1)
+    assert [each["skipped"] for each in milestone["slices"]] == [1, 0]
+
+
+def test_a_slice_waits_for_its_parked_task_and_says_the_way_out(planned):
+    planned.tasks.complete("M001/S01/T01")
+    planned.tasks.park("M001/S01/T02")
+    card = planned.board()[0]["slices"][0]
+    assert card["stage"] == "waiting" and "gsd task unpark M001/S01/T02" in card["why"]
+
+
+def test_a_moved_task_counts_once_and_a_quick_one_in_no_milestone(planned):
+    planned.tasks.claim(planned.tasks.quick("Fix the typo"))
+    planned.note(planned.tasks.capture("Totals are slow"), "Very")
+    planned.move("M001/S01/T02", to="M001/S02")
+    [milestone] = planned.board()
+    assert [each["tasks"]["total"] for each in (milestone, *milestone["slices"])] == [3, 1, 2]
+    assert not milestone["busy"]

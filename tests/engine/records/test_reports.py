@@ -60,6 +60,8 @@ def hostile(repo, project):
         author.slices.complete("M001/S01", MARKUP)
         author.slices.uat("M001/S01", verdict="fail", notes=MARKUP)
         run(author, "M001/S01/T01", 1)
+        author.tasks.complete(author.tasks.quick(MARKUP), MARKUP)
+        author.tasks.block(author.tasks.quick("W" * 300), reason="W" * 300)
     return project
 
 
@@ -173,3 +175,51 @@ def test_it_lists_the_commits_of_its_own_milestone(project, repo):
     own, whole = section(project.reports.write("M001"), "commits"), section(project.reports.write(), "commits")
     assert f"{commits[0]} Closeout M001 Billing" in own and commits[1] not in own
     assert all(commit in whole for commit in commits)
+
+
+def figures(path):
+    html = re.search(r'id="progress"(.*?)</header>', path.read_text(), re.DOTALL)[1]
+    return " ".join(re.sub(r"<[^>]+>", " ", html).split())
+
+
+def test_skipped_and_parked_work_is_shown_apart_from_finished_work(planned):
+    planned.tasks.complete("M001/S01/T01")
+    planned.tasks.skip("M001/S01/T02")
+    planned.tasks.park("M001/S02/T03")
+    path = planned.reports.write("M001")
+    assert "Tasks 1 / 3 1 skipped" in figures(path) and "1 complete 1 skipped 1 parked" in figures(path)
+    assert "S01 Invoices 1/2 (1 skipped)" in section(path, "work")
+
+
+def test_the_projects_report_has_the_quick_tasks_with_their_cost_and_commits(repo, planned):
+    quick = planned.tasks.quick("Fix the typo")
+    planned.note(planned.tasks.capture("Totals are slow"), "Very")
+    run(planned, quick, 0.5)
+    repo.write("typo.txt", "fixed")
+    repo.gsd("task", "complete", quick, "--summary", "Spelt right", "--commit")
+    path, commit = planned.reports.write(), repo.git("log", "-1", "--format=%H", "--", "typo.txt")[:10]
+    assert "Tasks 0 / 3 Quick tasks 1 / 1" in figures(path)
+    assert "1 complete, 1 in the inbox." in section(path, "quick")
+    assert f"Q001 Fix the typo Spelt right complete {commit} $0.50" in section(path, "quick")
+    assert f"{commit} Task Q001 Fix the typo" in section(path, "commits")
+    assert "Quick tasks 1 run" in section(path, "cost") and "Planning" not in section(path, "cost")
+    assert "Q001" not in planned.reports.write("M001").read_text()
+
+
+def test_many_quick_tasks_are_counted_and_no_link_leads_to_one_that_is_not_listed(project):
+    for _ in range(25):
+        project.tasks.complete(project.tasks.quick("Chore"), evidence=[{"command": "true"}])
+    path = project.reports.write()
+    assert section(path, "quick").count("Chore") == 20 and "5 of them are not listed" in section(path, "quick")
+    html = path.read_text()
+    assert set(re.findall(r'href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
+
+
+def test_a_moved_task_is_counted_and_charged_once_where_it_now_is(planned):
+    run(planned, planned.tasks.quick("Grew"), 2)
+    planned.move("Q001", to="M001/S02")
+    planned.move("M001/S02", to=planned.milestones.add("Later"))
+    path = planned.reports.write()
+    assert "Tasks 0 / 4" in figures(path) and "Quick" not in figures(path)
+    assert re.findall(r"(\w+) 1 run", section(path, "cost")) == ["Later", "Total"]
+    assert "No run" in section(planned.reports.write("M001"), "cost")

@@ -6,7 +6,7 @@ from functools import wraps
 import pytest
 from textual.widgets import OptionList
 
-from agent_scripts import WRITE, Agent, events, milestones
+from agent_scripts import WRITE, Agent, events, in_background, milestones
 from gsd_journal.entrypoints.dashboard.app import Dashboard
 
 PARALLEL = {"enabled": True, "auto_merge": "manual"}
@@ -145,3 +145,28 @@ def test_an_unexpected_error_is_handed_to_the_command_and_shows_no_traceback(pro
     dashboard = Dashboard(project)
     dashboard.run(headless=True)
     assert isinstance(dashboard.failure, ZeroDivisionError) and capfd.readouterr().err == ""
+
+
+@piloted
+async def test_skipped_tasks_are_shown_apart_from_finished_ones(planned):
+    planned.tasks.complete("M001/S01/T01")
+    planned.tasks.skip("M001/S01/T02")
+    async with opened(planned, size=(80, 24)) as pilot:
+        await shows(pilot, "1/3 tasks (1 skipped)", "S01 Invoices 1 skipped to execute ━━━━━╍╍╍╍╍ 1/2")
+
+
+@piloted
+async def test_a_quick_tasks_run_is_watched_and_its_cost_is_spent(planned, repo):
+    agent = Agent(repo, f"mark begun; until_marked go; {WRITE}; echo '{{\"total_cost_usd\": 0.25}}'")
+    planned.note(planned.tasks.capture("Totals are slow"), "Very")
+    planned.move("M001/S01/T02", to="M001/S02")
+    quick = planned.tasks.quick("Fix the typo")
+    repo.commit()
+    with in_background(repo, "run", quick) as run:
+        agent.await_mark("begun")
+        async with opened(planned) as pilot:
+            await shows(pilot, "0/3 tasks", "Q002 attempt started", "$0.00 spent")
+            assert "Fix the typo" in planned.reports.write().read_text()
+            agent.mark("go")
+            await shows(pilot, "0/3 tasks", "$0.25 spent")
+        assert run.wait() == 0
