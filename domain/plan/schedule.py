@@ -1,8 +1,8 @@
-"""What is active, what phase it is in and what could be done next: pure functions of the state."""
+"""What could be done next, and in which order: pure functions of the state."""
 
 import shlex
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Literal, NamedTuple, get_args
 
 from gsd_journal.domain.core.errors import Run, Taken, WrongState
@@ -24,7 +24,7 @@ from gsd_journal.domain.core.items import (
 from gsd_journal.domain.core.priorities import PRIORITIES, USUAL
 from gsd_journal.domain.core.state import State, address, document, lineage
 from gsd_journal.domain.plan import holds
-from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, obstacle, own_obstacle, unmerged_dependency
+from gsd_journal.domain.plan.readiness import AbsentCode, own_obstacle, unmerged_dependency
 from gsd_journal.domain.runs.attempts import attempts_at
 
 Groundwork = Literal["plan-project", "plan-requirements", "research-project"]
@@ -32,8 +32,6 @@ Preparation = Literal["plan-milestone", "discuss-slice", "research-slice", "plan
 Review = Literal["run-uat", "reassess-roadmap", "validate-milestone"]
 WorkKind = Literal[Groundwork, Preparation, "execute-task", "complete-slice", Review, "complete-milestone"]
 Stage = Literal["discuss", "research", "plan", "execute", "uat", "reassess", "close"]
-_Ending = Literal["summarizing", "validating-milestone", "completing-milestone", "complete"]
-ProjectPhase = Literal["pre-planning", "planning", "executing", "blocked", _Ending]
 
 KINDS_OF_WORK: dict[WorkKind, str] = {
     "plan-project": "Describe the project",
@@ -90,14 +88,6 @@ class Work(NamedTuple):
     kind: WorkKind
     uid: str
     title: str
-
-
-class Focus(NamedTuple):
-    milestone: Milestone | None
-    slice: Slice | None
-    task: Task | None
-    phase: ProjectPhase
-    blockers: list[WrongState]
 
 
 def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[Work]:
@@ -200,7 +190,7 @@ def workable_milestones(state: State) -> Iterator[Milestone]:
     return (unit for unit in state.each(Milestone, status=WORKABLE) if not own_obstacle(state, unit))
 
 
-def _workable_slices(state: State, milestone: Milestone) -> Iterator[Slice]:
+def workable_slices(state: State, milestone: Milestone) -> Iterator[Slice]:
     return (unit for unit in state.each(Slice, milestone.uid, status=OPEN) if not own_obstacle(state, unit))
 
 
@@ -208,6 +198,12 @@ def _workable_tasks(state: State, slice_: str, priority: str) -> Iterator[Task]:
     """Those of the slice with this uid or, with none, the quick ones."""
     pending = state.each(Task, slice_, status=("pending",), priority=priority)
     return (unit for unit in pending if not own_obstacle(state, unit))
+
+
+def tasks_in_turn(state: State, slice_: Slice) -> Iterator[Task]:
+    """Those of its tasks that can be worked on, most pressing first."""
+    priorities = (each for each in PRIORITIES if _has(state, slice_.uid, each))
+    return (task for priority in priorities for task in _workable_tasks(state, slice_.uid, priority))
 
 
 def _has(state: State, within: str, priority: str) -> bool:
@@ -223,13 +219,13 @@ def _milestone_work(
     if not slices or (depth < 2 and partial(state, milestone.uid, "plan-milestone")):
         yield milestone, "plan-milestone"
         return
-    unfinished = _any_open(slices)
+    unfinished = any_open(slices)
     # A slice's review is pressing until the work moves on; after that it is still offered, but last.
-    first = next(_workable_slices(state, milestone), None)
+    first = next(workable_slices(state, milestone), None)
     moved_on = bool(first and state.tally(Task, first.uid).get("complete"))
     if not moved_on:
         yield from _reviews(state, policy, milestone, unfinished)
-    for slice_ in _workable_slices(state, milestone):
+    for slice_ in workable_slices(state, milestone):
         yield from _slice_work(state, policy, slice_, depth, priority)
     if moved_on:
         yield from _reviews(state, policy, milestone, unfinished)
@@ -261,7 +257,7 @@ def _slice_work(
     tasks = state.tally(Task, slice_.uid)
     if tasks and depth < 3 and partial(state, slice_.uid, "plan-slice"):
         yield slice_, "plan-slice"
-    elif _any_open(tasks):
+    elif any_open(tasks):
         yield from ((task, "execute-task") for task in _workable_tasks(state, slice_.uid, priority))
     elif tasks:
         yield slice_, "complete-slice"
@@ -273,7 +269,7 @@ def _slice_work(
         yield slice_, "plan-slice"
 
 
-def _any_open(tally: dict[str, int]) -> bool:
+def any_open(tally: dict[str, int]) -> bool:
     return any(status in OPEN for status in tally)
 
 
@@ -293,98 +289,6 @@ def active_milestone(state: State) -> Milestone | None:
     return next(workable_milestones(state), None)
 
 
-def focus(state: State) -> Focus:
-    """The first milestone, slice and task that can be worked on, and the phase that puts the project in."""
-    milestone = active_milestone(state)
-    if milestone is None:
-        if blockers := _blockers(state, state.each(Milestone, status=WORKABLE)):
-            return Focus(None, None, None, "blocked", blockers)
-        tally = state.tally(Milestone)
-        return Focus(
-            None, None, None, "complete" if "complete" in tally and not _any_open(tally) else "pre-planning", []
-        )
-    return focus_on(state, milestone)
-
-
-def focus_in(state: State, milestone: Milestone) -> Focus:
-    """The same for one open milestone, which may be held up itself."""
-    reason = own_obstacle(state, milestone)
-    return Focus(milestone, None, None, "blocked", [reason]) if reason else focus_on(state, milestone)
-
-
-def focus_on(state: State, milestone: Milestone) -> Focus:
-    slices = state.tally(Slice, milestone.uid)
-    if not slices:
-        return Focus(milestone, None, None, "pre-planning", [])
-    if not _any_open(slices):
-        failed = failures(state, milestone)
-        phase: ProjectPhase = "completing-milestone" if milestone.verdict else "validating-milestone"
-        return Focus(milestone, None, None, "blocked" if failed else phase, failed)
-    slice_ = next(_workable_slices(state, milestone), None)
-    if slice_ is None:
-        return Focus(milestone, None, None, "blocked", _blockers(state, state.each(Slice, milestone.uid, status=OPEN)))
-    tasks = state.tally(Task, slice_.uid)
-    if not _any_open(tasks):
-        return Focus(milestone, slice_, None, "summarizing" if tasks else "planning", [])
-    asked = holds.asking(state)
-    priorities = (each for each in PRIORITIES if _has(state, slice_.uid, each))
-    workable = (each for priority in priorities for each in _workable_tasks(state, slice_.uid, priority))
-    free = (each for each in workable if not (asked and holds.holding(state, asked, each)))
-    task = next(free, None)
-    blockers = _blockers(state, state.each(Task, slice_.uid, status=("blocked",) if task else OPEN))
-    return Focus(milestone, slice_, task, "executing" if task else "blocked", blockers)
-
-
-def blocked_quick_tasks(state: State) -> list[WrongState]:
-    return _blockers(state, state.each(Task, status=("blocked",))) if "blocked" in state.tally(Task, QUICK) else []
-
-
-def _blockers(state: State, held_up: Iterator[Unit], most: int = 5) -> list[WrongState]:
-    reasons = (obstacle(state, unit) for unit in held_up)
-    return list(islice(filter(None, reasons), most))
-
-
 def without_code(state: State, work: Work, absent: AbsentCode) -> WrongState | None:
     unit = state.get(work.uid) if absent else None
     return unmerged_dependency(state, unit, absent) if isinstance(unit, Unit) else None
-
-
-def next_action(
-    state: State,
-    policy: Policy,
-    now: Focus,
-    scope: Unit | None = None,
-    absent: AbsentCode = ALL_AT_HAND,
-    who: Who = str,
-) -> str:
-    waiting = None
-    for work in ready(state, policy, scope):
-        if not (reason := without_code(state, work, absent) or anothers(state, work, who)):
-            return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
-        waiting = waiting or reason
-    waiting = waiting or next((holds.waiting(state, each) for each in holds.asking(state, scope)), None)
-    if waiting or now.blockers:
-        return str(waiting or now.blockers[0])
-    if held := _blockers(state, state.each(Task, status=("pending", "blocked")), 1):
-        return str(held[0])
-    if "parked" in state.tally(Task, QUICK):
-        return "Sort what has been captured: gsd inbox"
-    if parked := next(state.each(Milestone, status=("parked",)), None):
-        return f"Add a milestone, or run: gsd milestone unpark {parked.label}"
-    if now.phase == "complete":
-        return 'All milestones are complete. Add the next with: gsd milestone add "Title"'
-    return 'Add a milestone with: gsd milestone add "Title"'
-
-
-def progress(state: State, within: str = "") -> dict[str, dict[str, int]]:
-    """Closed, skipped and total units at each level. A discarded milestone and its contents do not count."""
-    discarded = [] if within else [unit.uid for unit in state.each(Milestone, status=("skipped",))]
-    counted = {}
-    for kind in (Milestone, Slice, Task):
-        tallies = [(1, state.tally(kind, within)), *((-1, state.tally(kind, uid)) for uid in discarded)]
-        total = sum(sign * count for sign, tally in tallies for count in tally.values())
-        left = sum(sign * count for sign, tally in tallies for status, count in tally.items() if status in OPEN)
-        skipped = sum(sign * tally.get("skipped", 0) for sign, tally in tallies)
-        total, skipped = (total - len(discarded), 0) if kind is Milestone else (total, skipped)
-        counted[f"{kind.kind}s"] = {"done": total - left, "total": total, "skipped": skipped}
-    return counted

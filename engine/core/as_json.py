@@ -39,16 +39,8 @@ from gsd_journal.domain.core.state import (
 )
 from gsd_journal.domain.plan.holds import asking
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
-from gsd_journal.domain.plan.schedule import (
-    Policy,
-    ProjectPhase,
-    Who,
-    blocked_quick_tasks,
-    focus,
-    focus_in,
-    next_action,
-    progress,
-)
+from gsd_journal.domain.plan.schedule import Policy, Who
+from gsd_journal.domain.plan.standing import ProjectPhase, blocked_quick_tasks, focus, focus_in, next_action, progress
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "judged", "retest", "started", "skipped_with_slice", "raw", "unit", "credits"}

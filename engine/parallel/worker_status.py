@@ -4,7 +4,8 @@ from typing import Literal, TypedDict
 
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State, address, lineage
-from gsd_journal.domain.plan.schedule import progress, ready
+from gsd_journal.domain.plan.schedule import ready
+from gsd_journal.domain.plan.standing import progress
 from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import running, spending, spent
 from gsd_journal.domain.runs.guardrails import hindrance, over_budget

@@ -1,7 +1,7 @@
 """The unattended loop: take the next piece of work, do it, and go on until nothing is left."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain, islice
 
@@ -9,10 +9,9 @@ from gsd_journal.adapters.agents import contract
 from gsd_journal.domain.core.errors import Refusal, Run, Taken, WrongState, in_lines
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import PROJECT, WORKABLE, Milestone, Task, Unit
-from gsd_journal.domain.core.priorities import PRIORITIES, URGENT
 from gsd_journal.domain.core.state import State, address, lineage, units
 from gsd_journal.domain.git.steps import open_worktrees, unsettled
-from gsd_journal.domain.plan import holds, remedy, schedule
+from gsd_journal.domain.plan import holds, remedy, schedule, standing
 from gsd_journal.domain.plan.readiness import obstacle
 from gsd_journal.domain.plan.schedule import CLOSING, Work, WorkKind
 from gsd_journal.domain.runs.attempts import FAILURES, running
@@ -29,13 +28,13 @@ from gsd_journal.engine.runs.execution import hooks, places, prior_changes, sett
 from gsd_journal.engine.runs.local_facts import branched_here, local_facts_of
 from gsd_journal.engine.runs.runner import POLL, CannotGoOn, Runner, own_step
 from gsd_journal.engine.runs.surroundings import Paused
+from gsd_journal.engine.runs.turns import Turns
 
 
 def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
     """Run each milestone and quick task, or only the milestone with this uid, and give what stood in the way."""
     blockers: dict[str, Refusal] = {}
-    tried: dict[str, int | None] = {}
-    workspace = runner.workspace
+    workspace, turns = runner.workspace, Turns(runner.workspace, only)
     liveness.sweep_patiently(workspace)
     with workspace.reading() as state:
         first = next(schedule.ready(state, runner.policy), None)
@@ -47,7 +46,7 @@ def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
         plan_project(runner)
     except Refusal as refusal:
         return [refusal]
-    while unit := _next_unit(runner, only, tried):
+    while unit := turns.next():
         uid, label = unit.uid, unit.label
         blockers.pop(uid, None)
         try:
@@ -63,15 +62,12 @@ def run_all(runner: Runner, only: str | None = None) -> list[Refusal]:
         except Refusal as refusal:
             blockers[uid] = refusal
             if _root_is_unsettled(workspace):
-                return [*blockers.values(), *runner.given_up, *_left_out(runner, only, {*tried, uid})]
-        with workspace.reading() as state:
-            tried[uid] = len(holds.asking(state, unit)) if uid in blockers else None
-            for freed in _waiting_for(state, unit) if uid not in blockers else ():
-                tried.pop(freed, None)
+                return [*blockers.values(), *runner.given_up, *_left_out(runner, only, {*turns.taken, uid})]
+        turns.end(unit, stuck=uid in blockers)
     with runner.workspace.reading() as state:
         quick = (task for task in state.each(Task, status=("pending", "blocked")) if task.is_for(workspace.actor))
         left = units(state, [only]) if only else chain(state.each(Milestone, status=WORKABLE), quick)
-        untried = (unit for unit in left if unit.uid not in tried and not unit.closed)
+        untried = (unit for unit in left if unit.uid not in turns.taken and not unit.closed)
         waiting = [why_not(runner, state, unit) for unit in islice(untried, 5)]
     return [*blockers.values(), *waiting, *runner.given_up]
 
@@ -85,11 +81,6 @@ def _do_quick_task(runner: Runner, uid: str, label: str) -> None:
         for task in units(state, [uid]):
             if not task.closed:
                 raise why_not(runner, state, task)
-
-
-def _waiting_for(state: State, unit: Unit) -> set[str]:
-    """The uids of the milestones that may go on now that a quick task is closed."""
-    return {lineage(state, other)[0].uid for other in state.referrers(unit.uid)} if unit.quick else set()
 
 
 def _root_is_unsettled(workspace: Workspace) -> bool:
@@ -115,31 +106,6 @@ def plan_project(runner: Runner) -> None:
             if reason := out_of_turn(state, work) or runner.runaway(state, work):
                 raise reason
         perform(runner, work)
-
-
-def _next_unit(runner: Runner, only: str | None, tried: Mapping[str, int | None]) -> Unit | None:
-    """A milestone or a quick task. Of those, the urgent ones come before the milestones and the others after them.
-
-    `tried` has the number of questions that each was stuck with, or nothing for one that was finished.
-
-    A milestone gets another turn once one of those is answered, or once it is opened again.
-    """
-    with runner.workspace.reading() as state:
-
-        def has_news(unit: Unit) -> bool:
-            if unit.uid not in tried:
-                return True
-            return not unit.closed if (asked := tried[unit.uid]) is None else len(holds.asking(state, unit)) < asked
-
-        def quick_tasks(priorities: Sequence[str]) -> Iterator[Task]:
-            found = (task for each in priorities for task in schedule.quick_tasks(state, each)) if not only else ()
-            return (task for task in found if task.is_for(runner.workspace.actor))
-
-        milestones = chain(
-            merge_queue.finished(runner.workspace, state, pushed=False), schedule.workable_milestones(state)
-        )
-        due: Iterator[Unit] = chain(quick_tasks(URGENT), milestones, quick_tasks(PRIORITIES[len(URGENT) :]))
-        return next((unit for unit in due if only in (None, unit.uid) and has_news(unit)), None)
 
 
 @contextmanager
@@ -321,6 +287,6 @@ def why_not(runner: Runner, state: State, unit: Unit) -> Refusal:
     questions = [holds.waiting(state, each) for each in holds.asking(state, milestone)]
     if not isinstance(milestone, Milestone):
         return WrongState(*in_lines(questions or [f"{milestone.label} is not ready."]))
-    if blockers := [*questions, *(schedule.focus_on(state, milestone).blockers or schedule.failures(state, milestone))]:
+    if blockers := [*questions, *(standing.focus_on(state, milestone).blockers or schedule.failures(state, milestone))]:
         return WrongState(*in_lines([*blockers, *remedy.given_up(state, milestone, runner.policy.remedy_rounds)]))
     return WrongState(f"Nothing in {milestone.label} is ready. To see why, run: ", Run("gsd status"))

@@ -2,7 +2,8 @@
 
 from gsd_journal.domain.core.items import QUICK, REQUIREMENT_STATUSES, Decision, Milestone, Requirement, Task, Unit
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.plan.schedule import Policy, focus, next_action, progress
+from gsd_journal.domain.plan.schedule import Policy
+from gsd_journal.domain.plan.standing import focus, next_action, progress
 from gsd_journal.projections.markdown.markup import bullets, inline, page, section
 
 _GLYPHS = {"complete": "✅", "parked": "⏸️", "pending": "⬜", "active": "⬜"}

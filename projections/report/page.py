@@ -16,7 +16,7 @@ from markupsafe import Markup
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Task
 from gsd_journal.domain.core.state import State, address, mention, successor
-from gsd_journal.domain.plan.schedule import progress
+from gsd_journal.domain.plan.standing import progress
 from gsd_journal.projections.report import content, cost, graph, prose, timeline
 from gsd_journal.projections.report.content import UnitNode
 

@@ -4,7 +4,8 @@ import pytest
 
 from gsd_journal.domain.core.errors import AlreadyDone, Refusal
 from gsd_journal.domain.plan import claims, completion
-from gsd_journal.domain.plan.schedule import Policy, focus, progress, ready
+from gsd_journal.domain.plan.schedule import Policy, ready
+from gsd_journal.domain.plan.standing import focus, progress
 from world import World
 
 PLAN = """[
