@@ -141,7 +141,7 @@ def unclaimed(state: State, work: Work, now: str) -> bool:
     return not (isinstance(item, Claimable) and item.holder(now, work.kind))
 
 
-def anothers(state: State, work: Work, who: Who) -> Taken | None:
+def assigned_elsewhere(state: State, work: Work, who: Who) -> Taken | None:
     """Why the work is not this actor's to take, if it is assigned to somebody else."""
     task = state.get(work.uid)
     if not (isinstance(task, Task) and task.assignee and (actor := who())) or task.is_for(actor):

@@ -23,8 +23,8 @@ from gsd_journal.domain.plan.schedule import (
     Policy,
     Who,
     active_milestone,
-    anothers,
     any_open,
+    assigned_elsewhere,
     failures,
     ready,
     tasks_in_turn,
@@ -103,7 +103,7 @@ def next_action(
 ) -> str:
     waiting = None
     for work in ready(state, policy, scope):
-        if not (reason := without_code(state, work, absent) or anothers(state, work, who)):
+        if not (reason := without_code(state, work, absent) or assigned_elsewhere(state, work, who)):
             return KINDS_OF_WORK[work.kind] + ("" if work.uid == PROJECT else f" {work.id}: {work.title}")
         waiting = waiting or reason
     waiting = waiting or next((holds.waiting(state, each) for each in holds.asking(state, scope)), None)

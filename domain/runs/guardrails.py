@@ -8,7 +8,7 @@ from gsd_journal.domain.core.items import PROJECT, Claimable, Settings, Slice, T
 from gsd_journal.domain.core.state import State, address, document, lineage
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, closed, obstacle, unmerged_dependency
-from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, anothers, pieces, ready, under_discussion
+from gsd_journal.domain.plan.schedule import Policy, Work, WorkKind, assigned_elsewhere, pieces, ready, under_discussion
 from gsd_journal.domain.plan.waves import clash
 from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import Attempt, running, spent
@@ -67,7 +67,7 @@ def hindrance(state: State, work: Work, facts: LocalFacts, actor: str | None = N
             name = address(state, held)
             release = Run(f"gsd task release {name} --force")
             return Taken(f"{name} is claimed by {holder} ({kind}). Wait for that, or run: ", release)
-    if reason := anothers(state, work, lambda: facts.actor):
+    if reason := assigned_elsewhere(state, work, lambda: facts.actor):
         return reason
     return unmerged_dependency(state, unit, facts.unmerged) if isinstance(unit, Unit) else None
 

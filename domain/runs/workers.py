@@ -9,7 +9,8 @@ from gsd_journal.domain.core.items import OPEN, Item, Milestone, Slice, Task
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.plan import holds, remedy
 from gsd_journal.domain.plan.readiness import own_obstacle, unmerged_dependency
-from gsd_journal.domain.plan.schedule import Policy, failures, focus_on, groundwork, ready
+from gsd_journal.domain.plan.schedule import Policy, failures, groundwork, ready
+from gsd_journal.domain.plan.standing import focus_on
 from gsd_journal.domain.plan.waves import written_by
 from gsd_journal.domain.runs.guardrails import LocalFacts, available
 

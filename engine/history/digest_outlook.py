@@ -53,7 +53,10 @@ class Outlook:
         state, actor = self._state, self._actor
         ready = startable(self._workspace, state, self._within, self._now)
         found = list(
-            islice((work for work in ready if not (actor and schedule.anothers(state, work, actor))), _MOST_NEXT + 1)
+            islice(
+                (work for work in ready if not (actor and schedule.assigned_elsewhere(state, work, lambda: actor))),
+                _MOST_NEXT + 1,
+            )
         )
         return list(map(self._coming, found[:_MOST_NEXT])), len(found) > _MOST_NEXT
 

@@ -63,7 +63,7 @@ def _unclaimed(
     wanted = None if kind is None else one_of(kind, list(schedule.KINDS_OF_WORK), "kind of work")
     within = find(state, Unit, scope) if scope else workspace.milestone_here()
     found = (work for work in startable(workspace, state, within, time) if wanted in (None, work.kind))
-    own = (work for work in found if not schedule.anothers(state, work, lambda: workspace.actor))
+    own = (work for work in found if not schedule.assigned_elsewhere(state, work, lambda: workspace.actor))
     return (work for work in own if not mine or (isinstance(task := state.get(work.uid), Task) and task.assignee))
 
 
