@@ -1,7 +1,7 @@
 """A digest as markdown, to paste into a stand-up, a release note or a pull request."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from gsd_journal.domain.core.priorities import PRIORITIES
 from gsd_journal.projections.digest_facts import (
@@ -82,11 +82,28 @@ def markdown(facts: DigestFacts) -> str:
     )
 
 
-def _title(facts: DigestFacts) -> str:
+def release_note(facts: DigestFacts, milestones: Mapping[str, str]) -> str:
+    """Only what readers outside the team need: the finished tasks, under these milestones' titles, and decisions."""
+    groups: dict[str, list[str]] = {label: [] for label in (*milestones, "")}
+    for work in (each for each in facts["finished"] if each["kind"] == "task"):
+        line = " ".join([_text(work["title"]), *(["—", _text(said)] if (said := _summary(work)) else [])])
+        groups[work["id"].partition("/")[0] if "/" in work["id"] else ""].append(
+            line + _aside(*map(_text, work["labels"]))
+        )
+    lists = [_section(_text(milestones.get(label, "Other changes")), bullets(lines)) for label, lines in groups.items()]
+    standing = (each for each in facts["decisions"] if not each["superseded_by"])
+    decisions = [" — ".join(map(_text, filter(None, (each["title"], each["choice"])))) for each in standing]
+    more = [f"and {rest:,} earlier ones"] if (rest := facts["left_out"].get("decisions")) else []
+    nothing = "" if any(lists) else "Nothing was finished in this range."
+    undated = _undated(facts["left_out"].get("undated", 0))
+    return page(_title(facts, "Changes"), nothing, *lists, _section("Decisions", bullets(decisions + more)), undated)
+
+
+def _title(facts: DigestFacts, word: str = "Digest") -> str:
     unit = facts["unit"] and f"of {_text(facts['unit'])} {_text(facts['title'] or '')}"
     terms = (("for", facts["actor"]), ("since", facts["since"]), ("until", facts["until"]))
-    limits = " ".join(f"{word} {_text(value)}" for word, value in terms if value)
-    return f"## Digest {', '.join(filter(None, (unit, limits)))}".rstrip()
+    limits = " ".join(f"{term} {_text(value)}" for term, value in terms if value)
+    return f"## {word} {', '.join(filter(None, (unit, limits)))}".rstrip()
 
 
 def _section(heading: str, body: str) -> str:
@@ -124,9 +141,12 @@ def _by_person(tasks: Iterable[DigestWork]) -> Iterator[str]:
         yield bullets(map(_finished, people[key]))
 
 
+def _summary(work: DigestWork) -> str:
+    return "" if work["summary"].rstrip(".").casefold() == work["title"].rstrip(".").casefold() else work["summary"]
+
+
 def _finished(work: DigestWork) -> str:
-    summary = "" if work["summary"].rstrip(".").casefold() == work["title"].rstrip(".").casefold() else work["summary"]
-    return " ".join([_told(work, summary), *(code(brief(label)) for label in work["labels"])])
+    return " ".join([_told(work, _summary(work)), *(code(brief(label)) for label in work["labels"])])
 
 
 def _decision(decision: DigestDecision) -> str:

@@ -153,7 +153,8 @@ class Editor:
         blanks: dict[str, Any] = {field.name: [] if field.many else "" for field in kind.declared}
         fields = {name: blanks.get(name, "") for name in names if name in blanks or name.startswith("detail:")}
         typed = {name: values[name] for name in names if name in values}
-        tidy = {field.name: typed.pop(field.name) for field in kind.declared if field.tidy and field.name in typed}
+        checked = (field for field in kind.declared if field.tidy and field.name in typed)
+        tidy = {field.name: typed.pop(field.name) for field in checked if not field.is_prose(typed[field.name])}
         fields |= fields_of(kind, typed) | editing.tidied(self.context, kind, tidy)
         if kind is Decision and "rationale" in fields:
             rationale, _, constraint = f"\n{fields['rationale']}".partition("\nConstraint: ")

@@ -18,6 +18,7 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
         _close_below(project, milestone)
         _drop_overtaken_verdicts(project, milestone)
     _link(project)
+    _point_out_assignees(project)
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
     labels.assign(Milestone, project.milestones.values())
@@ -25,6 +26,14 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
     labels.assign(Requirement, project.requirements)
     _follow_labels(project, addressed)
     _break_cycles(project)
+
+
+def _point_out_assignees(project: FoundProject) -> None:
+    """A name in another tool's document may be no actor's, and then nobody would be given the task."""
+    first = {unit.fields.get("assignee", ""): unit for unit in reversed(list(project.units())) if not unit.closed}
+    for name, unit in reversed(first.items()):
+        if name:
+            project.remark_on(unit, f"is assigned to {name[:60]!r}. Only the actor of that name is given their tasks.")
 
 
 def _finish(project: FoundProject, unit: FoundItem) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.forwarding import place_of
 from gsd_journal.domain.core.items import KNOWLEDGE, UNITS, Item, ItemKind, Milestone, Unit
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.registry import definition, domain_modules
@@ -167,6 +168,10 @@ class Removed(Event):
     reason: Text = ""
     was: Text = ""
     """The title that the author saw, which shows a rewording made at the same time in another clone."""
+    since_format_2 = ("place",)
+    place: Text = ""
+    """Where the author saw a unit that had moved. One that another clone has moved meanwhile is still wanted."""
 
     def evolve(self, item: Item, record: Envelope) -> None:
-        item.gone, item.overwritten = True, filled({"removed": self.was})
+        if not item.moved or self.place == place_of(item.parent, item.requested_label):
+            item.gone, item.overwritten = True, filled({"removed": self.was})

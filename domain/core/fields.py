@@ -48,6 +48,10 @@ class Field(NamedTuple):
         except ValueError:
             return False
 
+    def is_prose(self, value: Any) -> bool:
+        """Whether these are words that it cannot hold, such as a priority with its reason, and not a wrong number."""
+        return not self.can_hold(value) and not any(map(str.isdigit, str(value).strip()[:2]))
+
     def named(self, name: str) -> "Field":
         label = self.label or name.replace("_", " ").title()
         heading = self.heading or label

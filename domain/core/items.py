@@ -238,6 +238,10 @@ class Slice(Unit):
     reassessment: str = ""
 
 
+def _name(typed: str) -> str:
+    return str.strip(typed) if str.strip(typed, "@ \t\n") else ""
+
+
 def _distinct(names: list[str]) -> list[str]:
     first: dict[str, str] = {}
     for name in filter(None, map(str.strip, names)):
@@ -268,7 +272,7 @@ class Task(Unit):
         since=2,
     )
     priority: str = declare("line", "From 0, the highest, to 4. The default is 2.", tidy=priority_of, since=2)
-    assignee: str = declare("line", "Whose it is. Nobody else is given it.", tidy=str.strip, since=2)
+    assignee: str = declare("line", "Whose it is. Nobody else is given it.", tidy=_name, since=2)
     labels: list[str] = declare("names", "A word to find it by, such as bug.", flag="label", tidy=_distinct, since=2)
     origin: str = ""
     """The uid of the unit that was being worked on when it was captured."""

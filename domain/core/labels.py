@@ -34,7 +34,7 @@ def quick_label(typed: str) -> str:
     """A quick task's id stands alone, so it must not look like any other."""
     if not re.fullmatch(rf"{_QUICK}[0-9]{{1,9}}", label := typed.strip().upper()):
         raise Invalid(f"{typed[:70]!r} cannot be a quick task's id. Choose one such as Q007, or leave the id out.")
-    return label
+    return f"{_QUICK}{int(label[1:]):03d}"
 
 
 def tidy(kind: type[Item], label: str) -> str:
@@ -71,8 +71,8 @@ def reclaim(state: State, kind: type[Item], label: str, parent: str = "") -> str
     holder = state.named(kind, label, parent, gone=True)
     if not (holder or parent):  # milestones and quick tasks are both named by a label alone
         holder = state.named(Task if kind is Milestone else Milestone, label)
-    if holder and (holder.moved_to or not holder.gone):
-        taken = "is a former id of a unit that has moved" if holder.moved_to else "exists already"
+    if holder and (holder.moved_to or holder.moved or not holder.gone):
+        taken = "is a former id of a unit that has moved" if holder.gone else "exists already"
         raise Invalid(f"{address(state, holder)} {taken}. Choose another id, or leave the id out.")
     return holder.uid if holder else None
 

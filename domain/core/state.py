@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from gsd_journal.domain.core.errors import Invalid, missing
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run, missing
 from gsd_journal.domain.core.forwarding import left_behind
 from gsd_journal.domain.core.items import (
     PROJECT,
@@ -188,6 +188,8 @@ def find(state: State, kind: type[T], name: str) -> T:
     spelling = f" A {noun} is written like {example}." if misspelt else ""
     if found:
         raise Invalid(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
+    if (gone := lookup(state, name, gone=True)) and gone.gone and "removed" in gone.verbs_seen:
+        raise NotFound(f"There is no {noun} {name}: it was removed. See by whom with: ", Run(f"gsd log {name.strip()}"))
     raise missing(f"There is no {noun} {name}.{spelling}", "status" if kind in (Item, Unit) else f"{noun} list")
 
 

@@ -38,7 +38,7 @@ def task(state: State, done: Task) -> str:
     name, headline = address(state, done), done.summary.strip().partition("\n")[0]
     context = (f"{unit.kind.title()}: {unit.label} - {unit.title}" for unit in lineage(state, done))
     return joined(
-        _titled(done.title, f"complete {name}"),
+        _titled(done.title, f"complete {name}", done.labels),
         "" if one_line(headline) == one_line(done.title) else wrapped(headline),
         _bullets("", done.key_files[:_KEY_FILES]),
         _bullets("GSD context:\n", context),
@@ -65,10 +65,11 @@ def leftovers(name: str) -> str:
     return headed("chore", f"commit what was left in {name}", "commit")
 
 
-def _titled(title: str, otherwise: str) -> str:
+def _titled(title: str, otherwise: str, labels: Iterable[str] = ()) -> str:
     if typed := _TYPED.match(title):
         return headed(typed[1].lower() + typed[2], title[typed.end() :], otherwise)
-    return headed(_type_of(title), title, otherwise)
+    labelled = (type for label in labels for type, nouns in _NOUNS.items() if re.fullmatch(nouns, label.lower()))
+    return headed(next(labelled, None) or _type_of(title), title, otherwise)
 
 
 def _type_of(title: str) -> str:

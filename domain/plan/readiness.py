@@ -14,6 +14,8 @@ class Absence(NamedTuple):
 
     until: str
     cure: str
+    merged_up_to: str = ""
+    """Of a milestone that has been merged in part, where that merge stands in fold order."""
 
 
 AbsentCode = Mapping[str | tuple[str, str], Absence]
@@ -67,9 +69,19 @@ def satisfies(dependency: Unit) -> bool:
 
 def unmerged_dependency(state: State, unit: Unit, absent: AbsentCode) -> WrongState | None:
     """What the unit, or one above it, depends on may be complete, and yet its code be elsewhere."""
-    for waiting in lineage(state, unit):
+    for waiting in (line := lineage(state, unit)):
         for other in units(state, waiting.depends_on if isinstance(waiting, Unit) else ()):
-            if found := absent.get(other.uid) or absent.get((waiting.uid, other.uid)):
+            if (
+                found := absent.get(other.uid)
+                or absent.get((line[0].uid, other.uid))
+                or _beside(state, unit, other, absent)
+            ):
                 name, needed = address(state, waiting), relative_address(state, other, waiting)
                 return WrongState(f"{name} is waiting for {needed} to be {found.until}. Run: ", Run(found.cure))
     return None
+
+
+def _beside(state: State, unit: Unit, needed: Unit, absent: AbsentCode) -> Absence | None:
+    """A quick task is done in the root, which has a planned task's code only once its milestone's branch is merged."""
+    found = absent.get(lineage(state, needed)[0].uid) if unit.quick and needed.status == "complete" else None
+    return found if found and needed.last_order > found.merged_up_to else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import AlreadyDone, Invalid, Run, Taken, WrongState
-from gsd_journal.domain.core.event import Context, Deciding, Event, Removed, filled
+from gsd_journal.domain.core.event import Context, Deciding, Event, NewEvent, Removed, filled
 from gsd_journal.domain.core.forwarding import place_of
 from gsd_journal.domain.core.items import Item, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import next_unit_label
@@ -45,6 +45,8 @@ class Relocated(Event):
         item.places = item.places | {place_of(item.parent, item.requested_label): list(item.verbs_seen)}
         item.parent, item.label, item.requested_label, item.rank = self.parent, self.label, self.label, self.rank
         item.moved = True
+        if item.overwritten.pop("removed", None):  # by another clone, at the same time
+            item.gone = False
 
     def leave_trace(self, item: Item) -> None:
         item.places = item.places | {place_of(self.parent, self.label): list(item.verbs_seen)}
@@ -71,6 +73,7 @@ def relocate(context: Context, unit: Unit, to: str) -> Deciding[None]:
     if in_inbox:
         yield from completion.unpark(context, moved)
     elif to_inbox and moved.status != "parked":
+        require_free(context, moved)
         yield from completion.park(context, moved)
 
 
@@ -103,11 +106,11 @@ def _require_at_rest(state: State, unit: Unit) -> None:
 
 
 def split(context: Context, task: Task, titles: Sequence[str]) -> Deciding[list[str]]:
-    """Make a task the first of several parts, and give their uids. The last part has to pass the task's check."""
+    """Make a task the first of several parts, and give their uids. The last takes its check, and so comes last."""
     state = context.state
     if not 2 <= len(titles) <= MOST_PARTS:
         raise Invalid(f"A task is split into 2 to {MOST_PARTS} parts. Give a title for each.")
-    require_open(state, line := lineage(state, task))
+    require_open(state, lineage(state, task))
     _require_at_rest(state, task)
     require_free(context, task)
     values = filled({field.name: getattr(task, field.name) for field in task.declared})
@@ -118,12 +121,13 @@ def split(context: Context, task: Task, titles: Sequence[str]) -> Deciding[list[
     waits = [address(state, other) for other in units(state, task.depends_on)]
     dependents = units(state, (other.uid for other in state.referrers(task.uid)))
     following = _after(state, task)
-    parts = []
+    parts: list[str] = []
     for number, title in enumerate(titles[1:], 2):
         own = of_the_whole if number == len(titles) else {}
         part = state.get((yield from editing.add(context, Task, parent, values | own | {"title": title})))
         assert isinstance(part, Task)
-        yield from editing.edit(context, part, {}, waits)
+        earlier = [address(state, each) for each in units(state, [task.uid, *parts])] if own else []
+        yield from editing.edit(context, part, {}, [*waits, *earlier])
         if following:
             yield from editing.move(context, part, address(state, following))
         if task.status in ("blocked", "parked"):
@@ -135,7 +139,7 @@ def split(context: Context, task: Task, titles: Sequence[str]) -> Deciding[list[
         yield from editing.change(context, other, {}, parts)
     if of_the_whole:
         last = address(state, units(state, parts[-1:])[0])
-        context.notify(f"The {' and '.join(of_the_whole)} of {address(state, line[-1])} went to the last part, {last}.")
+        context.notify(f"{last} takes the task's {' and '.join(of_the_whole)}, and so waits for the other parts.")
     return [task.uid, *parts]
 
 
@@ -153,21 +157,26 @@ def remove(context: Context, unit: Unit, reason: str = "") -> Deciding[None]:
         raise WrongState(f"{name} is not removed, since it holds finished work.", *way_out)
     require_open(state, lineage(state, unit)[:-1])
     _require_at_rest(state, unit)
-    doomed = list(inside_out(state, unit))
+    doomed = list(_inside_out(state, unit))
     for each in doomed:
         require_free(context, each)
         for branch in open_worktrees(state, each.uid):
             cure = Run(f"gsd worktree remove {branch.name}")
             raise WrongState(f"{address(state, each)} has the branch {branch.branch}. First run: ", cure)
     names = {each.uid: address(state, each) for each in doomed}
-    yield from (Removed(was=each.title, **filled({"reason": reason})).on(each) for each in doomed)
+    yield from (removal(each, reason) for each in doomed)
     require_unneeded(state, names, "removed")
 
 
-def inside_out(state: State, unit: Unit) -> Iterator[Unit]:
+def removal(unit: Unit, reason: str) -> NewEvent:
+    place = place_of(unit.parent, unit.requested_label) if unit.moved else ""
+    return Removed(was=unit.title, **filled({"reason": reason, "place": place})).on(unit)
+
+
+def _inside_out(state: State, unit: Unit) -> Iterator[Unit]:
     """A unit, after all that is in it."""
     for child in list(children(state, unit)):
-        yield from inside_out(state, child)
+        yield from _inside_out(state, child)
     yield unit
 
 

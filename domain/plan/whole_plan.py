@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from gsd_journal.domain.core.errors import Invalid
-from gsd_journal.domain.core.event import Context, Deciding, Removed, filled
+from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.labels import highest_task, number_of, numbered, reclaim, restart_in_each_slice, tidy
 from gsd_journal.domain.core.model import Model
@@ -25,7 +25,7 @@ from gsd_journal.domain.plan.editing import (
     tidied,
 )
 from gsd_journal.domain.plan.readiness import require_open
-from gsd_journal.domain.plan.reshaping import holds_finished_work, require_unneeded
+from gsd_journal.domain.plan.reshaping import holds_finished_work, removal, require_unneeded
 
 
 class Planned(Model):
@@ -190,7 +190,7 @@ class _Planner:
             return
         for child in list(children(self.state, unit)):
             yield from self.prune(child)
-        yield Removed(reason="pruned", was=unit.title).on(unit)
+        yield removal(unit, "pruned")
         self.applied.removed.append(name)
         self.pruned[unit.uid] = name
 

@@ -153,7 +153,7 @@ class Writer:
         except StopIteration as finished:
             result: R = finished.value
         command.finish()
-        if any(record.kind == "command" or record.type.endswith(".relocated") for record, _ in command.events):
+        if command.renames:
             journal.mark_pending(PendingRender.RELATED)
         if any(record.kind == "worktree" for record, _ in command.events):
             sighting.expire(journal)

@@ -8,6 +8,7 @@ from gsd_journal.adapters.disk import files, scaffold
 from gsd_journal.adapters.disk.project_dirs import rule_against_journal
 from gsd_journal.adapters.git import commits, queries, secrets, status, trees
 from gsd_journal.engine.core.branches import adoption, notices, stash
+from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.grounds import ACCEPTED
@@ -26,8 +27,16 @@ def has_news(session: Session) -> bool:
     with session.workspace.reading():
         journal = session.workspace.journal
         unwritten = own_events.uncarried(journal.log) & journal.copy.unsent()
-        unwritten = set(journal.log.positions(positions=unwritten, quiet=False, last=1))
-    return bool(unwritten or uncommitted(session) or uncommitted_blocks(session) or tracked_documents(session))
+        news = journal.log.positions(positions=unwritten, quiet=False, last=1) or _frees_work(journal)
+    return bool(news or uncommitted(session) or uncommitted_blocks(session) or tracked_documents(session))
+
+
+def _frees_work(journal: Journal) -> bool:
+    """Whether this clone has released a claim that teammates may have been told of, and has yet to tell them."""
+    log, unsent = journal.log, journal.copy.unsent()
+    releases = log.items_at(positions=log.written_in(journal.streams(), unsent), types=["*.released"])
+    claims = (log.positions(item=uid, types=["*.claimed"], before=position, last=1) for position, uid in releases)
+    return any(not unsent.issuperset(claim) for claim in claims)
 
 
 def warn_if_ignored(session: Session) -> None:
@@ -67,7 +76,7 @@ def prepare(session: Session, *, with_code: bool = False, packing: bool = True) 
         if not packing:  # another file will carry their events, and then these go
             loose = {f"{session.plans}/journal/events/{name}" for name in journal.copy.loose()}
             commits.untrack(session.git, [each.path for each in changes if each.state[0] == "A" and each.path in loose])
-        elif names := _untracked_files(session, changes):
+        elif (names := _untracked_files(session, changes)) or (not with_code and _frees_work(journal)):
             found = _events_in(session, set(names) - journal.copy.loose())
             visiting = found - journal.grounds.among(found, *ACCEPTED)
             if whose := notices.counted(journal, visiting - journal.log.written_in(journal.streams(), visiting)):

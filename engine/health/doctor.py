@@ -82,6 +82,9 @@ def _plan(views: Views) -> Iterator[Finding]:
     for item in views.changed_after(-1):
         name = address(views, item)
         if item.gone:
+            if item.status == "complete" and isinstance(item, Unit) and "removed" in item.overwritten:
+                cure = f"to keep it, find the removal with gsd log {name}, and undo it"
+                yield notice(f"One clone removed {name} while another finished it.", cure)
             if item.overwritten.get("removed", item.title) != item.title:
                 yield notice(
                     f"One clone removed {name} while another reworded it to {item.title[:200]!r}.",

@@ -123,12 +123,21 @@ class History(Subject):
         return between(self._workspace, start, end)
 
     def digest(
-        self, unit: str | None = None, *, since: When = None, until: When = None, actor: str | None = None
+        self,
+        unit: str | None = None,
+        *,
+        since: When = None,
+        until: When = None,
+        actor: str | None = None,
+        release: bool = False,
     ) -> "Digest":
-        """Who did what, and what is blocked and next: as markdown in `text`, and as data. The range is as for `log`."""
+        """Who did what, and what is blocked and next: as markdown in `text`, and as data. The range is as for `log`.
+
+        For a `release`, the text holds only the finished tasks, by milestone, and the decisions.
+        """
         from gsd_journal.engine.history.digest import compose
 
-        return compose(self._workspace, unit, since, until, actor)
+        return compose(self._workspace, unit, since, until, actor, release)
 
     def review(self, revision: str, *, base: str = "HEAD") -> list["ProposedChange"]:
         """What merging a revision would do to the plan of `base`, Rules and commands first. It takes nothing in."""

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from gsd_journal.adapters.input import dates
 from gsd_journal.domain.core.envelope import Envelope, timestamp
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
-from gsd_journal.domain.core.items import COMMENTED, UNITS, Decision, Item, Requirement, Task, Unit, UnitKind
+from gsd_journal.domain.core.items import COMMENTED, UNITS, Decision, Item, Milestone, Requirement, Task, Unit, UnitKind
 from gsd_journal.domain.core.state import State, address, find, lookup_unit, successor
 from gsd_journal.domain.records.migration_origin import command_of
 from gsd_journal.engine.core.workspace import Workspace
@@ -36,7 +36,9 @@ E = TypeVar("E")
 _MOST, _MOST_OF_RECORD, _MOST_NAMED = 20, 50, 10
 
 
-def compose(workspace: Workspace, unit: str | None, since: When, until: When, actor: str | None) -> Digest:
+def compose(
+    workspace: Workspace, unit: str | None, since: When, until: When, actor: str | None, release: bool
+) -> Digest:
     left_out: dict[str, int] = {}
 
     def latest(key: str, entries: Iterable[E], most: int = _MOST) -> list[E]:
@@ -48,7 +50,7 @@ def compose(workspace: Workspace, unit: str | None, since: When, until: When, ac
         return found[:_MOST]
 
     with workspace.reading() as state:
-        within = None if unit is None else find(state, Unit, unit)
+        within = None if unit is None else _unit(state, unit, since)
         who = None if actor is None else _known(workspace.journal.log, actor)
         period = Period(workspace, since, until)
         past = _Past(workspace.journal.views, period, within, who)
@@ -77,8 +79,17 @@ def compose(workspace: Workspace, unit: str | None, since: When, until: When, ac
             left_out={},
         )
         left_out["undated"] = past.undated()
+        milestones = {row.label: row.title for row in state.lines(Milestone)} if release else {}
     facts["left_out"] = {key: count for key, count in left_out.items() if count}
-    return Digest(text=wording.markdown(facts), **facts)
+    return Digest(text=wording.release_note(facts, milestones) if release else wording.markdown(facts), **facts)
+
+
+def _unit(state: State, name: str, since: When) -> Unit:
+    try:
+        return find(state, Unit, name)
+    except NotFound as error:
+        hint = () if since else ("\nFor what came after a tag or a date, run: ", Run("gsd digest --since WHEN"))
+        raise NotFound(error, *hint) from None
 
 
 class _Past:

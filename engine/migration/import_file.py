@@ -11,7 +11,7 @@ from gsd_journal.adapters.importers import load_folder
 from gsd_journal.adapters.importers.hand_edits import Editor, pair
 from gsd_journal.domain.core.errors import Invalid, Run, WrongState, missing
 from gsd_journal.domain.core.event import Context, Deciding, filled
-from gsd_journal.domain.core.items import KNOWLEDGE, Document, Unit
+from gsd_journal.domain.core.items import KNOWLEDGE, Document, Task, Unit
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.records.documents import DocumentSaved, derived_uid
@@ -24,13 +24,15 @@ from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Slot
-from gsd_journal.projections.documents.quick_reader import first_stray_line
+from gsd_journal.projections.documents.quick import SECTIONS
+from gsd_journal.projections.documents.quick_reader import with_ids
 from gsd_journal.projections.markdown.equivalence import says_the_same
 from gsd_journal.projections.markdown.markup import normalise
-from gsd_journal.projections.markdown.source import Entry, ParsedDocument
+from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, key
 from gsd_journal.projections.migrated import snapshot
 from gsd_journal.projections.migrated.current_text import current_text
 from gsd_journal.projections.migrated.splicing import READERS
+from gsd_journal.projections.migrated.unread import unread_lines
 
 
 class ImportResult(TypedDict):
@@ -131,14 +133,16 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
         deepcopy(snapshot.facts(each, each.get(slot.owner), slot.role, listed) or {}) for each in (base, state)
     )
     if read := READERS.get((owner.kind if owner else "", slot.role)):
-        parsed, edited = read(old), read(edit.text)
-        if slot == catalog.QUICK_TASKS:
-            _require_only_tasks(edit.path, parsed, edited)
+        typed = with_ids(edit.text, state.highest(Task)) if slot == catalog.QUICK_TASKS else edit.text
+        parsed, edited = read(old), read(typed)
         yield from editor.documents(parsed, edited, _uids(base, slot, parsed, then, read))
+        if slot == catalog.QUICK_TASKS:
+            _require_all_read(editor, edit.path, parsed.source, edited)
+            return editor.changes
     elif owner and slot.role in snapshot.OUTCOMES:
         yield from editor.outcome(slot.role, old, edit.text)
     after = catalog.render(state, slot)
-    if slot == catalog.QUICK_TASKS or (after and _same(after.text, edit.text)):
+    if after and _same(after.text, edit.text):
         return editor.changes
     shown = snapshot.facts(state, state.get(slot.owner), slot.role, listed)
     values: dict[str, Any] = {"parent": slot.owner, "replaces": saved and derived_uid(saved.text)}
@@ -154,12 +158,23 @@ def _document(journal: Journal, context: Context, edit: _Edit) -> Deciding[list[
     return [*editor.changes, "The text is kept as you wrote it"]
 
 
-def _require_only_tasks(path: str, old: ParsedDocument, new: ParsedDocument) -> None:
+def _require_all_read(editor: Editor, path: str, old: Source, new: ParsedDocument) -> None:
     """QUICK.md is always written afresh, since splicing would make each write cost what the whole list does."""
-    if line := first_stray_line(old, new):
+    source, known = new.source, set(map(str.strip, old.lines))
+    typed = {number for number, line in enumerate(source.lines) if line.strip() and line.strip() not in known}
+    typed -= {heading.line for heading in source.headings if key(heading.text).title() in SECTIONS}
+    at_line = {line: editor.state.get(uid) for uid, line in editor.lines.items()}
+    for entry in new.entries:
+        lines = set(source.lines_of(entry))
+        if isinstance(task := at_line.get(entry.line), Unit) and not typed.isdisjoint(lines):
+            typed -= lines.difference(unread_lines(editor.state, task, source, entry))
+    if typed:
+        numbers = ", ".join(str(number + 1) for number in sorted(typed)[:10])
+        fields = ", ".join(field.label for field in Task.declared if field.name != "description" and not field.tag)
         raise Invalid(
-            f".gsd/{path}, line {line}: this file holds only tasks, so nothing was imported. Write a new one as "
-            "“- [ ] **Q007: Title**”, with its description indented under that. For anything else, run: ",
+            f".gsd/{path}, line {numbers}: no task can hold all that this says, so nothing was imported. A new task is "
+            f"“- [ ] Title”. Indented under it may stand its description, and then bullets for {fields} and Depends "
+            "on. For anything else, run: ",
             Run('gsd note ID "TEXT"'),
         )
 

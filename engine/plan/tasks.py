@@ -6,11 +6,12 @@ from datetime import timedelta
 from itertools import chain
 from typing import Any, Unpack
 
+from gsd_journal.domain.core.actors import is_meant
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
 from gsd_journal.domain.core.values import several
-from gsd_journal.domain.plan import claims, completion
+from gsd_journal.domain.plan import claims, completion, editing
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
@@ -38,11 +39,11 @@ class Tasks(Units[Task]):
         self, slice: str, title: str, *, id: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]
     ) -> str:
         """Add a task at the end of a slice, and give its address."""
-        return self._add(slice, title, fields, id, depends_on)
+        return self._add(slice, title, self._as_meant(fields), id, depends_on)
 
     def quick(self, title: str, *, id: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]) -> str:
         """Add a task that belongs to no slice, and give its id, such as Q001."""
-        return self._add(None, title, fields, id, depends_on)
+        return self._add(None, title, self._as_meant(fields), id, depends_on)
 
     def capture(
         self, text: str, *, origin: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]
@@ -53,7 +54,7 @@ class Tasks(Units[Task]):
         """
         from gsd_journal.domain.plan.quick import capture
 
-        values = titled(Task, None, fields)
+        values = titled(Task, None, self._as_meant(fields))
 
         def decide(context: Context) -> Deciding[str]:
             state = context.state
@@ -87,7 +88,7 @@ class Tasks(Units[Task]):
             planned = () if quick and not top else self._all(state, top)
             every = chain(planned, () if top else state.each(Task))
             found = ready_tasks(self._workspace, state, top, time) if ready else every
-            return TaskFilter(assignee, several(labels), priority, quick).apply(found)
+            return TaskFilter(assignee and self._named(assignee), several(labels), priority, quick).apply(found)
 
         return self._list(within, status, choose)
 
@@ -113,8 +114,20 @@ class Tasks(Units[Task]):
         remove_depends_on: Names = (),
         **fields: Unpack[TaskFields],
     ) -> str:
-        """Change what is given. A list replaces the old one, while dependencies are added and removed."""
-        return self._edit(task, title, fields, depends_on, remove_depends_on)
+        """Change what is given. A list replaces the old one, while dependencies are added and removed.
+
+        Assigning it to somebody else gives up this actor's claim on it.
+        """
+        values = titled(Task, title, self._as_meant(fields))
+
+        def decide(context: Context, unit: Task) -> Deciding[None]:
+            yield from editing.edit(context, unit, values, depends_on, remove_depends_on)
+            edited = find(context.state, Task, task)
+            handed_over = fields.get("assignee") and not edited.is_for(context.actor)
+            if handed_over and edited.holder(context.now) == context.actor and not running(context.state, unit.uid):
+                yield from claims.release(context, edited)
+
+        return act_on(self._workspace, Task, task, decide)
 
     def complete(
         self,
@@ -190,3 +203,23 @@ class Tasks(Units[Task]):
             return address(state, held)
 
         return self._workspace.execute(decide)
+
+    def _as_meant(self, fields: TaskFields) -> TaskFields:
+        """With `me` spelt out, and a word on what looks like a slip."""
+        workspace = self._workspace
+        for label in (each for each in several(fields.get("labels") or ()) if isinstance(each, str) and "," in each):
+            workspace.notify(f"{label[:60]!r} is one label. For several, give each by itself.")
+        if not isinstance(typed := fields.get("assignee"), str) or not typed.strip("@ "):
+            return fields
+        name = self._named(typed)
+        if not is_meant(name, workspace.actor):
+            with workspace.reading():
+                known = workspace.journal.log.positions(
+                    actor=name.strip("@ ").encode(errors="replace").decode(), last=1
+                )
+            if not known:
+                workspace.notify(f"{name[:60]!r} has recorded nothing here yet. Is that their name in git?")
+        return fields | {"assignee": name}
+
+    def _named(self, typed: str) -> str:
+        return self._workspace.actor.partition("/")[0] if typed.strip("@ ").lower() == "me" else typed

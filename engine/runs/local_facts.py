@@ -10,6 +10,7 @@ from gsd_journal.domain.plan.readiness import Absence, AbsentCode
 from gsd_journal.domain.runs.guardrails import LocalFacts
 from gsd_journal.engine.core.branches import delivery, sighting
 from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.runs import quick_code
 
 _UNPULLED = Absence("pulled", "gsd sync")
 
@@ -51,7 +52,7 @@ def _unmerged(workspace: Workspace, state: State) -> Iterator[tuple[str, Absence
             yield milestone.uid, _UNPULLED
         elif milestone.uid in here or (latest and workspace.preferences.journal_url):
             cure = "gsd sync" if record.pushed else f"gsd worktree merge {milestone.label}"
-            yield milestone.uid, Absence("merged", cure)
+            yield milestone.uid, Absence("merged", cure, record.last_order if record.landed else "")
         elif latest and record.isolation == "worktree" and _is_awaited(state, milestone) and seen.head:
             from gsd_journal.engine.git.traces import shows_code_of
 
@@ -68,6 +69,7 @@ def _not_in_worktrees(workspace: Workspace, state: State) -> Iterator[tuple[tupl
     """A milestone that was started before its dependency was merged has a checkout without that code."""
     journal, root = workspace.journal, workspace.dirs.root
     for record in open_worktrees(state, None, journal.streams()):
+        yield from quick_code.not_on_branch(workspace, state, record)
         top = root / ".gsd-worktrees" / record.name
         checkout = top / root.relative_to(workspace.dirs.top or root)
         for milestone in units(state, [record.parent]) if top.is_dir() else ():

@@ -144,11 +144,9 @@ class Arguments(BaseModel):
         """What was given of the item's fields, with the prose as its details."""
         values = {field.name: getattr(self, field.name) for field in kind.declared}
         details = self.prose()
-        for field in kind.declared:  # words that say more than a field can hold, such as a priority with its reason
-            if isinstance(text := values[field.name], str) and not (
-                field.can_hold(text) or re.fullmatch(r"\W?\w?[\d.]+", text)
-            ):
-                details[field.heading], values[field.name] = text, None
+        for field in kind.declared:
+            if values[field.name] and field.is_prose(values[field.name]):
+                details[field.heading], values[field.name] = values[field.name], None
         return {name: value for name, value in values.items() if value is not None} | {"details": details}
 
     def account(self) -> str:

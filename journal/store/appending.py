@@ -22,6 +22,8 @@ class Command:
     def __init__(self, views: Views, log: Log, stream: str, actor: str, now: str) -> None:
         self.id = new_id()
         self.events: list[SealedEvent] = []
+        self.renames = False
+        """It may have given a unit another id, by a move or an undo."""
         self._views, self._log, self._updater, self._size = views, log, ViewUpdater(views, log), 0
         version = log.last_version(stream)
         tip = log.find(stream, version)
@@ -45,7 +47,7 @@ class Command:
             raise TooLarge(f"One command may record at most {limits.spell(limits.JOURNAL_FILE)}. Do it in parts.")
         self._updater.own(self._log.recorder.append([(record, line)])[0], record, new.event)
         self.events.append((record, line))
-        self.last = record
+        self.last, self.renames = record, self.renames or new.kind == "command" or new.event.relabels
 
     def finish(self) -> None:
         if self.events:

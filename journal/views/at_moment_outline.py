@@ -98,7 +98,9 @@ class Refolder:
         kept, differing = self._sort_events(kind)
         status_only = {f"{kind}.{verb}" for verb in _STATUS if kind in UNITS}
         relinked = []
-        for uid in [uid for uid in outlines if "@" in uid and not differing.get(mover(uid), set()) <= status_only]:
+        for uid in [
+            uid for uid in outlines if mover(uid) != uid and not differing.get(mover(uid), set()) <= status_only
+        ]:
             del outlines[uid]
         for uid, types in differing.items():
             now = outlines.pop(uid, None)

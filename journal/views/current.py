@@ -13,7 +13,8 @@ from gsd_journal.domain.core.state import ItemRow, T
 from gsd_journal.journal.store.database import Database
 
 VERSION = 5
-"""Raise this when the tables, an item's fields or what an event does to them change: the views are then replayed."""
+"""Raise this when the tables, an item's fields, what an event does to them or a quick task's entry change. The views
+are then replayed."""
 
 _TABLES = {
     "view_items": """(uid TEXT PRIMARY KEY, kind TEXT, parent TEXT, root TEXT, live INT, status TEXT, refs TEXT,
@@ -175,6 +176,14 @@ class Views:
         query = """WITH RECURSIVE within (uid) AS (SELECT ? UNION SELECT view_items.uid FROM view_items JOIN within
             ON parent = within.uid) SELECT uid FROM within"""
         return self.database.column(query, (uid,))
+
+    def quick_tasks_needed_in(self, milestone: str) -> list[Task]:
+        """Those that the milestone's pending tasks depend on."""
+        query = """SELECT DISTINCT quick.uid FROM view_items AS quick INDEXED BY view_items_order
+            CROSS JOIN view_links ON target = quick.uid CROSS JOIN view_items AS waiting ON waiting.uid = source
+            WHERE quick.kind = 'task' AND quick.parent = '' AND quick.live
+            AND waiting.root = ? AND waiting.status = 'pending' AND waiting.live"""
+        return cast(list[Task], list(self._load(self.database.column(query, (milestone,)))))
 
     def last_closeout(self) -> Item | None:
         """The latest step that closed out a milestone."""

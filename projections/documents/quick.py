@@ -9,14 +9,14 @@ from gsd_journal.projections.documents.plan import task_entry
 from gsd_journal.projections.markdown.markup import code, inline, page, section
 
 ROLE, INBOX = "QUICK", "Inbox"
-_SECTIONS = {"Open": ("pending", "blocked"), INBOX: ("parked",), "Closed": ("complete", "skipped")}
+SECTIONS = {"Open": ("pending", "blocked"), INBOX: ("parked",), "Closed": ("complete", "skipped")}
 
 
 def render(state: State) -> str | None:
     entries = state.quick_entries(lambda task: _entry(state, task))
     lists = {
         heading: "\n".join(text for status, text in entries if status in statuses)
-        for heading, statuses in _SECTIONS.items()
+        for heading, statuses in SECTIONS.items()
     }
     return page("# Quick Tasks", *(section(heading, body) for heading, body in lists.items())) if entries else None
 

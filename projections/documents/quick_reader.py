@@ -1,7 +1,7 @@
 """Reading QUICK.md."""
 
 import re
-from bisect import bisect_right
+from itertools import count
 
 from gsd_journal.projections.documents.plan_reader import TASKS
 from gsd_journal.projections.documents.quick import INBOX
@@ -9,7 +9,15 @@ from gsd_journal.projections.markdown.source import ParsedDocument, Source, key
 from gsd_journal.projections.markdown.unit_list import listing
 
 _QUICK = TASKS._replace(ids=re.compile(r"Q\d{1,9}", re.IGNORECASE))
+_LISTED_ID = re.compile(r"^[-*] \[.?\] \W{0,4}Q(\d{1,9})", re.MULTILINE | re.IGNORECASE)
+_WITHOUT_ID = re.compile(r"^[-*] \[([ xX]?)\] (?!\W{0,4}[Qq]\d)([^\r\n]*\w[^\r\n]*)", re.MULTILINE)
 _SECTION = re.compile(r"## ")
+
+
+def with_ids(text: str, highest: int) -> str:
+    """The text with an id, past this number and those that it holds, for each checkbox that was typed without one."""
+    numbers = count(1 + max([highest, *map(int, _LISTED_ID.findall(text))]))
+    return _WITHOUT_ID.sub(lambda box: f"- [{box[1] or ' '}] **Q{next(numbers):03d}: {box[2].strip('* ')}**", text)
 
 
 def quick_tasks(text: str) -> ParsedDocument:
@@ -24,14 +32,3 @@ def quick_tasks(text: str) -> ParsedDocument:
         elif standing.startswith("Parked") and (entry.values.get("done") or not parked):
             entry.values["standing"] = ""
     return parsed
-
-
-def first_stray_line(old: ParsedDocument, new: ParsedDocument) -> int | None:
-    """The number, from 1, of a line that was typed and that no task can hold."""
-    source, known = new.source, {line.strip() for line in old.source.lines}
-    read = {entry.line for entry in new.entries}
-    for start, end, _ in (spot for entry in new.entries for spot in entry.spots.values() if spot.end > spot.start):
-        read.update(range(bisect_right(source.starts, start) - 1, bisect_right(source.starts, end - 1)))
-    read.update(heading.line for heading in source.headings if key(heading.text) in ("open", "inbox", "closed"))
-    typed = (number for number, line in enumerate(source.lines) if line.strip() and line.strip() not in known)
-    return next((number + 1 for number in typed if number not in read), None)

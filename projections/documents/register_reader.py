@@ -100,7 +100,7 @@ def decisions(text: str) -> ParsedDocument:
 
 def _decision_rows(parsed: ParsedDocument) -> None:
     source = parsed.source
-    in_sections = {number for entry in parsed.entries for number in _lines(source, entry)}
+    in_sections = {number for entry in parsed.entries for number in source.lines_of(entry)}
     columns_at: dict[int, tuple[str, ...]] = {}
     for found in source.tables():
         columns = columns_of(found, _DECISION)
@@ -137,7 +137,7 @@ def _sections_with_fields(source: Source) -> list[Entry]:
 def requirements(text: str) -> ParsedDocument:
     source = Source(text)
     parsed = ParsedDocument(source, Entry(0, 0, 0), list(_sections(source, _REQUIREMENT_HEADING, _REQUIREMENT)))
-    inside = {n for entry in parsed.entries for n in _lines(source, entry)}
+    inside = {n for entry in parsed.entries for n in source.lines_of(entry)}
     headed = {entry.label for entry in parsed.entries}
     for entry in _bullets(source, _REQUIREMENT_BULLET, _REQUIREMENT):
         if entry.line not in inside and entry.label not in headed:
@@ -156,14 +156,10 @@ def requirements(text: str) -> ParsedDocument:
     return parsed
 
 
-def _lines(source: Source, entry: Entry) -> range:
-    return range(entry.line, entry.line + source.text.count("\n", entry.start, entry.end) + 1)
-
-
 def unread(parsed: ParsedDocument) -> list[int]:
     """The first line of each stretch of text that is no entry, heading, table head or comment."""
     source = parsed.source
-    known = {n for entry in (*parsed.entries, *parsed.mentions) for n in _lines(source, entry)} | source.literal
+    known = {n for entry in (*parsed.entries, *parsed.mentions) for n in source.lines_of(entry)} | source.literal
     known |= {heading.line for heading in source.headings} | {found.line for found in source.tables()}
     loose = {n for n, line in enumerate(source.lines) if n not in known and line.strip(" \t|:-")}
     return sorted(n for n in loose if n - 1 not in loose)

@@ -24,7 +24,7 @@ def parse(name: str, raw: str) -> Any:
     if name in LISTS:
         return [plain(each) for each in items(raw) if not says_nothing(each)]
     if name in NAMES:
-        return [plain(each) for each in (items(raw) if _BULLET.match(raw) else raw.split(", ")) if each.strip()]
+        return [plain(each) for each in (items(raw) if _BULLET.match(raw) else raw.split(",")) if each.strip()]
     if name == "depends":
         return [each for word in _NAME.findall(raw[:_DEPENDS_READ]) for each in _expanded(word.rstrip("."))]
     if name == "done":

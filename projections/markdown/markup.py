@@ -123,13 +123,10 @@ def spell(name: str, value: Any) -> str:
         return code(value) if value else ""
     if isinstance(value, str):
         return inline(value)
-    mark = ";" if name in LISTS else ","
-    return f"{mark} ".join(re.sub(rf"(?<={mark}) +", _as_entities, inline(each)) for each in value)
-
-
-def _as_entities(spaces: re.Match[str]) -> str:
-    """They show as spaces, but do not part the entries of a list."""
-    return "&#32;" * len(spaces[0])
+    # An entity shows as what it stands for, but does not part the entries.
+    if name in LISTS:
+        return "; ".join(re.sub("(?<=;) +", lambda gap: "&#32;" * len(gap[0]), inline(each)) for each in value)
+    return ", ".join(inline(each).replace(",", "&#44;") for each in value)
 
 
 def spell_block(name: str, value: Any) -> str:

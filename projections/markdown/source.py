@@ -106,6 +106,9 @@ class Source:
     def end_of(self, line: int) -> int:
         return self.starts[line] + len(self.lines[line].rstrip())
 
+    def lines_of(self, entry: Entry) -> range:
+        return range(entry.line, entry.line + self.text.count("\n", entry.start, entry.end) + 1)
+
     def last_filled(self, first: int, stop: int) -> int:
         """The last line before `stop` that is neither blank nor a rule, or else `first`."""
         return next((n for n in range(stop - 1, first, -1) if self.lines[n].strip() not in ("", "---")), first)

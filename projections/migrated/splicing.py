@@ -37,6 +37,8 @@ READERS: dict[tuple[str, str], Callable[[str], ParsedDocument]] = {
 }
 """By the kind of a document's owner, and its role."""
 _NAMES = {"depends": "Depends on", "standing": "Status"} | {name: field.label for name, field in FIELDS.items()}
+_LATER = {field.name for field in Task.declared if field.since > 1}
+"""Release 1.0 read no task from these, although a document that it took in may have them."""
 _OF_MILESTONES = _NAMES | {field.name: field.label for field in Milestone.declared}
 
 
@@ -119,7 +121,7 @@ def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None
     spot, value = entry.spots.get(name), now.get(name, "")
     # Prose that the item was not read from is not the item's to replace.
     foreign = name in ("description", *COMMANDS) and mark(entry.values.get(name)) not in ("", before.get(name))
-    if spot is None or foreign:
+    if spot is None or foreign or (name in _LATER and entry.values.get(name) and name not in before):
         return None
     return Edit(spot.start, spot.end, spot.write(value) if spot.write else spell(name, value) or EMPTY)
 

@@ -8,14 +8,16 @@ import click
 from gsd_journal.domain.core.items import Task
 from gsd_journal.entrypoints.cli import units
 from gsd_journal.entrypoints.cli.app import DURATION, TEXT, App, field_options, given, group, subcommand
-from gsd_journal.entrypoints.cli.terminal import paint
+from gsd_journal.entrypoints.cli.terminal import one_line, paint
+
+_NAMED = 10
 
 command = group("task", "Add, list, claim and finish tasks, planned or quick.", 'gsd task add M001/S01 "Add the table"')
 units.add_shared(
     command,
     "task",
     "M001/S01/T01",
-    click.option("--assignee", metavar="NAME", help="Only this person's. With an empty name, nobody's."),
+    click.option("--assignee", metavar="NAME", help="Only this person's. `me` is you, and an empty name nobody."),
     click.option("--label", "labels", multiple=True, metavar="NAME", help="Only those with this label. Repeatable."),
     click.option("--priority", metavar="0-4", help="Only those of this priority."),
     click.option("--ready", is_flag=True, help="Only those that somebody could take now, most pressing first."),
@@ -67,7 +69,10 @@ def complete(app: App, unit: str, summary: str, commit: bool, **checking: Any) -
     line = f"{paint(id, 'bold')} is {'staged' if project.tasks.staged(id) else 'complete'}."
     if commit:
         line += f" Its commit is {made[:12]}." if made else " Nothing was committed."
-    app.emit({"id": id, "commit": made} if commit else {"id": id}, line)
+    files = project.show(id)["key_files"] if made else []
+    more = f", and {len(files) - _NAMED:,} more" if files[_NAMED:] else ""
+    changed = [paint(f"It holds {', '.join(map(one_line, files[:_NAMED]))}{more}.", "dim")] if files else []
+    app.emit({"id": id, "commit": made} if commit else {"id": id}, [line, *changed])
 
 
 @subcommand("claim", "gsd task claim M001/S01/T01 --ttl 2h", of=command)

@@ -412,6 +412,17 @@ def test_a_move_that_meets_another_clones_work_loses_neither(clones, meeting, ho
     assert len(tasks) == 3 + (meeting == "a new task with its id")
 
 
+@pytest.mark.parametrize("removal_is_later", [False, True])
+def test_a_task_that_one_clone_moves_out_of_a_slice_outlives_the_removal_of_that_slice(clones, removal_is_later):
+    first, second = clones
+    (second if removal_is_later else first).project.decisions.add("Puts this clone's clock ahead")
+    moved = first.project.move("M001/S02/T03", to="quick")
+    second.project.slices.remove("M001/S02")
+    assert [task["id"] for task in converge(first, second)["quick"]] == [moved]
+    second.project.tasks.remove(moved)
+    assert converge(second, first)["quick"] == []
+
+
 def test_of_two_moves_the_later_stands_and_every_id_finds_the_task(clones):
     first, second = clones
     names = [

@@ -39,6 +39,35 @@ def test_nobody_is_given_another_persons_task(repo, project):
     assert f"{T01} is assigned to other." in project.notices()
 
 
+def test_a_task_is_handed_to_a_teammate_by_assigning_it_or_by_a_later_release(team):
+    giver, taker = team.join("giver"), team.join("taker")
+
+    def share():
+        assert giver.save()
+        giver.git("push", "-q")
+        taker.git("pull", "-q")
+
+    giver.project.tasks.claim(T01)
+    giver.project.note(T01, "Begun")
+    share()
+    assert taker.project.next() is None
+    giver.project.tasks.release(T01)
+    share()
+    assert taker.project.next()["id"] == T01 and giver.save() is None
+    giver.project.tasks.claim(T01)
+    giver.project.tasks.edit(T01, assignee="taker")
+    share()
+    assert taker.project.next(mine=True)["id"] == T01
+
+
+def test_me_is_the_actor_and_likely_slips_are_pointed_out(planned):
+    planned.tasks.edit(T01, assignee="me")
+    assert planned.show(T01)["assignee"] == "tester" and ids(planned.tasks.list(assignee="@me")) == [T01]
+    assert planned.notices() == []
+    planned.tasks.edit(T02, assignee="tseter", labels=["a,b"])
+    assert [notice[:20] for notice in planned.notices()] == ["'a,b' is one label. ", "'tseter' has recorde"]
+
+
 def test_lists_filter_and_show_owner_and_claim(repo, planned):
     planned.tasks.edit(T01, assignee="dev", labels=["Bug", "db", "bug "], priority=0)
     planned.tasks.edit(T03, labels="bug")
@@ -57,7 +86,7 @@ def test_lists_filter_and_show_owner_and_claim(repo, planned):
     assert "Add the table  P0 @dev [Bug] [db] claimed by tester" in repo.gsd("task", "list").stdout
 
 
-@pytest.mark.parametrize("typed", ["5", "-1", "1.5", "soon", "P"])
+@pytest.mark.parametrize("typed", ["5", "-1", "1.5", "P7"])
 def test_a_bad_priority_is_refused_everywhere_and_records_nothing(repo, planned, typed):
     before = planned.history.log()
     plan = repo.write(".gsd/milestones/M001/S02-PLAN.md", repo.read(".gsd/milestones/M001/S02-PLAN.md"))
@@ -74,6 +103,18 @@ def test_a_bad_priority_is_refused_everywhere_and_records_nothing(repo, planned,
         with pytest.raises(Refusal, match="from 0, the highest, to 4"):
             attempt()
     assert planned.history.log() == before
+
+
+def test_another_tools_words_are_kept_and_its_assignees_pointed_out(repo):
+    repo.write(".gsd/milestones/M001/M001-ROADMAP.md", "# M001: Old\n\n- [ ] **S01: Work** `risk:low`\n")
+    plan = "# S01: Work\n\n- [ ] **T01: Do**\n  - Priority: must have\n  - Assignee: backend\n  - Labels: a,b\n"
+    path = repo.write(".gsd/milestones/M001/slices/S01/S01-PLAN.md", plan)
+    with repo.open() as project:
+        assert "is assigned to 'backend'" in str(project.migration.migrate())
+        path.write_text(plan.replace("must have", "nice to have"))
+        project.migration.import_file(path)
+        shown = project.show(T01)
+    assert (shown["priority"], shown["details"], shown["labels"]) == (2, {"Priority": "nice to have"}, ["a", "b"])
 
 
 def test_a_plan_takes_the_fields_as_people_spell_them(project):

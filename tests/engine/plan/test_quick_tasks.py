@@ -145,10 +145,58 @@ def test_hand_edits_of_the_document_are_imported(repo, project):
     assert repo.quarantined() == [] and [each for each in project.doctor() if each.fault] == []
 
 
-@pytest.mark.parametrize("typed", ["Some prose", "- [ ] No id", "- [ ] **Q002: New**\n  - Files: `a`\n  - Mood: good"])
+@pytest.mark.parametrize(
+    "typed", ["Some prose", "- No checkbox", "- [ ] **Q002: New**\n  - Files: `a`\n  - Mood: good"]
+)
 def test_text_that_no_task_can_hold_is_refused_by_its_line_and_stays(repo, project, typed):
     project.tasks.quick("Typo")
     before = project.history.log()
     with pytest.raises(Refusal, match=rf"QUICK.md, line {7 + typed.count(chr(10))}:"):
         edit_by_hand(repo, project, "Typo**\n", f"Typo**\n\n{typed}\n")
     assert project.history.log() == before and typed in repo.read(".gsd/QUICK.md")
+
+
+@pytest.mark.parametrize("typed", [" ask first", "\n  - Files: ../lib/x.py", "\n  - Depends on: their reply"])
+def test_words_in_an_entry_that_the_task_would_lose_are_refused_too(repo, project, typed):
+    project.tasks.quick("Typo")
+    with pytest.raises(Refusal, match=rf"line {5 + typed.count(chr(10))}: no task can hold"):
+        edit_by_hand(repo, project, "Typo**", f"Renamed**{typed}")
+    assert project.show("Q001")["title"] == "Typo" and typed in repo.read(".gsd/QUICK.md")
+
+
+def test_a_checkbox_that_is_typed_without_an_id_gets_the_next(repo, project):
+    project.tasks.quick("Typo")
+    edit_by_hand(
+        repo, project, "Typo**\n", "Typo**\r\n- [ ] Update the changelog\r\n  - Assignee: ci\r\n* [x] **Check it**\r\n"
+    )
+    found = [(each["id"], each["title"], each["status"], each["assignee"]) for each in project.tasks.list()]
+    assert found[1:] == [("Q002", "Update the changelog", "pending", "ci"), ("Q003", "Check it", "complete", "")]
+
+
+def test_a_label_gives_the_commit_its_type_and_the_command_names_its_files(repo, project):
+    project.tasks.quick("The total is wrong", labels=["billing", "Bug"])
+    repo.commit()
+    repo.write("total.py", "")
+    assert repo.gsd("task", "complete", "Q001", "--commit").stdout.endswith("\nIt holds total.py.\n")
+    assert repo.git("log", "-1", "--format=%s") == "fix: the total is wrong"
+
+
+def test_a_quick_task_waits_until_the_root_has_the_code_that_it_needs(repo, planned):
+    planned.tasks.quick("Afterwards", depends_on=[T01])
+    repo.commit()
+    (planned.milestones.start("M001", isolation="worktree").path / "table.sql").touch()
+    planned.worktrees.complete_task(T01)
+    assert ids(planned.ready()) == [T02]
+    planned.worktrees.merge("M001", keep=True)
+    assert ids(planned.ready()) == [T02, "Q001"]
+
+
+def test_a_planned_task_waits_until_its_branch_has_the_quick_task_that_it_needs(repo, planned):
+    planned.tasks.edit(T01, depends_on=[planned.tasks.quick("Library")])
+    repo.commit()
+    planned.milestones.start("M001", isolation="worktree")
+    repo.write("library.py", "")
+    planned.worktrees.complete_task("Q001")
+    assert planned.ready() == []
+    repo.git(*planned.status()["next_action"].partition("Run: git ")[2].split())
+    assert ids(planned.ready()) == [T01]

@@ -36,6 +36,8 @@ def test_an_old_id_finds_a_task_whose_slice_has_moved_on_or_gone(planned):
     planned.slices.remove("M001/S02")
     planned.move("M001/S01", to=planned.milestones.add("Later"))
     assert planned.show(T03)["id"] == "M002/S01/T04" and planned.show(T01)["id"] == "M002/S01/T01"
+    planned.tasks.remove(T03)
+    refused(planned, "former id", lambda: planned.tasks.add("M002/S01", "Unrelated", id="T04"))
 
 
 def test_a_moved_slice_takes_its_documents_and_its_commits_along(repo, planned):
@@ -72,6 +74,14 @@ def test_a_migrated_plan_follows_its_slice_with_its_prose(repo):
         assert STUB in repo.read(old) and "S01" not in repo.read(".gsd/milestones/M001/M001-ROADMAP.md")
         project.history.undo()
         assert "Mine." in repo.read(old) and [each for each in project.doctor() if each.fault] == []
+
+
+def test_words_that_only_its_old_plan_held_go_along_with_a_task(repo, planned):
+    name = ".gsd/milestones/M001/S02-PLAN.md"
+    typed = repo.read(name).replace("VAT**", "VAT**\n  - Files: `a.py`\n  - remember: the cache is cold")
+    planned.migration.import_file(repo.write(name, typed))
+    planned.move(T03, to="quick")
+    assert planned.show("Q001")["details"] == {"From Its Earlier Plan": "- remember: the cache is cold"}
 
 
 def test_an_undone_move_keeps_its_id_from_being_used_again(planned):
@@ -120,10 +130,11 @@ def test_those_that_waited_for_a_task_wait_for_all_its_parts(planned):
         ("Seed", "make test"),
     ]
     for each in shown:
-        assert (each["depends_on"], each["priority"], each["labels"]) == (["Q001"], 1, ["db"])
+        assert (each["depends_on"][0], each["priority"], each["labels"]) == ("Q001", 1, ["db"])
         assert each["details"] == {"Part of": "Add the table"}
     planned.tasks.complete("Q001")
-    for part in reversed(parts):
+    assert ids(planned.ready()) == parts[:2]
+    for part in parts:
         assert T02 not in ids(planned.ready())
         planned.tasks.complete(part)
     assert ids(planned.ready()) == [T02]
@@ -134,6 +145,7 @@ def test_a_split_needs_an_open_task_that_is_free_and_two_titles(repo, planned):
     refused(planned, "title is empty", lambda: planned.tasks.split(T01, ["One", " "]))
     with repo.open(actor="other") as other:
         other.tasks.claim(T01)
+        refused(planned, "claimed by other", lambda: planned.move(T01, to="inbox"))
         refused(planned, "claimed by other", lambda: planned.tasks.split(T01, ["One", "Two"]))
         other.tasks.complete(T01)
     refused(planned, "is complete", lambda: planned.tasks.split(T01, ["One", "Two"]))
@@ -146,6 +158,7 @@ def test_a_unit_is_removed_with_all_in_it_unless_that_is_needed_or_finished(repo
     refused(planned, "M001/S01/T02 depends on it", lambda: planned.tasks.remove(T01))
     assert repo.json("milestone", "remove", "M001") == {"id": "M001"} and planned.export()["milestones"] == []
     assert planned.history.log(T01)[-1]["type"] == "task.removed"
+    refused(planned, "it was removed", lambda: planned.show(T01))
     repo.gsd("undo")
     assert planned.export() == before
     planned.tasks.complete(T01)

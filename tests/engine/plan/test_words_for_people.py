@@ -72,3 +72,19 @@ def test_the_help_lists_every_command_once_and_the_everyday_ones_first(repo):
     assert sorted(listed) == sorted({name.split()[0] for name in commands()})
     text = repo.gsd("--help").stdout
     assert text.index("Everyday:\n  status") < text.index("  quick") < text.index("Keep it whole:")
+
+
+def test_a_release_note_holds_only_finished_tasks_by_milestone_and_the_decisions_that_stand(repo, planned):
+    planned.tasks.complete(planned.tasks.quick("Fix #12", labels=["bug"]))
+    planned.tasks.complete(T01, "Invoices are stored")
+    planned.decisions.add("Store", choice="Redis")
+    planned.decisions.add("Store", choice="SQLite", supersedes="D001")
+    planned.note(T02, "Half done")
+    planned.tasks.capture("An idea")
+    assert repo.gsd("digest", "--release").stdout.split("\n\n") == [
+        "## Changes",
+        *("### Billing", "- Add the table — Invoices are stored"),
+        *("### Other changes", "- Fix `#12` (bug)"),
+        *("### Decisions", "- Store — SQLite\n"),
+    ]
+    assert "gsd digest --since WHEN" in repo.json("digest", "v1.0", code=1)["error"]["next"]

@@ -11,16 +11,25 @@ def test_auto_does_quick_tasks_around_the_milestones_and_commits_each(repo, proj
     agent = Agent(repo, **preferences)
     project.tasks.quick("Needed by the plan", verify="test -e Q001.txt")
     project.tasks.quick("Urgent", priority=0)
-    project.plan(milestones([{}, {"depends_on": ["Q001"]}]))
+    project.plan(milestones([{}, {"depends_on": ["Q001"], "verify": "test -e Q001.txt"}]))
     project.tasks.quick("After the plan", depends_on=[T02])
     project.tasks.quick("Another's", assignee="other")
     project.tasks.capture("Only an idea")
     repo.commit()
     assert project.agents.auto().blockers == []
-    assert agent.calls() == ["Q002", T01, "Q001", T02, "Q003"]
+    assert [name.partition("/")[0] for name in agent.calls()] == ["Q002", "Q001", "M001", "M001", "Q003"]
     assert [name for name in trailers(repo, "GSD-Task") if name[0] == "Q"] == ["Q002", "Q001", "Q003"]
     assert project.show("Q001")["evidence"][0]["checked"] and project.show("Q001")["key_files"] == ["Q001.txt"]
     assert project.show("M001")["status"] == "complete"
+
+
+def test_auto_takes_the_milestone_with_the_most_urgent_task_first(repo, project):
+    agent = Agent(repo)
+    project.plan(milestones([{}], [{}, {"priority": 0}]))
+    project.tasks.quick("Soon", priority=1)
+    repo.commit()
+    project.agents.auto()
+    assert agent.calls() == ["M002/S01/T02", "M002/S01/T01", "Q001", T01]
 
 
 def test_a_quick_task_that_fails_is_blocked_and_the_others_go_on(repo, project):
