@@ -57,7 +57,8 @@ def test_a_whole_history_can_be_unwound_from_its_end(planned, seed):
     for _ in range(50):
         before, seen = planned.export(), last(planned)
         act(planned, random, random.choice([name for name in NAMES if name not in ("go on", "undo")]))
-        if last(planned) != seen and not planned.history.log(limit=1)[0]["type"].endswith(("claimed", "released")):
+        types = [entry["type"] for entry in planned.history.log(last(planned))]
+        if last(planned) != seen and not all(type.endswith(("claimed", "released")) for type in types):
             states.append((last(planned), before))
     assert len(states) > 15
     for command, before in reversed(states):
