@@ -31,6 +31,7 @@ class StateAtMoment:
         self._labels: dict[tuple[str, str], dict[str, str]] = {}
         self._items: dict[str, Item | None] = {}
         self._referrers: dict[str, dict[str, list[str]]] = {}
+        self._candidates: dict[Listing, set[str]] = {}
         self._ignored: dict[str, list[str]] | None = None
 
     def changed(self) -> set[str]:
@@ -90,8 +91,9 @@ class StateAtMoment:
         return [other for other in self._load(self._referrers[item.kind][uid]) if uid in other.references()]
 
     def listed(self, listing: Listing) -> list[Item]:
-        candidates = self._refolder.having(_ENTERED_BY[listing])
-        found = (item for item in map(self.get, candidates) if item and listing in item.listings())
+        if listing not in self._candidates:
+            self._candidates[listing] = self._refolder.having(_ENTERED_BY[listing])
+        found = (item for item in map(self.get, self._candidates[listing]) if item and listing in item.listings())
         return sorted(found, key=lambda item: item.first_order)
 
     def total(self, amount: Amount) -> int:
