@@ -1,4 +1,4 @@
-"""STATE.md. GSD's own tools parse it, so its labels are theirs."""
+"""STATE.md. GSD's own tools parse it, so its labels are theirs, and Progress counts all that is closed."""
 
 from gsd_journal.domain.core.items import QUICK, REQUIREMENT_STATUSES, Decision, Milestone, Requirement, Task, Unit
 from gsd_journal.domain.core.state import State
@@ -14,13 +14,16 @@ def render(state: State, policy: Policy) -> str:
     now = focus(state)
     requirements = state.tally(Requirement)
     counts = (f"{requirements.get(status, 0)} {status.replace('-', ' ')}" for status in REQUIREMENT_STATUSES)
-    done = (f"{count['done']}/{count['total']} {level}" for level, count in progress(state).items())
+    levels = progress(state).items()
+    done = (f"{count['done']}/{count['total']} {level}" for level, count in levels)
+    skipped = (f"{count['skipped']}/{count['total']} {level}" for level, count in levels if count["skipped"])
     milestones = [line for line in state.lines(Milestone) if line.status != "skipped"]
     facts = {"Active Milestone": _name(now.milestone)}
     if now.phase == "complete":
         facts = {"Last Completed Milestone": f"{milestones[-1].label}: {inline(milestones[-1].title)}"}
     facts |= {"Active Slice": _name(now.slice), "Active Task": _name(now.task), "Phase": now.phase}
-    facts |= {"Progress": " · ".join(done), "Requirements Status": " · ".join(counts) if requirements else ""}
+    facts |= {"Progress": " · ".join(done), "Of Which Skipped": " · ".join(skipped)}
+    facts["Requirements Status"] = " · ".join(counts) if requirements else ""
     quick = state.tally(Task, QUICK)
     facts["Quick Tasks"] = " · ".join(f"{quick[status]} {word}" for status, word in _QUICK.items() if status in quick)
     active = now.milestone and now.milestone.uid

@@ -58,6 +58,8 @@ def test_progress_shows_skipped_work_apart_from_finished_work(repo, planned):
     assert (status["progress"]["tasks"]["done"], status["skipped"]) == (2, {"milestones": 0, "slices": 1, "tasks": 1})
     assert "M001 Billing  ███–––░░░░ 1/3 (1 skipped)" in text
     assert "0/1 milestones · 0/2 slices (1 skipped) · 1/3 tasks (1 skipped)" in text
+    closed = "**Progress:** 0/1 milestones · 1/2 slices · 2/3 tasks\n"
+    assert f"{closed}**Of Which Skipped:** 1/2 slices · 1/3 tasks\n" in repo.read(".gsd/STATE.md")
 
 
 def test_status_says_what_it_leaves_out(repo, project):
