@@ -9,7 +9,7 @@ from gsd_journal.domain.core.event import Context, Deciding, difference, filled
 from gsd_journal.domain.core.items import Decision, Item, ItemKind, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.labels import next_label
 from gsd_journal.domain.core.state import address, children, find
-from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan import completion, editing, statuses, verdicts
 from gsd_journal.domain.records import registers
 from gsd_journal.projections.documents import quick, summary_reader
 from gsd_journal.projections.documents.summary import split_headline
@@ -18,12 +18,12 @@ from gsd_journal.projections.markdown.source import Entry, ParsedDocument
 from gsd_journal.projections.migrated.snapshot import HEAD
 
 _SETTING_ASIDE: dict[tuple[ItemKind, str], Callable[[Context, Any, str], Deciding[None]]] = {
-    ("slice", "skipped"): completion.skip,
-    ("task", "skipped"): completion.skip,
-    ("task", "blocked"): completion.block,
-    ("task", "parked"): completion.park,
-    ("milestone", "parked"): completion.park,
-    ("milestone", "discarded"): completion.discard,
+    ("slice", "skipped"): statuses.skip,
+    ("task", "skipped"): statuses.skip,
+    ("task", "blocked"): statuses.block,
+    ("task", "parked"): statuses.park,
+    ("milestone", "parked"): statuses.park,
+    ("milestone", "discarded"): statuses.discard,
 }
 
 
@@ -118,7 +118,7 @@ class Editor:
         elif isinstance(unit, Milestone | Slice):
             verdict = summary_reader.verdict(new, unit.kind)
             if verdict not in ("", unit.verdict, summary_reader.verdict(old, unit.kind)):
-                yield from completion.judge(self.context, unit, verdict, unit.verdict_notes)
+                yield from verdicts.judge(self.context, unit, verdict, unit.verdict_notes)
                 self._say(unit, f"its verdict is now {verdict}")
 
     def _say(self, item: Item, what: str) -> None:
@@ -195,11 +195,11 @@ class Editor:
         if aside and unit.status != word.replace("discarded", "skipped"):
             yield from aside(self.context, unit, reason.strip())
         elif isinstance(unit, Task) and unit.status == "blocked" and (finished or not aside):
-            yield from completion.unblock(self.context, unit)
+            yield from statuses.unblock(self.context, unit)
         elif unit.status == "parked" and (finished or not aside):
-            yield from completion.unpark(self.context, unit)
+            yield from statuses.unpark(self.context, unit)
         elif unit.closed and not (finished or aside):
-            yield from completion.reopen(self.context, unit)
+            yield from statuses.reopen(self.context, unit)
         unit = find(self.state, Unit, address(self.state, unit))
         if finished and not unit.closed:
             yield from completion.complete(self.context, unit, {})

@@ -7,7 +7,7 @@ from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, Found
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import KINDS, Decision, Document, Milestone, Slice, Task
 from gsd_journal.domain.core.state import State, lookup_unit
-from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan import completion, statuses, verdicts
 from gsd_journal.domain.plan.editing import ADDED
 from gsd_journal.domain.records.documents import DocumentSaved, derived_uid
 from gsd_journal.domain.records.registers import DecisionAdded, RequirementAdded
@@ -50,16 +50,16 @@ def _status_events(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event
         at = unit.report.get("at", "")
         yield completion.Completed.parse(filled(unit.report) | {"at": at if at < now else ""})
     elif unit.status == "skipped" and unit.kind is Milestone:
-        yield completion.Discarded(**why)
+        yield statuses.Discarded(**why)
     elif unit.status == "skipped":
         with_slice = unit.kind is Task and unit.parent and unit.parent.status == "skipped"
-        yield completion.Skipped(**why, **filled({"with_slice": with_slice}))
+        yield statuses.Skipped(**why, **filled({"with_slice": with_slice}))
     elif unit.status in ("parked", "blocked"):
-        yield (completion.Parked if unit.status == "parked" else completion.Blocked)(**why)
+        yield (statuses.Parked if unit.status == "parked" else statuses.Blocked)(**why)
     elif under_way:
-        yield completion.MilestoneStarted()
+        yield statuses.MilestoneStarted()
     if unit.verdict:
-        yield (completion.Tested if unit.kind is Slice else completion.Validated).parse({"verdict": unit.verdict})
+        yield (verdicts.Tested if unit.kind is Slice else verdicts.Validated).parse({"verdict": unit.verdict})
 
 
 def documents(context: Context, project: FoundProject) -> Deciding[None]:

@@ -1,14 +1,13 @@
-"""A unit's life after it is planned: starting, finishing, setting aside, reopening and judging it."""
+"""Finishing a unit, and what is said of finished work."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import AlreadyDone, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import (
     ALSO_FINISHED,
-    CLOSED,
     CREDITS,
     NOT_CHECKED,
     OPEN,
@@ -16,20 +15,16 @@ from gsd_journal.domain.core.items import (
     Evidence,
     Milestone,
     Requirement,
-    Slice,
     Task,
-    UatVerdict,
     Unit,
-    UnitKind,
-    UnitStatus,
-    ValidationVerdict,
 )
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import State, address, children, filed_under, lineage, units
+from gsd_journal.domain.core.state import State, address, children, filed_under
 from gsd_journal.domain.core.values import Text, Time, matching, several
 from gsd_journal.domain.plan.claims import require_free
-from gsd_journal.domain.plan.readiness import obstacle, require_open
+from gsd_journal.domain.plan.readiness import require_ready
 from gsd_journal.domain.plan.schedule import failures
+from gsd_journal.domain.plan.statuses import set_status
 from gsd_journal.domain.runs.attempts import Attempt, running
 
 _GIST, _MOST_GISTS, _NAMED = 200, 1000, 10
@@ -50,16 +45,6 @@ class OwnCheck(CheckRun):
 
 
 Checks = Sequence[OwnCheck]
-
-
-class MilestoneStarted(Event):
-    verb = "started"
-    kinds = ("milestone",)
-
-    def evolve(self, item: Milestone, record: Envelope) -> None:
-        item.started = True
-        if item.status == "pending":
-            item.status = "active"
 
 
 class CompletionData(Model):
@@ -95,7 +80,7 @@ class Completed(CompletionData, Event):
     def evolve(self, item: Unit, record: Envelope) -> None:
         twice = isinstance(item, Task) and item.status == "complete" and self.at is None
         earlier = {ALSO_FINISHED: _account(item)} if twice else {}
-        _set_status(item, "complete")
+        set_status(item, "complete")
         item.summary, item.outcome = self.summary, self.outcome | earlier
         item.unchecked = item.outcome.pop(NOT_CHECKED, "")
         item.credits = item.outcome.pop(CREDITS, "")
@@ -117,147 +102,6 @@ def _account(task: Unit) -> str:
     sections = (text if name == ALSO_FINISHED else f"{name}: {text}" for name, text in said.items())
     files = task.key_files and f"Files: {', '.join(task.key_files)}"
     return "\n\n".join(filter(None, (task.summary or "No summary was given.", *sections, files or "")))
-
-
-class Reopened(Event):
-    verb = "reopened"
-    kinds = UNITS
-    reason: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        _set_status(item, _open_status(item), self.reason)
-        item.completed = ""
-        if not item.failed:  # a pass speaks of the old work, while a failure stands until a later pass
-            item.verdict = item.verdict_notes = ""
-        if isinstance(item, Slice):
-            item.reassessed = False
-
-
-class SetAside(Event):
-    status: ClassVar[UnitStatus] = "skipped"
-    reason: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        if item.status != "complete":  # finished work outranks another clone's wish to put it off
-            _set_status(item, self.status, self.reason)
-
-
-class Skipped(SetAside):
-    verb = "skipped"
-    kinds = ("slice", "task")
-    with_slice: bool = False
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        super().evolve(item, record)
-        if isinstance(item, Task) and item.status == "skipped":
-            item.skipped_with_slice = self.with_slice
-
-
-class Discarded(SetAside):
-    verb = "discarded"
-    kinds = ("milestone",)
-
-
-class Parked(SetAside):
-    verb = status = "parked"
-    kinds = ("milestone",)
-
-
-class TaskParked(SetAside):
-    verb = status = "parked"
-    kinds = ("task",)
-    since = 2
-
-
-class Blocked(SetAside):
-    verb = status = "blocked"
-    kinds = ("task",)
-
-
-class Unparked(Event):
-    verb = "unparked"
-    kinds: ClassVar[tuple[UnitKind, ...]] = ("milestone",)
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        if item.status == "parked":
-            _set_status(item, _open_status(item))
-
-
-class TaskUnparked(Unparked):
-    kinds = ("task",)
-    since = 2
-
-
-class Unblocked(Event):
-    verb = "unblocked"
-    kinds = ("task",)
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        if item.status == "blocked":
-            _set_status(item, "pending")
-
-
-class Judged(Event):
-    verdict: UatVerdict | ValidationVerdict
-    notes: Text = ""
-
-    def evolve(self, item: Unit, record: Envelope) -> None:
-        item.verdict, item.verdict_notes, item.retest, item.claim = self.verdict, self.notes, False, None
-        item.judged = record.order
-
-
-class Validated(Judged):
-    verb = "validated"
-    kinds = ("milestone",)
-    verdict: ValidationVerdict
-
-
-class Tested(Judged):
-    verb = "tested"
-    kinds = ("slice",)
-    verdict: UatVerdict
-
-
-class Reassessed(Event):
-    verb = "reassessed"
-    kinds = ("slice",)
-    summary: Text = ""
-
-    def evolve(self, item: Slice, record: Envelope) -> None:
-        item.reassessed, item.reassessment, item.claim = True, self.summary, None
-
-
-def _open_status(unit: Unit) -> UnitStatus:
-    return "active" if isinstance(unit, Milestone) and unit.started else "pending"
-
-
-def _set_status(unit: Unit, status: UnitStatus, reason: str = "") -> None:
-    if status in CLOSED and not unit.closed:  # whoever closes it has settled the matter
-        unit.question = ""
-    unit.status, unit.reason, unit.claim = status, reason, None
-
-
-def _already(state: State, unit: Unit, words: str) -> AlreadyDone:
-    return AlreadyDone(f"{address(state, unit)} {words}. See it with: ", Run(f"gsd show {address(state, unit)}"))
-
-
-def _require_change(state: State, unit: Unit, status: UnitStatus) -> None:
-    """Refuse to give a unit a status that it has, or any status while it or a unit above it is closed."""
-    if unit.status == status:
-        raise _already(state, unit, f"is already {status}")
-    require_open(state, lineage(state, unit))
-
-
-def require_ready(state: State, unit: Unit) -> None:
-    require_open(state, lineage(state, unit))
-    if reason := obstacle(state, unit):
-        raise reason
-
-
-def start(context: Context, milestone: Milestone) -> Deciding[None]:
-    require_ready(context.state, milestone)
-    if milestone.status == "pending":
-        yield MilestoneStarted().on(milestone)
 
 
 def complete(context: Context, unit: Unit, report: Mapping[str, Any], checks: Checks = ()) -> Deciding[None]:
@@ -345,73 +189,3 @@ def rolled_up(state: State, unit: Unit) -> dict[str, Any]:
         "key_files": list(dict.fromkeys(path for child in done for path in child.key_files)),
         "key_decisions": list(dict.fromkeys(text for child in done for text in child.key_decisions)),
     }
-
-
-def reopen(context: Context, unit: Unit, reason: str = "", cascade: bool = False) -> Deciding[None]:
-    """Open a closed unit. Its finished work stays finished, unless `cascade` is set."""
-    state = context.state
-    if not unit.closed:
-        raise _already(state, unit, "is open already")
-    require_open(state, lineage(state, unit)[:-1])
-    yield Reopened(**filled({"reason": reason})).on(unit)
-    for child in list(children(state, unit)):
-        with_slice = isinstance(child, Task) and child.status == "skipped" and child.skipped_with_slice
-        if child.closed and (cascade or with_slice):
-            yield from reopen(context, child, reason, cascade)
-
-
-def skip(context: Context, unit: Slice | Task, reason: str = "") -> Deciding[None]:
-    _require_change(context.state, unit, "skipped")
-    why = filled({"reason": reason})
-    for task in list(children(context.state, unit, status=OPEN)):
-        yield Skipped(**why, with_slice=True).on(task)
-    yield Skipped(**why).on(unit)
-
-
-def discard(context: Context, milestone: Milestone, reason: str = "") -> Deciding[None]:
-    state = context.state
-    _require_change(state, milestone, "skipped")
-    yield Discarded(**filled({"reason": reason})).on(milestone)
-    for other in units(state, (item.uid for item in state.referrers(milestone.uid))):
-        if not other.closed and (consequence := obstacle(state, other)):
-            context.notify(str(consequence))
-
-
-def park(context: Context, unit: Unit, reason: str = "") -> Deciding[None]:
-    _require_change(context.state, unit, "parked")
-    yield (TaskParked if isinstance(unit, Task) else Parked)(**filled({"reason": reason})).on(unit)
-
-
-def unpark(context: Context, unit: Unit) -> Deciding[None]:
-    if unit.status != "parked":
-        raise _already(context.state, unit, "is not parked")
-    yield (TaskUnparked if isinstance(unit, Task) else Unparked)().on(unit)
-
-
-def block(context: Context, task: Task, reason: str = "") -> Deciding[None]:
-    _require_change(context.state, task, "blocked")
-    yield Blocked(**filled({"reason": reason})).on(task)
-
-
-def unblock(context: Context, task: Task) -> Deciding[None]:
-    if task.status != "blocked":
-        raise _already(context.state, task, "is not blocked")
-    yield Unblocked().on(task)
-
-
-def judge(
-    context: Context, unit: Milestone | Slice, verdict: str, notes: str = "", *, once: bool = False
-) -> Deciding[None]:
-    """Record a milestone's validation, or a slice's user acceptance test. With `once`, not if that very one stands."""
-    if once and not unit.retest and (unit.verdict, unit.verdict_notes) == (verdict.strip().lower(), notes):
-        return
-    line: Sequence[Any] = lineage(context.state, unit)
-    require_open(context.state, line if unit.status == "skipped" else line[:1])
-    event = Validated if isinstance(unit, Milestone) else Tested
-    said: dict[str, Any] = {"verdict": verdict.strip().lower()} | filled({"notes": notes})
-    yield event(**said).on(unit)
-
-
-def reassess(context: Context, slice_: Slice, summary: str = "") -> Deciding[None]:
-    require_open(context.state, lineage(context.state, slice_)[:1])
-    yield Reassessed(**filled({"summary": summary})).on(slice_)

@@ -8,7 +8,7 @@ from gsd_journal.domain.core.actors import belong_together
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
-from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan import editing, statuses
 
 _LONGEST_TITLE = 120
 
@@ -28,7 +28,7 @@ def capture(
     origin = origin or _at_work_on(context)
     values = {**fields, "title": title, "description": description, "origin": origin and origin.uid}
     uid = yield from editing.add(context, Task, None, values, depends_on=depends_on)
-    yield completion.TaskParked().of(uid)
+    yield statuses.TaskParked().of(uid)
     return uid
 
 

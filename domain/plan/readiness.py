@@ -55,6 +55,12 @@ def require_open(state: State, line: Iterable[Any]) -> None:
             raise closed(state, unit)
 
 
+def require_ready(state: State, unit: Unit) -> None:
+    require_open(state, lineage(state, unit))
+    if reason := obstacle(state, unit):
+        raise reason
+
+
 def closed(state: State, unit: Unit) -> WrongState:
     name = address(state, unit)
     return WrongState(f"{name} is {unit.status}. To work on it again, run: ", Run(f"gsd {unit.kind} reopen {name}"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import OPEN, REMEDY, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, children, units
-from gsd_journal.domain.plan import completion, editing, holds
+from gsd_journal.domain.plan import editing, holds, statuses
 from gsd_journal.domain.plan.schedule import remedied
 
 _TEST = {"slice": "UAT", "milestone": "validation"}
@@ -31,7 +31,7 @@ def plan(context: Context, unit: Unit, rounds: int) -> Deciding[str]:
     marked = fields | {"details": {REMEDY: round_}}
     found = unit.verdict_notes.strip() or f"Its verdict is {unit.verdict}, with no notes. Try it, to see what is wrong."
     if unit.kind == "slice":
-        yield from completion.reopen(context, unit, f"It failed its {test}")
+        yield from statuses.reopen(context, unit, f"It failed its {test}")
         slice_, fields = unit, marked
     else:
         [slice_] = units(state, [(yield from editing.add(context, Slice, unit, marked))])

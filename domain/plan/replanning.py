@@ -8,7 +8,7 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Document, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import LEVELS, address, document, find, lineage, lookup_unit
 from gsd_journal.domain.core.values import several
-from gsd_journal.domain.plan import completion, whole_plan
+from gsd_journal.domain.plan import completion, statuses, verdicts, whole_plan
 from gsd_journal.domain.plan.editing import add, arrange, change
 from gsd_journal.domain.plan.readiness import require_open
 from gsd_journal.domain.plan.whole_plan import Plan, PlanChanges, PlannedMilestone, PlannedSlice, PlannedTask
@@ -24,7 +24,7 @@ def reserve(context: Context, suffix: str = "") -> Deciding[str]:
     """Hand out the next milestone id. It is parked until it is described, so one that goes unused is never run."""
     milestone = context.state.get((yield from add(context, Milestone, None, {"title": UNTITLED}, suffix=suffix)))
     assert isinstance(milestone, Milestone)
-    yield from completion.park(context, milestone, RESERVED)
+    yield from statuses.park(context, milestone, RESERVED)
     return milestone.label
 
 
@@ -33,7 +33,7 @@ def take_up(context: Context, milestone: Milestone, title: str = "", vision: str
     if title.strip() and milestone.title == UNTITLED:
         yield from change(context, milestone, {"title": title, "vision": milestone.vision or vision})
     if (milestone.status, milestone.reason) == ("parked", RESERVED):
-        yield from completion.unpark(context, milestone)
+        yield from statuses.unpark(context, milestone)
 
 
 def enlist(context: Context, project_text: str) -> Deciding[None]:
@@ -111,7 +111,7 @@ def replan(
     applied = yield from revise(context, slice_, tasks, removed)
     for task in [find(state, Task, name) for name in applied.updated]:
         if task.status == "blocked":
-            yield from completion.unblock(context, task)
+            yield from statuses.unblock(context, task)
     earlier = document(state, "REPLAN", slice_.uid)
     text = earlier.text.rstrip("\n") if earlier else f"# {slice_.label} Replan"
     if account.strip() and not text.endswith(account.strip()):
@@ -145,7 +145,7 @@ def reassess(
             )
     applied = yield from revise(context, milestone, [*modified, *added], removed)
     if not (after.reassessed and after.reassessment == summary):
-        yield from completion.reassess(context, after, summary)
+        yield from verdicts.reassess(context, after, summary)
     return applied
 
 

@@ -11,7 +11,7 @@ from gsd_journal.domain.core.labels import next_unit_label
 from gsd_journal.domain.core.state import LEVELS, State, address, children, find, lineage, units
 from gsd_journal.domain.core.values import Label, Rank, Text, Uid
 from gsd_journal.domain.git.steps import open_worktrees
-from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan import editing, statuses
 from gsd_journal.domain.plan.claims import require_free
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
@@ -71,10 +71,10 @@ def relocate(context: Context, unit: Unit, to: str) -> Deciding[None]:
         refuse_cycles(state, [unit.uid])
     [moved] = units(state, [unit.uid])
     if in_inbox:
-        yield from completion.unpark(context, moved)
+        yield from statuses.unpark(context, moved)
     elif to_inbox and moved.status != "parked":
         require_free(context, moved)
-        yield from completion.park(context, moved)
+        yield from statuses.park(context, moved)
 
 
 def _destination(state: State, unit: Unit, name: str) -> Unit | None:
@@ -131,7 +131,7 @@ def split(context: Context, task: Task, titles: Sequence[str]) -> Deciding[list[
         if following:
             yield from editing.move(context, part, address(state, following))
         if task.status in ("blocked", "parked"):
-            yield from (completion.block if task.status == "blocked" else completion.park)(context, part, task.reason)
+            yield from (statuses.block if task.status == "blocked" else statuses.park)(context, part, task.reason)
         parts.append(part.uid)
     emptied = {name: type(value)() for name, value in of_the_whole.items()}
     yield from editing.change(context, task, {"title": titles[0], "details": values["details"], **emptied})

@@ -11,9 +11,10 @@ from gsd_journal.domain.core.values import Label, Text, Uid, matching, such_that
 from gsd_journal.domain.git.step_events import settled
 from gsd_journal.domain.git.steps import last_step
 from gsd_journal.domain.plan import claims
-from gsd_journal.domain.plan.completion import Checks, OwnCheck, Staged, block, reopen
+from gsd_journal.domain.plan.completion import Checks, OwnCheck, Staged
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
 from gsd_journal.domain.plan.schedule import Policy, Work, ready
+from gsd_journal.domain.plan.statuses import block, reopen
 from gsd_journal.domain.plan.waves import Wave
 from gsd_journal.domain.runs.attempts import (
     FAILURES,

@@ -6,9 +6,9 @@ from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.event import Context, Decider, Deciding, Event, NewEvent
 from gsd_journal.domain.core.items import Claimable, Document, Item, Task, Unit
 from gsd_journal.domain.core.state import State, address_or_project, lineage, lookup_unit, settings
-from gsd_journal.domain.plan.completion import Judged
 from gsd_journal.domain.plan.editing import TaskEdited
 from gsd_journal.domain.plan.schedule import PIECEMEAL
+from gsd_journal.domain.plan.verdicts import Judged
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import PLANNERS
 

@@ -11,7 +11,7 @@ from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find, lineage, lookup, units
 from gsd_journal.domain.git.step_events import Requested, requesting, settled
 from gsd_journal.domain.git.steps import BranchIsolation, Isolation, last_step, open_worktrees, unsettled
-from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan import completion, readiness, statuses
 from gsd_journal.engine.core.branches import adoption
 from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.workspace import Workspace
@@ -31,7 +31,7 @@ def start(workspace: Workspace, name: str, isolation: str | None) -> MilestoneSt
     _adopt_if_only_pushed(workspace, name, mode)
     with workspace.reading() as state:
         milestone = find(state, Milestone, name)
-        completion.require_ready(state, milestone)
+        readiness.require_ready(state, milestone)
         uid, label = milestone.uid, milestone.label
         streams, absent = workspace.journal.streams(), absent_code(workspace, state)
         for other in units(state, milestone.depends_on):
@@ -75,7 +75,7 @@ def _adopt_if_only_pushed(workspace: Workspace, name: str, mode: Isolation) -> N
 
 
 def _starting(context: Context, label: str, request: Requested | None = None) -> Deciding[str]:
-    yield from completion.start(context, find(context.state, Milestone, label))
+    yield from statuses.start(context, find(context.state, Milestone, label))
     return (yield from requesting(context, request)) if request else ""
 
 

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.git.steps import Isolation
-from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan import statuses, verdicts
 from gsd_journal.engine.core.item_commands import act_on
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.results import Closeout, MilestoneStart
@@ -67,14 +67,14 @@ class Milestones(Units[Milestone]):
 
     def validate(self, milestone: str, verdict: str, notes: str = "") -> str:
         """Record `pass`, `needs-attention` or `needs-remediation`. The last two hold up its completion."""
-        return act_on(self._workspace, Milestone, milestone, completion.judge, verdict, notes)
+        return act_on(self._workspace, Milestone, milestone, verdicts.judge, verdict, notes)
 
     def park(self, milestone: str, *, reason: str = "") -> str:
-        return act_on(self._workspace, Milestone, milestone, completion.park, reason)
+        return act_on(self._workspace, Milestone, milestone, statuses.park, reason)
 
     def unpark(self, milestone: str) -> str:
-        return act_on(self._workspace, Milestone, milestone, completion.unpark)
+        return act_on(self._workspace, Milestone, milestone, statuses.unpark)
 
     def discard(self, milestone: str, *, reason: str = "") -> str:
         """Give it up. It keeps its id and its documents, with the status `skipped`."""
-        return act_on(self._workspace, Milestone, milestone, completion.discard, reason)
+        return act_on(self._workspace, Milestone, milestone, statuses.discard, reason)

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Slice
-from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan import completion, statuses, verdicts
 from gsd_journal.domain.records import documents
 from gsd_journal.engine.core.item_commands import act_on
 from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
@@ -56,12 +56,12 @@ class Slices(Units[Slice]):
 
     def skip(self, slice: str, *, reason: str = "") -> str:
         """Close it and its open tasks without doing them."""
-        return act_on(self._workspace, Slice, slice, completion.skip, reason)
+        return act_on(self._workspace, Slice, slice, statuses.skip, reason)
 
     def uat(self, slice: str, verdict: str, notes: str = "") -> str:
         """Record `pass`, `partial` or `fail`. A failure holds up dependent slices and the milestone."""
-        return act_on(self._workspace, Slice, slice, completion.judge, verdict, notes)
+        return act_on(self._workspace, Slice, slice, verdicts.judge, verdict, notes)
 
     def reassess(self, slice: str, summary: str = "") -> str:
         """Record that the roadmap was reviewed after this slice."""
-        return act_on(self._workspace, Slice, slice, completion.reassess, summary)
+        return act_on(self._workspace, Slice, slice, verdicts.reassess, summary)

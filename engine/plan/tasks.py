@@ -11,7 +11,7 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
 from gsd_journal.domain.core.values import several
-from gsd_journal.domain.plan import claims, completion, editing
+from gsd_journal.domain.plan import claims, editing, readiness, statuses
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
@@ -165,26 +165,26 @@ class Tasks(Units[Task]):
             return bool(running(state, find(state, Task, task).uid))
 
     def skip(self, task: str, *, reason: str = "") -> str:
-        return act_on(self._workspace, Task, task, completion.skip, reason)
+        return act_on(self._workspace, Task, task, statuses.skip, reason)
 
     def block(self, task: str, *, reason: str = "") -> str:
-        return act_on(self._workspace, Task, task, completion.block, reason)
+        return act_on(self._workspace, Task, task, statuses.block, reason)
 
     def unblock(self, task: str) -> str:
-        return act_on(self._workspace, Task, task, completion.unblock)
+        return act_on(self._workspace, Task, task, statuses.unblock)
 
     def park(self, task: str, *, reason: str = "") -> str:
         """Put it off. A quick task is then in the inbox."""
-        return act_on(self._workspace, Task, task, completion.park, reason)
+        return act_on(self._workspace, Task, task, statuses.park, reason)
 
     def unpark(self, task: str) -> str:
-        return act_on(self._workspace, Task, task, completion.unpark)
+        return act_on(self._workspace, Task, task, statuses.unpark)
 
     def claim(self, task: str, *, ttl: timedelta = claims.USUAL) -> str:
         """Hold a ready task for this actor. Claiming it again renews the claim."""
 
         def decide(context: Context, unit: Task) -> Deciding[None]:
-            completion.require_ready(context.state, unit)
+            readiness.require_ready(context.state, unit)
             yield from checked.end_abandoned(self._workspace, context, unit)
             yield from claims.claim(context, unit, "execute-task", ttl)
             if not unit.is_for(context.actor):

@@ -7,7 +7,7 @@ from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import CLOSED, OPEN, Evidence, Milestone, Unit
 from gsd_journal.domain.core.state import LEVELS, State, children, find, shown_status
-from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan import editing, statuses
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
 from gsd_journal.engine.core.workspace import Subject, now
@@ -52,7 +52,7 @@ class Units(Subject, Generic[U]):
 
     def reopen(self, unit: str, *, reason: str = "", cascade: bool = False) -> str:
         """Open a closed unit again, and give its address. With `cascade`, all that is in it is opened too."""
-        return act_on(self._workspace, self.kind, unit, completion.reopen, reason, cascade)
+        return act_on(self._workspace, self.kind, unit, statuses.reopen, reason, cascade)
 
     def _list(
         self, within: str | None, status: str | None, choose: Callable[[State, Unit | None, str], Iterable[U]]

@@ -10,7 +10,7 @@ from gsd_journal.adapters.input.plan_file import unit_from
 from gsd_journal.domain.core.event import filled
 from gsd_journal.domain.core.items import Decision, Milestone, Slice
 from gsd_journal.domain.core.state import find
-from gsd_journal.domain.plan import completion, replanning
+from gsd_journal.domain.plan import replanning, verdicts
 from gsd_journal.domain.plan.whole_plan import PlanChanges, PlannedMilestone, PlannedSlice, PlannedTask
 from gsd_journal.domain.records import knowledge, registers
 from gsd_journal.engine.core.item_commands import act_on, create, titled
@@ -77,7 +77,7 @@ class Workflow(Subject):
     def judge(self, unit: str, verdict: str, notes: str = "") -> str:
         """As `milestones.validate` or `slices.uat`, unless that very verdict stands."""
         kind: type[Slice | Milestone] = Slice if "/" in unit else Milestone
-        return act_on(self._workspace, kind, unit, completion.judge, verdict, notes, once=True)
+        return act_on(self._workspace, kind, unit, verdicts.judge, verdict, notes, once=True)
 
     def save_document(self, kind: str, text: str, unit: str | None = None) -> str:
         """As `documents.save`, but PROJECT adds the milestones that it lists, and a CONTEXT names a reserved one."""

@@ -15,7 +15,7 @@ from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import Claimable, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, units
-from gsd_journal.domain.plan import completion, questions
+from gsd_journal.domain.plan import completion, questions, verdicts
 from gsd_journal.domain.plan.schedule import PIECEMEAL, Work, pieces
 from gsd_journal.domain.runs import attempt_events as rules
 from gsd_journal.domain.runs.attempt_events import Failure
@@ -267,7 +267,7 @@ class AttemptRun:
         def decide(context: Context) -> Deciding[None]:
             unit, kind = context.state.get(self.work.uid), self.work.kind
             if kind == "reassess-roadmap" and isinstance(unit, Slice) and not unit.reassessed:
-                yield from completion.reassess(context, unit, answer.summary)
+                yield from verdicts.reassess(context, unit, answer.summary)
             if not achieved(context.state, self.work):
                 raise AttemptFailed(Failure(f"the agent recorded no {prompts.PRODUCT[kind]}"))
             failed = prompts.PRODUCT[kind] == "verdict" and isinstance(unit, Unit) and unit.failed

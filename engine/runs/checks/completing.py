@@ -10,7 +10,7 @@ from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import NOT_CHECKED, Claimable, Task
 from gsd_journal.domain.core.state import address, find, units
-from gsd_journal.domain.plan import completion
+from gsd_journal.domain.plan import completion, readiness
 from gsd_journal.domain.plan.verification import commands_for
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.workspace import Workspace, now
@@ -39,7 +39,7 @@ def proof_for(workspace: Workspace, name: str, check: bool, unchecked: str | Non
         in_a_run = any(liveness.alive(workspace, state, attempt, now()) for attempt in running(state, task.uid))
         if task.closed or (in_a_run and not check):  # the run has them run
             return Proof(excuse=excuse)
-        completion.require_ready(state, task)
+        readiness.require_ready(state, task)
     checks = UnitChecks(workspace, name)
     return Proof(checks.passed() if insist else checks.noted(), excuse)
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from gsd_journal.domain.core.errors import AlreadyDone, Refusal
-from gsd_journal.domain.plan import claims, completion
+from gsd_journal.domain.plan import claims, completion, statuses, verdicts
 from gsd_journal.domain.plan.schedule import Policy, ready
 from gsd_journal.domain.plan.standing import focus, progress
 from world import World
@@ -51,16 +51,16 @@ def test_completing_twice_is_refused_as_already_done(world):
 
 
 def test_skipping_a_slice_skips_its_open_tasks_and_reopening_brings_only_those_back(world):
-    world.when(completion.skip, world["M001/S01/T01"])
-    assert world.when(completion.skip, world["M001/S01"]) == ["task.skipped M001/S01/T02", "slice.skipped M001/S01"]
+    world.when(statuses.skip, world["M001/S01/T01"])
+    assert world.when(statuses.skip, world["M001/S01"]) == ["task.skipped M001/S01/T02", "slice.skipped M001/S01"]
     assert offered(world) == ["execute-task M001/S02/T03"]
-    assert world.when(completion.reopen, world["M001/S01"]) == ["slice.reopened M001/S01", "task.reopened M001/S01/T02"]
+    assert world.when(statuses.reopen, world["M001/S01"]) == ["slice.reopened M001/S01", "task.reopened M001/S01/T02"]
 
 
 def test_a_task_cannot_reopen_inside_a_closed_slice(world):
     finish(world, "M001/S01/T01", "M001/S01/T02", "M001/S01")
     with pytest.raises(Refusal, match="gsd slice reopen M001/S01"):
-        world.when(completion.reopen, world["M001/S01/T01"])
+        world.when(statuses.reopen, world["M001/S01/T01"])
 
 
 def test_a_slice_goes_through_plan_execute_complete_uat_and_reassess(world):
@@ -69,9 +69,9 @@ def test_a_slice_goes_through_plan_execute_complete_uat_and_reassess(world):
         seen.append((focus(world.state).phase, offered(world)[0]))
         finish(world, name)
     seen.append(offered(world)[0])
-    world.when(completion.judge, world["M001/S01"], "pass")
+    world.when(verdicts.judge, world["M001/S01"], "pass")
     seen.append(offered(world)[0])
-    world.when(completion.reassess, world["M001/S01"])
+    world.when(verdicts.reassess, world["M001/S01"])
     assert [*seen, *offered(world)] == [
         ("executing", "execute-task M001/S01/T01"),
         ("executing", "execute-task M001/S01/T02"),
@@ -84,11 +84,11 @@ def test_a_slice_goes_through_plan_execute_complete_uat_and_reassess(world):
 
 def test_a_failed_uat_blocks_dependents_until_a_later_pass(world):
     finish(world, "M001/S01/T01", "M001/S01/T02", "M001/S01")
-    world.when(completion.judge, world["M001/S01"], "fail")
+    world.when(verdicts.judge, world["M001/S01"], "fail")
     assert focus(world.state).phase == "blocked"
     with pytest.raises(Refusal, match="failed its UAT"):
         finish(world, "M001/S02/T03")
-    world.when(completion.judge, world["M001/S01"], "pass")
+    world.when(verdicts.judge, world["M001/S01"], "pass")
     finish(world, "M001/S02/T03", "M001/S02")
     assert focus(world.state).phase == "validating-milestone"
 
@@ -96,28 +96,28 @@ def test_a_failed_uat_blocks_dependents_until_a_later_pass(world):
 def test_a_failed_validation_blocks_the_milestone_until_a_later_pass():
     world = World("[{title: A, slices: [{title: a}]}]")
     finish(world, "M001/S01")
-    world.when(completion.judge, world["M001"], "needs-remediation")
+    world.when(verdicts.judge, world["M001"], "needs-remediation")
     with pytest.raises(Refusal, match="gsd milestone validate M001 --verdict pass"):
         finish(world, "M001")
-    world.when(completion.judge, world["M001"], "pass")
+    world.when(verdicts.judge, world["M001"], "pass")
     assert focus(world.state).phase == "completing-milestone"
     finish(world, "M001")
     assert focus(world.state).phase == "complete"
 
 
 def test_parked_and_blocked_work_is_not_offered(world):
-    world.when(completion.block, world["M001/S01/T01"], "No key")
+    world.when(statuses.block, world["M001/S01/T01"], "No key")
     assert offered(world) == []
     assert str(focus(world.state).blockers[0]).startswith("M001/S01/T01 is blocked (No key)")
-    world.when(completion.unblock, world["M001/S01/T01"])
-    world.when(completion.park, world["M001"])
+    world.when(statuses.unblock, world["M001/S01/T01"])
+    world.when(statuses.park, world["M001"])
     assert offered(world) == []
-    world.when(completion.unpark, world["M001"])
+    world.when(statuses.unpark, world["M001"])
     assert offered(world) == ["execute-task M001/S01/T01"]
 
 
 def test_a_discarded_milestone_counts_for_nothing_and_satisfies_no_dependency(world):
-    world.when(completion.discard, world["M001"])
+    world.when(statuses.discard, world["M001"])
     assert "M002 is waiting for M001, which was discarded" in world.notices[0]
     assert focus(world.state).phase == "blocked"
     assert list(progress(world.state).values()) == [{"done": 0, "total": 1, "skipped": 0}] * 3

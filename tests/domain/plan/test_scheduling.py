@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gsd_journal.domain.core.errors import Taken
 from gsd_journal.domain.core.items import Milestone, Slice, Task
 from gsd_journal.domain.core.state import address, document, lineage
-from gsd_journal.domain.plan import completion, editing
+from gsd_journal.domain.plan import completion, editing, statuses
 from gsd_journal.domain.plan.readiness import Absence
 from gsd_journal.domain.plan.schedule import Policy, ready
 from gsd_journal.domain.plan.waves import waves
@@ -122,7 +122,7 @@ def test_every_slot_is_filled_but_only_with_milestones_whose_dependencies_are_me
         driven.remove(uid)
         if chance.random() < 0.8:  # or else its worker has died
             for slice_ in list(state.each(Slice, uid)):
-                world.when(completion.skip, slice_)
+                world.when(statuses.skip, slice_)
             world.when(completion.complete, state.get(uid), {})
             world.when(lambda _, uid=uid: worker_events.end(worker_of(state, uid), "finished"))
             unmerged.add(uid)
