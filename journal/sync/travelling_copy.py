@@ -1,7 +1,7 @@
 """The travelling copy: the folder of write-once files through which git carries the journal."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from gsd_journal.journal.store.codec import TooNew, Unreadable
@@ -13,6 +13,8 @@ _TOO_NEW, _AS_OF = "too new", "as of "
 _LIST = "(SELECT value FROM json_each(?))"
 _UNSENT = "FROM unsent CROSS JOIN view_events USING (position) WHERE position > ?"
 _NOT_AHEAD = " AND position NOT IN (SELECT position FROM ahead)"
+TakeIn = Callable[[Collection[str], Callable[[str], bytes]], Mapping[str, list[int] | Unreadable]]
+"""From files' names and a way to read them, to the positions of each one's events or the reason for refusing it."""
 
 
 class Files(Protocol):
@@ -47,7 +49,7 @@ class TravellingCopy:
     def mended(self) -> list[str]:
         """The refused files that have changed since, or that an upgrade may have made readable."""
         rows = self.database.execute("SELECT name, stat FROM segments WHERE problem IS NOT NULL")
-        return [name for name, stat in rows if stat != _AS_OF + self.files.stat(name)]
+        return [name for name, stat in rows if stat != self._stat(name)]
 
     def compare(self) -> tuple[list[str], dict[str, list[int]]]:
         """The files that are new or have changed, and those that have left, each with the events that it held.
@@ -58,20 +60,25 @@ class TravellingCopy:
         known = dict(self.database.execute("SELECT name, stat FROM segments"))
         left = {name: self.positions_in(name) or [] for name in known.keys() - present}
         self._forget(left)
-        return sorted(name for name in present if known.get(name) != _AS_OF + self.files.stat(name)), left
+        return sorted(name for name in present if known.get(name) != self._stat(name)), left
 
-    def note_read(self, found: Mapping[str, list[int] | Unreadable], head: int) -> list[str]:
-        """Note what files hold, and give those that held something else. `head` is the last position from before."""
+    def read(self, names: Collection[str], take_in: TakeIn) -> list[str]:
+        """Have these files taken in, note what they hold, and give those that held something else.
+
+        Git writes a file in place. So its `stat` is taken first, and one that was caught half written is read again.
+        """
+        head, stats = self.log.head(), {name: self._stat(name) for name in names}
+        found = take_in(names, self.files.read)
         before = {name: old for name in found if (old := self.positions_in(name)) is not None}
         replaced = {name: old for name, old in before.items() if isinstance(found[name], list) and found[name] != old}
         self._forget(replaced)
         for name, held in found.items():
             if not isinstance(held, Unreadable):
-                self._holds(name, held)
+                self._holds(name, held, stats[name])
             elif name in before and not isinstance(held, TooNew):  # it is damaged, and `recover` can write it again
-                self._holds(name, before[name])
+                self._holds(name, before[name], stats[name])
             else:
-                stat = _TOO_NEW if isinstance(held, TooNew) else _AS_OF + self.files.stat(name)
+                stat = _TOO_NEW if isinstance(held, TooNew) else stats[name]
                 self.database.execute("REPLACE INTO segments VALUES (?, '[]', ?, ?)", (name, str(held), stat))
         arrived = (held for name, held in found.items() if isinstance(held, list) and name not in before)
         if again := [min(held) for held in arrived if held and min(held) <= head]:
@@ -139,12 +146,14 @@ class TravellingCopy:
     def _write(self, positions: Collection[int]) -> None:
         for name, held, data in event_file.new_files(self.log, positions):
             self.files.write(name, data)
-            self._holds(name, held)
+            self._holds(name, held, self._stat(name))
             self.set_loose([name], True)
 
-    def _holds(self, name: str, positions: Sequence[int]) -> None:
+    def _stat(self, name: str) -> str:
+        return _AS_OF + self.files.stat(name)
+
+    def _holds(self, name: str, positions: Sequence[int], stat: str) -> None:
         listed = json.dumps(positions)
-        stat = _AS_OF + self.files.stat(name)
         self.database.execute("REPLACE INTO segments VALUES (?, ?, NULL, ?)", (name, listed, stat))
         self.database.execute(f"DELETE FROM unsent WHERE position IN {_LIST}", (listed,))
 

@@ -22,15 +22,15 @@ class Checkout:
 
     def follow(self, *, head_moved: bool, retry: bool) -> None:
         """Take in the new files, and bring their grounds up to date. With `retry`, refused ones are read again."""
-        copy, recount, head = self.copy, self.recount, self.journal.log.head()
-        names, left = copy.compare()
-        found = recount.read({*names, *(copy.refused() if retry else ())}, copy.files.read)
-        replaced = copy.note_read(found, head)
+        copy, recount = self.copy, self.recount
+        changed, left = copy.compare()
+        names = {*changed, *(copy.refused() if retry else ())}
+        replaced = copy.read(names, recount.read)
         recount.withdraw("checkout", replaced)
         copy.set_loose(replaced, False)
         present, grounded = copy.names(), recount.grounds.keys("checkout").keys()
         loose = copy.loose()
-        self.popped = {at for name in found.keys() & loose for at in copy.positions_in(name) or ()}
+        self.popped = {at for name in names & loose for at in copy.positions_in(name) or ()}
         self._note_departures({name: held for name, held in left.items() if name in loose})
         if head_moved and loose & present:
             self._carried({name: copy.positions_in(name) or [] for name in loose & present & self._in_head})

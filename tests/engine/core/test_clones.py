@@ -339,6 +339,27 @@ def test_a_bad_journal_file_is_refused_by_name_and_the_rest_stays_readable(clone
     assert (len(clone.project.export()["decisions"]), clone.project.doctor()) == (1, [])
 
 
+@pytest.mark.parametrize("written", [0, 100])
+def test_a_file_that_git_was_still_writing_when_it_was_read_is_read_again(clones, monkeypatch, written):
+    first, second = clones
+    second.project.status()
+    first.project.decisions.add("Pulled")
+    second.pull(first)
+    path, parse = second.file_with("Pulled"), event_file.parse
+    whole = path.read_bytes()
+    os.truncate(path, written)
+
+    def git_finishes_meanwhile(data):
+        path.write_bytes(whole)
+        return parse(data)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(event_file, "parse", git_finishes_meanwhile)
+        second.project.status()
+    assert [each["decision"] for each in second.project.export()["decisions"]] == ["Shared", "Pulled"]
+    assert (second.git("status", "--porcelain"), second.project.doctor()) == ("", [])
+
+
 def test_recover_writes_an_altered_file_again_from_the_database(clones):
     clone = clones[0]
     clone.project.status()
