@@ -3,6 +3,7 @@
 import pytest
 
 from git_support import dirt
+from gsd_journal.engine.core.branches import leftovers
 from team import T01, T02
 
 TYPED = "| K009 | | Typed with no event | | |\n"
@@ -137,6 +138,23 @@ def test_my_command_goes_aside_with_what_it_builds_on_and_comes_back_with_it(tea
     assert ann.holds("Mine alone") and not ann.holds("under theirs") and not ann.holds("Their milestone")
     ann.git("merge", "-q", "--no-edit", "pr")
     assert ann.project.show("M002/S01")["title"] == "Mine, under theirs"
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_its_document_goes_too_unless_i_save_it_at_the_last_moment(ann, monkeypatch, edited):
+    ann.look_at("pr")
+    ann.project.slices.add("M002", "Mine, under theirs")
+    [plan], ask_git = (ann.path / ".gsd/milestones/M002").rglob("S01-PLAN.md"), leftovers.as_committed
+    ann.git("switch", "-qf", "main")
+
+    def save_meanwhile(*arguments):
+        if edited:
+            plan.write_text("Typed just now")
+        return ask_git(*arguments)
+
+    monkeypatch.setattr(leftovers, "as_committed", save_meanwhile)
+    ann.project.status()
+    assert (plan.exists() and plan.read_text()) == (edited and "Typed just now")
 
 
 def test_what_i_did_between_two_looks_does_not_build_on_them(ann):
