@@ -46,6 +46,17 @@ def _guarded(method: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
+def _while_open(method: Callable[..., None]) -> Callable[..., None]:
+    """For what draws. Textual removes the widgets first, and then still delivers the messages that were waiting."""
+
+    @wraps(method)
+    def while_open(self: "Dashboard", *arguments: object) -> None:
+        if self.is_running:
+            method(self, *arguments)
+
+    return while_open
+
+
 class Dashboard(App[Exception]):
     CSS_PATH = "dashboard.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -109,6 +120,7 @@ class Dashboard(App[Exception]):
         self.call_later(self._show, seen, self.project.notices())
 
     @_guarded
+    @_while_open
     def _show(self, seen: DashboardData | Refusal, notices: list[str]) -> None:
         self._looking = False
         for notice in notices:
@@ -141,6 +153,7 @@ class Dashboard(App[Exception]):
             board.highlighted = next((ids.index(id) for id in (*wanted, *ids) if id in ids), None)
         self.on_option_list_option_highlighted()
 
+    @_while_open
     def on_option_list_option_highlighted(self) -> None:
         chosen = self._chosen()
         empty = Text('There is no milestone yet. Add one with: gsd milestone add "Title"')

@@ -8,6 +8,7 @@ from textual.widgets import OptionList
 
 from agent_scripts import WRITE, Agent, events, in_background, milestones
 from gsd_journal.entrypoints.dashboard.app import Dashboard
+from gsd_journal.entrypoints.dashboard.snapshot import take
 
 PARALLEL = {"enabled": True, "auto_merge": "manual"}
 
@@ -145,6 +146,28 @@ def test_an_unexpected_error_is_handed_to_the_command_and_shows_no_traceback(pro
     dashboard = Dashboard(project)
     dashboard.run(headless=True)
     assert isinstance(dashboard.failure, ZeroDivisionError) and capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("late", ["highlight", "look"])
+@piloted
+async def test_what_arrives_while_it_closes_is_no_failure(planned, late):
+    async with opened(planned) as pilot:
+        await shows(pilot, "0/3 tasks")
+        app, board = pilot.app, pilot.app.query_one(OptionList)
+        planned.tasks.complete("M001/S01/T01")
+        close_widgets = app._close_all
+
+        async def arrive_meanwhile():
+            await board.remove()
+            if late == "highlight":
+                app.post_message(OptionList.OptionHighlighted(board, board.get_option_at_index(0), 0))
+            else:
+                app.call_later(app._show, take(planned), [])
+            await asyncio.sleep(0.2)
+            await close_widgets()
+
+        app._close_all = arrive_meanwhile
+    assert app.failure is None
 
 
 @piloted
