@@ -7,7 +7,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, TypeVar
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.domain.core.errors import Refusal, unusable
+from gsd_journal.domain.core.errors import Refusal, Unavailable, unusable
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.engine.core import catch_up, knowledge_sync
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
@@ -217,18 +217,32 @@ class Workspace(Writer):
         if self._journal and self._journal.replaced():
             self.close()
         if self._journal is None and self.dirs.database.exists():
-            self._journal, self._expected = Journal(self.dirs, self.notify, self.progress), True
+            try:
+                self._journal, self._expected = Journal(self.dirs, self.notify, self.progress), True
+            except (OSError, Unavailable):
+                if self.dirs.database.exists():  # or else it was deleted just now
+                    raise
         return self._journal is not None
 
     def _open_or_create(self) -> None:
         dirs, lost = self.dirs, not self._open()
         if lost:
-            Journal.create(dirs)
-            self._open()
+            self._create()
         if lost or not dirs.own.in_place():
             from gsd_journal.engine.core.clone_setup import set_up_clone
 
             set_up_clone(self.journal, self.preferences)
+
+    def _create(self) -> None:
+        """The `git clean` that took the database may still be at work, and take the new one too."""
+        for attempts_left in (2, 1, 0):
+            try:
+                Journal.create(self.dirs)
+                self._journal, self._expected = Journal(self.dirs, self.notify, self.progress), True
+                return
+            except (OSError, Unavailable):
+                if not attempts_left:
+                    raise
 
     def _keep_spare_copy(self) -> None:
         from gsd_journal.engine.core import spare_sync

@@ -65,16 +65,17 @@ class NotOurs(NoProject):
 
 
 class Database:
-    def __init__(self, path: Path | str, *, frozen: bool = False) -> None:
+    def __init__(self, path: Path | str, *, frozen: bool = False, existing: bool = False) -> None:
+        """An `existing` file is never made: SQLite would put an empty one in place of one that was just deleted."""
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise Unavailable(
                 f"gsd needs SQLite {OLDEST_SQLITE[0]}.{OLDEST_SQLITE[1]} or newer, and this Python has "
                 f"{sqlite3.sqlite_version}. Install gsd under a Python that is built with a newer one."
             )
         self.path, self.frozen = path, frozen
-        name = f"file://{quote(bytes(Path(path).absolute()))}?immutable=1" if frozen else path
+        name = f"file://{quote(bytes(Path(path).absolute()))}?mode=rw&immutable={frozen:d}" if existing else path
         self.connection = sqlite3.connect(
-            name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=frozen
+            name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=existing
         )
         self.execute = self.connection.execute
         self.on_change: list[Callable[[], None]] = []
@@ -91,7 +92,7 @@ class Database:
         # Without a log beside it the file is whole, and can be read where SQLite could not create one.
         frozen = not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
         with explained(path):
-            database = cls(path, frozen=frozen)
+            database = cls(path, frozen=frozen, existing=True)
             database.identity = identity
             if (found := database.format) > FORMAT:
                 database.close()
@@ -189,7 +190,7 @@ def require_ours(path: Path) -> tuple[int, int]:
     stat = os.stat(path)
     if stat.st_size < 100:
         raise Damaged(path, "it is not a SQLite database")
-    with explained(path), closing(Database(path, frozen=True)) as header:
+    with explained(path), closing(Database(path, frozen=True, existing=True)) as header:
         header.execute("PRAGMA writable_schema = ON")  # or a checkpoint under way would look like damage
         if header.value("PRAGMA application_id") != int.from_bytes(APPLICATION_ID):
             raise NotOurs(path)

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 
@@ -88,28 +90,53 @@ def test_a_lock_is_still_held_after_git_clean(repo, project):
             pass
 
 
+@pytest.mark.parametrize(("cleaned_before", "connection"), [(False, 1), (False, 2), (True, 1), (True, 2), (True, 3)])
+def test_a_clean_just_as_the_database_is_opened_or_made_refuses_nothing(
+    repo, project, monkeypatch, connection, cleaned_before
+):
+    project.decisions.add("First")
+    project.close()
+    if cleaned_before:
+        clean(repo)
+    connect, calls = sqlite3.connect, count(1)
+
+    def cleaning_first(*arguments, **options):
+        if next(calls) == connection:
+            clean(repo)
+        return connect(*arguments, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", cleaning_first)
+    assert project.decisions.add("Second") == "D002" and next(calls) > connection
+    assert [each["decision"] for each in repo.json("decision", "list")] == ["First", "Second"]
+
+
 WRITER = """
+import os
 from gsd_journal.engine import Project, Refusal
 with Project() as project:
-    for _ in range(25):
+    acknowledged = 0
+    for _ in range(1000):
         try:
-            print(project.decisions.add("d"))
+            os.write(1, project.decisions.add("d").encode() + b"\\n")
         except Refusal:
-            pass
+            continue
+        if (acknowledged := acknowledged + 1) == 15:
+            break
 """
 
 
 def test_writers_beside_repeated_cleaning_lose_nothing_that_was_acknowledged(repo, project):
     repo.commit()
-    writers = [
-        subprocess.Popen([sys.executable, "-c", WRITER], cwd=repo.path, stdout=subprocess.PIPE, text=True)
-        for _ in range(3)
-    ]
-    while any(writer.poll() is None for writer in writers):
-        subprocess.run("git clean -fdXq; sleep 0.15", shell=True, cwd=repo.path, capture_output=True)
-    acknowledged = sorted(label for writer in writers for label in writer.communicate()[0].split())
-    assert [writer.returncode for writer in writers] == [0] * 3 and len(acknowledged) > 25
-    assert len(set(acknowledged)) == len(acknowledged)
+    reading, writing = os.pipe()
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER], cwd=repo.path, stdout=writing) for _ in range(3)]
+    os.close(writing)
+    acknowledged = []
+    with open(reading) as answers:
+        for label in answers:  # each write is answered by a clean, so a slow machine gets no more of them
+            acknowledged.append(label.strip())
+            subprocess.run(["git", "clean", "-fdXq"], cwd=repo.path, capture_output=True)
+    assert [writer.wait() for writer in writers] == [0] * 3
+    assert len(set(acknowledged)) == len(acknowledged) == 45
     assert set(acknowledged) <= {each["id"] for each in project.decisions.list()}
 
 
