@@ -113,7 +113,8 @@ def test_doctor_names_orphans_and_unmerged_milestones(shop):
     [("", ""), ("echo no luck; exit 4", "exited with 4.\nno luck"), ("exec sleep 60", "timed out")],
 )
 def test_the_post_create_hook_runs_once_and_its_failure_only_warns(repo, project, script, said):
-    shop = Shop.of(repo, project, "isolation: worktree, worktree_post_create: bin/up, worktree_post_create_timeout: 1")
+    limit = f"worktree_post_create_timeout: {1 if said == 'timed out' else 60}"
+    shop = Shop.of(repo, project, f"isolation: worktree, worktree_post_create: bin/up, {limit}")
     shop.hook("up", f'echo "$SOURCE_DIR $WORKTREE_DIR" >> made\n{script}', "bin")
     shop.start()
     place = shop.start()

@@ -126,7 +126,10 @@ def test_a_dead_worker_is_seen_at_once_and_a_stranger_with_its_pid_is_never_sign
 def test_the_budget_is_the_sum_over_workers_and_stops_new_units(repo, project):
     project.plan(milestones(*[[{}, {"depends_on": ["T01"]}]] * 3))
     script = """mark $NAME; until_marked M001-T01; until_marked M002-T01; echo '{"total_cost_usd": 1}'"""
-    agent = Agent(repo, script, parallel=AUTO | {"budget_ceiling": 2}, verification_commands=["sleep 0.5"])
+    agent = Agent(repo, script, parallel=AUTO | {"budget_ceiling": 2})
+    both_paid = agent.notes / "both_paid.sh"  # a check runs once its attempt's cost is recorded
+    both_paid.write_text(f"cd '{agent.notes}'; echo >> paid; until [ $(wc -l < paid) -ge 2 ]; do sleep 0.02; done")
+    agent.prefer(verification_commands=[f"sh {both_paid}"])
     assert "parallel.budget_ceiling is $2.00" in repo.gsd("parallel", "start", "--yes", "--wait", code=1).stderr
     assert sorted(agent.calls()) == ["M001/S01/T01", "M002/S01/T01"] and project.parallel.status()["cost"] == 2
     with pytest.raises(Refusal, match="budget is used up"):
