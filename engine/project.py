@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from threading import Event
 
     from gsd_journal.domain.plan.whole_plan import PlanChanges
+    from gsd_journal.engine.audit.gate import Audit
+    from gsd_journal.engine.audit.redaction import Redaction
     from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
     from gsd_journal.engine.core.branches.adoption import Adoption
     from gsd_journal.engine.core.findings import Finding
@@ -298,6 +300,18 @@ class Project:
         from gsd_journal.engine.health.doctor import examine
 
         return examine(self._workspace)
+
+    def audit(self, *, base: str | None = None, signed: bool = False) -> "Audit":
+        """Check this checkout's journal and documents, or what has changed in them since `base`. It writes nothing."""
+        from gsd_journal.engine.audit.gate import audit
+
+        return audit(self._workspace.dirs.checkout, base, signed=signed)
+
+    def redact(self, text: str, *, dry_run: bool = False) -> "Redaction":
+        """Mask a secret wherever the journal holds it, for good, and say which commits still do."""
+        from gsd_journal.engine.audit.redaction import redact
+
+        return redact(self._workspace, text, dry_run=dry_run)
 
     def connect_journal(self) -> str:
         """Agree, for this clone, to the server that the project's `journal.url` names, and give that URL."""

@@ -3,6 +3,8 @@
 from gsd_journal.domain.core.errors import AlreadyDone, NeedsAttention, Refusal
 from gsd_journal.domain.plan.whole_plan import PlanChanges
 from gsd_journal.domain.runs.workers import MilestoneMerge
+from gsd_journal.engine.audit.gate import Audit, AuditedRedaction
+from gsd_journal.engine.audit.redaction import ExposedCommit, Redaction
 from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
 from gsd_journal.engine.core.as_json import (
     DoneCount,
@@ -64,14 +66,14 @@ from gsd_journal.projections.digest_facts import (
 )
 
 __all__ = [
-    "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "BoardCard", "Briefing", "CheckFailed", "CheckResult",
-    "ClientSetup", "Closeout", "CodebaseUpdate", "Conflict", "Digest", "DigestCapture", "DigestCheck", "DigestClaim",
-    "DigestDecision", "DigestEntry", "DigestHold", "DigestNext", "DigestNote", "DigestSkip", "DigestVerdict",
-    "DigestWork", "DoneCount", "Eligibility", "FieldChange", "FileOverlap", "Finding", "Follower", "ImportResult",
-    "InReview", "IneligibleMilestone", "ItemChange", "LogEntry", "McpInstallation", "MigrationRemark",
-    "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus",
-    "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait", "Question", "QuickCount", "ReadyWork",
-    "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem",
-    "Sync", "TaskCommit", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo", "WorktreeMerge",
-    "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
+    "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "Audit", "AuditedRedaction", "BoardCard", "Briefing",
+    "CheckFailed", "CheckResult", "ClientSetup", "Closeout", "CodebaseUpdate", "Conflict", "Digest", "DigestCapture",
+    "DigestCheck", "DigestClaim", "DigestDecision", "DigestEntry", "DigestHold", "DigestNext", "DigestNote",
+    "DigestSkip", "DigestVerdict", "DigestWork", "DoneCount", "Eligibility", "ExposedCommit", "FieldChange",
+    "FileOverlap", "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone", "ItemChange", "LogEntry",
+    "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention",
+    "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait",
+    "Question", "QuickCount", "ReadyWork", "Redaction", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit",
+    "StatusNode", "Story", "StoryCommit", "StoryItem", "Sync", "TaskCommit", "UndoResult", "UnitReference",
+    "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
 ]  # fmt: skip

@@ -21,7 +21,7 @@ class FieldChange(TypedDict):
 
 class ItemChange(TypedDict):
     id: str
-    kind: ItemKind | Literal["preferences"]
+    kind: ItemKind | Literal["preferences", "redaction"]
     title: str
     change: Literal["added", "removed", "changed"]
     status: str | None
@@ -36,7 +36,8 @@ class ProposedChange(ItemChange):
     """What a merge would do. An added item has its `fields` or its `patch` too."""
 
     binding: bool
-    """Agents would obey it, or gsd would run it: a Rule, a task's `verify`, or the preferences."""
+    """Agents would obey it, or gsd would run it: a Rule, a task's `verify`, the preferences or the signers. A redaction
+    binds too, as it may mask any of those."""
 
 
 def verb(change: ItemChange) -> str:

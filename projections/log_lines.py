@@ -67,6 +67,8 @@ def sentence(state: State, record: Envelope) -> str:
         return f"undid command {record.item[:8]}"
     if record.kind == "notes":
         return "edited the text of KNOWLEDGE.md"
+    if record.type == "project.redacted":
+        return f"redacted a text in {len(data['events']):,} event{'s' * (len(data['events']) != 1)}"
     if record.type == "run.ended":
         return _joined(f"run ended ({data['outcome']})", (brief(reason, 200) for reason in data["reasons"][:3]))
     if record.type == "run.budget_reached":

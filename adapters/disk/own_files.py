@@ -52,6 +52,15 @@ class OwnFiles:
         self._ask_git()
         return self._places[name]
 
+    def folders(self) -> list[Path]:
+        """`runtime`, `exec` and `quarantine`, in each place that they have."""
+        used = [self.place(name) for name in _PARTS if name != DATABASE]
+        return [*used, *filter(None, map(self._second_place, used))]
+
+    def is_second(self, path: Path) -> bool:
+        """Whether this is only the second name of a file."""
+        return self._second != self.gsd and not any(map(path.is_relative_to, (self.gsd, *self._places.values())))
+
     def displaced(self) -> list[str]:
         self._ask_git()
         return self._displaced

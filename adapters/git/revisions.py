@@ -86,6 +86,12 @@ def described(folder: Path, commits: Sequence[str]) -> list[Logged]:
     return _log(folder, "--no-walk", "--ignore-missing", *commits, "--") if commits else []
 
 
+def parents(folder: Path, commit: str) -> list[str]:
+    """As the commit itself names them, which a shallow clone may not have."""
+    header = (ask(folder, "cat-file", "commit", commit) or "").partition("\n\n")[0]
+    return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+
+
 def is_merge(folder: Path, commit: str) -> bool:
     return commit_of(folder, f"{commit}^2") is not None
 

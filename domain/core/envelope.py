@@ -26,6 +26,11 @@ class Envelope(NamedTuple):
         return bool(self.extra and self.extra.get("optional") is True)
 
     @property
+    def masked(self) -> str:
+        """A masked line's own hash. Its `hash` is still that of the line that it replaces."""
+        return str(self.extra.get("masked")) if self.extra and self.extra.get("needs") == ["masks"] else ""
+
+    @property
     def kind(self) -> str:
         return self.type.partition(".")[0]
 

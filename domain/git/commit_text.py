@@ -1,11 +1,14 @@
 """People's text as lines of a commit message that commitlint's conventional configuration accepts.
 
-No word is dropped, and no line of such text can pass for a comment, a trailer or a breaking change.
+No word is dropped but a token or a key, and no line of such text can pass for a comment, a trailer or a
+breaking change.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator
+
+from gsd_journal.domain.core.tokens import without_tokens
 
 _HEADER, _LINE = 72, 100
 _GUARD = "> "
@@ -16,7 +19,7 @@ _REFERENCE = re.compile(r"(?<=.)\n(?=.*#[\w-])")
 
 
 def one_line(text: str) -> str:
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return " ".join(_UNPRINTABLE.sub(" ", without_tokens(text)).split())
 
 
 def headed(type: str, text: str, otherwise: str) -> str:

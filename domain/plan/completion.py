@@ -27,7 +27,9 @@ from gsd_journal.domain.plan.schedule import failures
 from gsd_journal.domain.plan.statuses import set_status
 from gsd_journal.domain.runs.attempts import Attempt, running
 
-_GIST, _MOST_GISTS, _NAMED = 200, 1000, 10
+GIST = 200
+"""How much of its first line a summary lends to that of the unit above it."""
+_MOST_GISTS, _NAMED = 1000, 10
 
 
 class CheckRun(Model):
@@ -182,10 +184,10 @@ def _as_claims(evidence: Any) -> Any:
 def rolled_up(state: State, unit: Unit) -> dict[str, Any]:
     """A report on a slice or a milestone, made of the summaries of what is in it."""
     done = list(children(state, unit, status=("complete",)))
-    gists = ((child.summary.strip() or child.title).partition("\n")[0][:_GIST] for child in done)
+    gists = ((child.summary.strip() or child.title).partition("\n")[0][:GIST] for child in done)
     lines = [f"- {child.label}: {gist}" for child, gist in zip(done, gists, strict=True)]
     return {
-        "summary": "\n".join([unit.title[:_GIST], "", *lines[:_MOST_GISTS]]).strip(),
+        "summary": "\n".join([unit.title[:GIST], "", *lines[:_MOST_GISTS]]).strip(),
         "key_files": list(dict.fromkeys(path for child in done for path in child.key_files)),
         "key_decisions": list(dict.fromkeys(text for child in done for text in child.key_decisions)),
     }

@@ -8,6 +8,7 @@ from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import PROJECT_ROLES, UNIT_ROLES, Document, Unit
 from gsd_journal.domain.core.state import document
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.core.values import DocumentPath, Label, LongText, Uid
 
 
@@ -25,6 +26,7 @@ class DocumentSaved(Event):
 
     def evolve(self, item: Document, record: Envelope) -> None:
         seen = item.gone or item.text == self.text or derived_uid(item.text) == self.replaces
+        seen = seen or MASK in item.text  # the digest may be of what the mask hides
         item.overwritten = {} if seen else {"text": item.text}
         item.label, item.parent, item.text, item.basis = self.role, self.parent, self.text, self.basis
         item.path = self.path or item.path

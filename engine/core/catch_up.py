@@ -12,6 +12,7 @@ from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.engine.core.redactions import progress
 
 _GIT_FILES = {
     "index": PendingRender(0),
@@ -35,6 +36,7 @@ def behind(journal: Journal, preferences: GitPreferences) -> bool:
         or git_fingerprint(journal) != journal.database.get_meta("signs")
         or sighting.outdated(journal, preferences)
         or journal.copy.mended()
+        or progress.behind(journal)
         or ((files_behind(journal) or knowledge_sync.edited(journal)) and not journal.dirs.busy())
     )
 

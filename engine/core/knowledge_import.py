@@ -12,11 +12,13 @@ from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, KnowledgeKind, Lesson, Pattern, Rule
 from gsd_journal.domain.core.state import State
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.knowledge_sync import SLOT, is_committed, path_of
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.core.publishing import postpone
+from gsd_journal.engine.core.redactions import progress
 from gsd_journal.engine.core.writer import Source, Writer
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
@@ -31,6 +33,10 @@ def import_edits(writer: Writer) -> None:
     stamps = knowledge.STAMP.findall(text.replace("\r", ""))
     if journal.copy.refused() and not all(_rendering(journal, stamp) for stamp in stamps):
         return  # its new rules may be those of the refused file, and would later stand twice
+    if MASK in text and progress.only_looked_at(journal):  # a masked rule would pass for another than ours
+        if not is_committed(journal):
+            writer.notify(f".gsd/{path} is not taken in until the trunk has this branch's redaction, or you leave it.")
+        return
     whole = _if_nothing_is_new(writer, text)
     if whole is None:
         whole = _record(writer, path, text)
@@ -40,7 +46,7 @@ def import_edits(writer: Writer) -> None:
         typed = (differences or not whole) and not is_committed(journal)
         if typed and not whole:
             where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
-            disk.set_aside(path, text.encode(), where)
+            disk.set_aside(path, _without_redacted(journal, text).encode(), where)
         if typed and differences:
             writer.notify(
                 f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
@@ -125,7 +131,17 @@ def take_in(
         return [record.data["text"] for record in log.of_item(NOTES) if record.type == "notes.written"]
 
     history = knowledge_merge.EarlierVersions(lambda stamp: _rendering(journal, stamp), texts, frames)
-    return knowledge_merge.take_in(context, text, history, kinds, **notes)
+    return knowledge_merge.take_in(context, _without_redacted(journal, text), history, kinds, **notes)
+
+
+def _without_redacted(journal: Journal, text: str) -> str:
+    """A stamp that is known here is of a rendering from after every redaction that would have changed it."""
+    if not journal.log.has_erasures():
+        return text
+    from gsd_journal.engine.core.redactions import old_copies
+
+    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
+    return text if stamps and all(_rendering(journal, each) for each in stamps) else old_copies.masked(journal, text)
 
 
 def _rendering(journal: Journal, stamp: str) -> knowledge.Rendering | None:

@@ -11,8 +11,11 @@ from gsd_journal.domain.core.errors import NeedsConsent, Refusal, Run, Unavailab
 from gsd_journal.engine.core import server_consent
 from gsd_journal.engine.core.branches import counting, notices
 from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.redactions import progress
+from gsd_journal.engine.core.redactions.progress import Residue
 from gsd_journal.journal.store.appending import Command
 from gsd_journal.journal.store.codec import Unreadable, decode, verify
+from gsd_journal.journal.store.erasures import Erasures
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.sync.foundations import foundations
@@ -82,6 +85,13 @@ def record(journal: Journal, preferences: Preferences, url: str, decide: Callabl
     return result
 
 
+def erase(journal: Journal, preferences: Preferences, url: str) -> None:
+    """Mask the server's own lines, which may have another host's masks already."""
+    server, erasures = _server(journal, preferences, url), Erasures(journal.log)
+    with server.exclusively():
+        server.replace_lines(erasures.places, lambda line: erasures.masked(verify(line)))
+
+
 @contextmanager
 def needing_driver() -> Iterator[None]:
     try:
@@ -149,6 +159,7 @@ def _fetch(journal: Journal, preferences: Preferences, server: "Server") -> list
             recount.adopt(had - journal.grounds.among(had, *ACCEPTED))
             mark, rows = _Bookmark(), server.page(0)
             _keep(journal, mark, ())
+            progress.leave(journal, Residue.SERVER if journal.log.has_erasures() else Residue(0))
         elif mark.position:
             _keep(journal, mark._replace(position=0), range(1, mark.position + 1))
         if rows and rows[-1][0] != mark.notification:

@@ -54,6 +54,8 @@ class Publisher:
         whole = ordinary and not operation and PendingRender.EVERYTHING in journal.pending.due(ordinary=True)
         if fresh or (whole and journal.copy.lacks_work(head, fetched=True)):  # claims alone must not dirty the tree
             self._attempt(lambda: journal.copy.export(0 if ordinary and not operation else checkpoint, fetched=whole))
+        changing = ordinary or fresh or PendingRender.PULLED in journal.pending
+        self._attempt(lambda: journal.copy.mask_exposed(committed_too=changing and not operation))
         if operation:
             if ordinary:
                 self.notify(f"The documents will follow with the first command after the {operation}.")

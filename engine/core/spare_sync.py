@@ -57,6 +57,14 @@ def restore(journal: Journal) -> None:
         spare.append(lacking, _bookmark(journal, spare), _standing(journal))
 
 
+def write_anew(journal: Journal) -> None:
+    """Under the lock: have it hold just the lines that the database does. It stays the same file."""
+    with journal.dirs.own.lasting(SPARE) as descriptor:
+        os.ftruncate(descriptor, 0)
+        spare = SpareCopy(descriptor)
+        spare.append((line for _, line in journal.log.lines()), _bookmark(journal, spare), _standing(journal))
+
+
 def in_step(journal: Journal) -> bool:
     """Whether `restore` has nothing to do."""
     try:

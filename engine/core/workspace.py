@@ -11,6 +11,7 @@ from gsd_journal.domain.core.errors import Refusal, Unavailable, unusable
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.engine.core import catch_up, knowledge_sync
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
+from gsd_journal.engine.core.redactions import progress
 from gsd_journal.engine.core.writer import Writer, now
 from gsd_journal.journal.store.codec import TooNew
 from gsd_journal.journal.store.database import Damaged, SqliteError
@@ -157,7 +158,7 @@ class Workspace(Writer):
                     self._keep_spare_copy()
 
     def catch_up(self, *, writing: bool = False, render: bool = True) -> None:
-        """Under the lock: take in events from elsewhere and hand-edited Rules, and finish an interrupted render."""
+        """Under the lock: take in others' events, redactions and typed Rules, and finish an interrupted render."""
         from gsd_journal.engine.core import spare_sync
 
         journal, url = self.journal, self.preferences.journal_url
@@ -183,9 +184,9 @@ class Workspace(Writer):
         if self._only_looking:
             return
         if behind:
-            imported = self._take_in_rules()
-            if render and (imported or catch_up.files_behind(journal)):
-                self.publish(ordinary=imported)
+            recorded = self._erase() | self._take_in_rules()
+            if render and (recorded or catch_up.files_behind(journal)):
+                self.publish(ordinary=recorded)
         if self.dirs.checkout != self.dirs.root:
             from gsd_journal.engine.core.worktree_edits import absorb
 
@@ -193,6 +194,13 @@ class Workspace(Writer):
                 absorb(self, self.dirs.checkout)
             except Refusal as refusal:
                 self.notify(f"This worktree's copy of .gsd/ was not taken in. {refusal}")
+
+    def _erase(self) -> bool:
+        if not progress.behind(self.journal):
+            return False
+        from gsd_journal.engine.core.redactions.erasure import catch_up_with_redactions
+
+        return catch_up_with_redactions(self)
 
     def _take_in_rules(self) -> bool:
         """Import hand-edited Rules, and say whether there are any to write out. An unreadable file stops nothing."""

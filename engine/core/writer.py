@@ -1,7 +1,7 @@
 """Who is acting, under which preferences, and the two halves of a write: recording events, and publishing them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -24,6 +24,7 @@ from gsd_journal.journal.store.database import explained
 if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Decider
     from gsd_journal.journal.store.appending import Command
+    from gsd_journal.journal.store.codec import SealedEvent
 
 R = TypeVar("R")
 
@@ -102,6 +103,7 @@ class Writer:
             head, was, appended = self.journal.log.head(), self.journal.database.format, self._append(decide)
             if self.journal.database.format > was and not dry_run and self._has_teammates():
                 self.notify("The journal now needs format 2. A teammate on release 1.0 must upgrade to read it.")
+            self._warn_of_tokens(() if dry_run else appended[1].events)
             if source != ("made", ""):
                 self.journal.grounds.give(*source, range(head + 1, self.journal.log.head() + 1))
             return appended
@@ -173,6 +175,15 @@ class Writer:
         from gsd_journal.projections.documents.credits import compose
 
         return compose(self.journal.views, self.actor, unit, report)
+
+    def _warn_of_tokens(self, events: Iterable["SealedEvent"]) -> None:
+        from gsd_journal.domain.core.tokens import kind_in
+
+        if kind := next(filter(None, (kind_in(line.decode()) for _, line in events)), ""):
+            self.notify(
+                f"What was just recorded holds what looks like {kind}. If it is a secret, take it out before you "
+                "commit, by giving it to: gsd redact -"
+            )
 
     def _has_teammates(self) -> bool:
         log = self.journal.log

@@ -10,6 +10,7 @@ from gsd_journal.adapters.git import commits, queries, secrets, status, trees
 from gsd_journal.engine.core.branches import adoption, notices, stash
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.engine.git import signing
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.store.written_files import WrittenFile
@@ -28,6 +29,7 @@ def has_news(session: Session) -> bool:
         journal = session.workspace.journal
         unwritten = own_events.uncarried(journal.log) & journal.copy.unsent()
         news = journal.log.positions(positions=unwritten, quiet=False, last=1) or _frees_work(journal)
+        news = bool(news or signing.in_root(session))
     return bool(news or uncommitted(session) or uncommitted_blocks(session) or tracked_documents(session))
 
 

@@ -52,6 +52,9 @@ class Repository:
     def is_plan(self, path: str) -> bool:
         return f"{path}/".startswith(self._planning) and not scaffold.is_runtime(path)
 
+    def is_journal(self, path: str) -> bool:
+        return path.startswith(f"{self.plans}/journal/events/")
+
     def is_code(self, path: str) -> bool:
         return not f"{path}/".startswith(self._planning) and not scaffold.is_runtime(path)
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from typing import TypedDict, Unpack
 
 from gsd_journal.adapters.git import sparse
+from gsd_journal.adapters.git.ssh_signatures import SigningKey
 from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run
 from gsd_journal.domain.core.event import NewEvent
 from gsd_journal.domain.git.step_events import Failed, Requested, requesting, settled
@@ -36,6 +38,10 @@ class Session(Repository):
         self._functions, self.spare_index = functions, self.dirs.own.private / "git.index"
         self.reports_due: set[str] = set()
         """The uids of the milestones whose reports are written once the lock is released."""
+
+    @cached_property
+    def signing_key(self) -> SigningKey | None:
+        return SigningKey.of(self.git)
 
     def step(self, uid: str) -> Step:
         with self.workspace.reading() as state:

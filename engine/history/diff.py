@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from typing import Any
 
-from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, UNITS, Decision, Document, Item, Notes, Unit
+from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, PROJECT, UNITS, Decision, Document, Item, Notes, Unit
 from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_or_beginning
+from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment, When
 from gsd_journal.projections.changes import FieldChange, ItemChange
-from gsd_journal.projections.log_lines import id_of, title_of
+from gsd_journal.projections.log_lines import id_of, sentence, title_of
 
 _SECTIONS = (UNITS, ("decision",), ("requirement",), *((kind,) for kind in KNOWLEDGE), ("notes",), ("document",))
 _MOST_COMPARED = 5000
@@ -22,9 +25,37 @@ _IN_THE_HEAD = ("id", "title", "decision", "text", "status")
 def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChange]:
     with workspace.reading() as views:
         journal = workspace.journal
-        old = StateAtMoment(views, journal.log, moment_or_beginning(workspace, start))
-        new = StateAtMoment(views, journal.log, Moment() if end is None else moment_or_beginning(workspace, end))
-        return compare(old, new)
+        moments = (
+            moment_or_beginning(workspace, start),
+            Moment() if end is None else moment_or_beginning(workspace, end),
+        )
+        old, new = (StateAtMoment(views, journal.log, moment) for moment in moments)
+        return [*compare(old, new), *redactions(journal.log, new, *moments)]
+
+
+def redactions(log: Log, state: State, before: Moment, after: Moment) -> Iterator[ItemChange]:
+    """Those that only the second moment has. Comparing cannot show one, since it masks the past as well."""
+
+    def held(moment: Moment) -> dict[str, Envelope]:
+        own = (
+            record for at, record in log.select(item=PROJECT, types=[redaction.TYPE]).items() if at not in moment.later
+        )
+        return {record.hash: record for record in (*own, *moment.foreign) if record.type == redaction.TYPE}
+
+    earlier = held(before)
+    for record in (record for hash, record in held(after).items() if hash not in earlier):
+        masked = (log.find(each.stream, each.version) for each in redaction.maskings(record))
+        items = filter(None, (state.remembered(found[1].item) for found in masked if found))
+        names = list(dict.fromkeys(id_of(state, item) for item in items))
+        yield ItemChange(
+            id=record.command[:8],
+            kind="redaction",
+            title=f"{record.actor} {sentence(state, record)}",
+            change="added",
+            status=None,
+            fields={"in": FieldChange(before=None, after=names)} if names else {},
+            patch=[],
+        )
 
 
 def compare(old: StateAtMoment, new: StateAtMoment, *, with_content: bool = False) -> list[ItemChange]:

@@ -9,6 +9,7 @@ from gsd_journal.domain.core.fold import undone_commands
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, lookup
 from gsd_journal.domain.history import event_types
+from gsd_journal.engine.audit import vouching
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.journal.store.event_log import EventFilter, Log
@@ -35,6 +36,8 @@ class LogEntry(TypedDict):
     undone: bool
     aside: bool
     """It does not count here, as it is another branch's."""
+    signed_by: str | None
+    """Whose key vouches for it, of those that the trunk allows."""
 
 
 def matching(
@@ -73,6 +76,7 @@ def entries(
     undone = set(journal.log.positions(commands=undone_commands(undoings), quiet=False))
     records = log.select(last=last, **wanted)
     aside = log.aside.among(records) if all else set()
+    signers = vouching.signed_by(journal, records.values())
     with_all = StateAtMoment(journal.views, journal.log, _with_aside(log)) if aside else journal.views
     return [
         LogEntry(
@@ -87,6 +91,7 @@ def entries(
             text=_undoing(journal, undoings, record) if record.kind == "command" else sentence(state, record),
             undone=position in undone,
             aside=position in aside,
+            signed_by=signers.get(record.hash),
         )
         for position, record in records.items()
         for state in [with_all if position in aside else journal.views]

@@ -7,6 +7,7 @@ from typing import Any
 from gsd_journal.adapters.git import queries, revisions
 from gsd_journal.adapters.preferences import preference_files, reader
 from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.audit.signatures import SIGNERS, signers_at
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import revision
 from gsd_journal.engine.core.open_journal import Journal
@@ -32,8 +33,6 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
         brought, refused = revision.moment_of(journal, {blob: offered[blob] for blob in offered.keys() - shared.keys()})
         for name, error in refused.items():
             raise type(error)(f"{revision.EVENTS}/{name} in {proposal} cannot be read: {error}. Do not merge it.")
-        if gone := sorted(shared[blob] for blob in shared.keys() - offered.keys()):
-            workspace.notify(f"{proposal} deletes or alters {len(gone):,} of the journal's files, such as {gone[0]}.")
         foreign = {record.hash: record for record in (*before.foreign, *brought.foreign)}
         after = Moment(set(before.later).intersection(brought.later), list(foreign.values()))
         old, new = (StateAtMoment(views, journal.log, moment) for moment in (before, after))
@@ -41,9 +40,15 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
             ProposedChange(**each, binding=each["kind"] == "rule" or "verify" in each["fields"])
             for each in diff.compare(old, new, with_content=True)
         ]
+        redactions = [ProposedChange(**each, binding=True) for each in diff.redactions(journal.log, new, before, after)]
+        changes += redactions
+        gone = {shared[blob] for blob in shared.keys() - offered.keys()} - {*(offered.values() if redactions else ())}
+        if gone:
+            workspace.notify(f"{proposal} deletes or alters {len(gone):,} of the journal's files, such as {min(gone)}.")
         page = catalog.render(new, catalog.KNOWLEDGE)
         changes += _typed_rules(journal, fork, theirs, page.text if page else "")
     changes += _preferences(workspace.dirs.root / ".gsd", fork, theirs)
+    changes += _signers(workspace.dirs.root / ".gsd", fork, theirs)
     return sorted(changes, key=lambda change: (not change["binding"], change["binding"] and change["kind"] != "rule"))
 
 
@@ -76,6 +81,12 @@ def _preferences(folder: Path, fork: str, theirs: str) -> Iterator[ProposedChang
         fields = {key: change for key, change in fields.items() if change["before"] != change["after"]}
         patch = [] if fields else diff.patch(was.split("\n"), now.split("\n"))
         yield _binding(name, "preferences", name) | {"fields": fields, "patch": patch}
+
+
+def _signers(folder: Path, fork: str, theirs: str) -> Iterator[ProposedChange]:
+    was, now = (signers_at(folder, commit).splitlines() for commit in (fork, theirs))
+    if was != now:
+        yield _binding(SIGNERS, "preferences", SIGNERS) | {"patch": diff.patch(was, now)}
 
 
 def _settings(path: Path, text: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.fold import undone_commands
 from gsd_journal.domain.core.items import Decision, Milestone
 from gsd_journal.domain.core.state import find
+from gsd_journal.engine.audit import vouching
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.journal.store.event_log import EventFilter
 from gsd_journal.projections.report import page
@@ -20,7 +21,10 @@ class Reports(Subject):
         with self._workspace.reading() as state:
             subject = None if milestone is None else find(state, Milestone, milestone)
             path = dirs.gsd / "reports" / f"{subject.label if subject else 'project'}-report.html"
-            html = page.render(state, dirs.root.name, subject, self._story(subject))
+            story = self._story(subject)
+            html = page.render(
+                state, dirs.root.name, subject, story, vouching.signed_by(self._workspace.journal, story)
+            )
         with self._workspace.locked():
             files.replace(path, html.encode(), dirs.runtime)
         return path

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.engine.history.log import LogEntry
@@ -15,7 +16,13 @@ def event_text(entry: LogEntry) -> str:
     return f"{name}{paint(text, 'dim')} {paint(mark, 'red')}" if mark else name + text
 
 
+def who(actor: str, signed_by: str | None, most: int = 60) -> str:
+    """The tick is spelt out in a name, which could otherwise be made to look signed."""
+    name = paint(one_line(actor, most).replace("✓", "\\u2713"), "cyan")
+    return f"{name} {paint(f'✓ signed by {one_line(signed_by, most)}', 'green')}" if signed_by else name
+
+
 def by_command(entries: Iterable[LogEntry]) -> Iterator[str]:
-    for (command, time, actor), events in groupby(entries, lambda each: (each["command"], each["time"], each["actor"])):
-        yield f"{paint(command[:8], 'yellow')}  {local(time)}  {paint(one_line(actor, 60), 'cyan')}"
+    for (command, time, actor, signer), events in groupby(entries, itemgetter("command", "time", "actor", "signed_by")):
+        yield f"{paint(command[:8], 'yellow')}  {local(time)}  {who(actor, signer)}"
         yield from (f"{paint(format(entry['position'], '8'), 'dim')}  {event_text(entry)}" for entry in events)

@@ -7,5 +7,5 @@ JOBS = {
     "Work with agents": "auto run check context prime ask answer discuss output parallel manager mcp codebase",
     "Share through git": "commit sync worktree adopt trunk journal",
     "Look back": "log diff why report export",
-    "Keep it whole": "doctor replay recover completion",
+    "Keep it whole": "doctor audit redact replay recover completion",
 }

@@ -1,7 +1,7 @@
 """The live journal on PostgreSQL, as the engine uses it. No password leaves this module."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import psycopg
@@ -67,6 +67,11 @@ class Server:
         for start in range(0, len(events), PAGE):
             last = self._held.append([stored(*event) for event in events[start : start + PAGE]])
         return last
+
+    def replace_lines(self, places: Collection[tuple[str, int]], masked: Callable[[bytes], bytes | None]) -> None:
+        """Inside `exclusively`: mask the events that have these streams and versions."""
+        assert self._held
+        self._held.replace([(number, new) for number, line in self._held.at(places) if (new := masked(line))])
 
     def has_landed(self, notification: int, line: bytes) -> bool:
         """After the answer to a commit was lost: whether the commit happened."""

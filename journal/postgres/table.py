@@ -1,6 +1,6 @@
 """The table of events on PostgreSQL: which schema has it, and the statements that make, read and extend it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -58,6 +58,19 @@ class EventTable:
     def page(self, start: int, size: int) -> Rows:
         query = SQL("SELECT notification_id, state FROM {} WHERE notification_id >= $1 ORDER BY 1 LIMIT $2")
         return [(number, bytes(line or b"")) for number, line in self._execute(query.format(self._name), [start, size])]
+
+    def at(self, places: Collection[tuple[str, int]]) -> Rows:
+        query = SQL(
+            """SELECT notification_id, state FROM {}
+            WHERE (originator_id, originator_version) IN (SELECT * FROM unnest($1::text[], $2::bigint[]))"""
+        )
+        columns = [[stream for stream, _ in places], [version for _, version in places]]
+        return [(number, bytes(line or b"")) for number, line in self._execute(query.format(self._name), columns)]
+
+    def replace(self, rows: Rows) -> None:
+        query = SQL("UPDATE {} SET state = $2 WHERE notification_id = $1").format(self._name)
+        for row in rows:
+            self._execute(query, row)
 
     def is_ours(self, recognise: Recognise, *, thorough: bool) -> bool | None:
         """Nearly every clone has the first event. Looking for any other in common reads the whole table."""

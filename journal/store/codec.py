@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
@@ -12,6 +13,7 @@ UPGRADE = "To read it, upgrade gsd-journal."
 SealedEvent = tuple[Envelope, bytes]
 """An event with its line."""
 _SEAL = len(',"hash":""}') + 64
+_OWN_SEAL = len(',"masked":""') + 64
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _DECODER = json.JSONDecoder()
 _KEYS = Envelope._fields[:-1]
@@ -32,9 +34,21 @@ class TooNew(Unreadable):
 
 
 def seal(record: Envelope) -> SealedEvent:
-    body = _ENCODER.encode(dict(zip(_KEYS[:-1], record, strict=False)) | (record.extra or {})).encode()
-    digest = _hash(body)
+    digest = _hash(body := _body(record))
     return record._replace(hash=digest), body[:-1] + f',"hash":"{digest}"}}'.encode()
+
+
+def seal_masked(record: Envelope, ranges: Sequence[Sequence[int]]) -> SealedEvent:
+    """For data that has masks over these ranges. The line keeps its first hash, and gains one of its own."""
+    extra = {name: value for name, value in (record.extra or {}).items() if name not in ("needs", "masks", "masked")}
+    extra |= {"needs": ["masks"], "masks": [*map(list, ranges)]}
+    start, end = _body(record._replace(extra=extra))[:-1], f',"hash":"{record.hash}"}}'.encode()
+    digest = _hash(start + end)
+    return record._replace(extra=extra | {"masked": digest}), start + f',"masked":"{digest}"'.encode() + end
+
+
+def _body(record: Envelope) -> bytes:
+    return _ENCODER.encode(dict(zip(_KEYS[:-1], record, strict=False)) | (record.extra or {})).encode()
 
 
 def decode(line: bytes) -> Envelope:
@@ -50,9 +64,9 @@ def decode(line: bytes) -> Envelope:
 def verify(line: bytes) -> Envelope:
     """Decode a line that cannot be taken on trust."""
     record = decode(line)
-    if record.extra and isinstance(record.extra, dict) and record.extra.get("needs"):
+    if record.extra and isinstance(record.extra, dict) and record.extra.get("needs") and not record.masked:
         raise TooNew(f"it needs {str(record.extra['needs'])[:60]}, which a newer gsd-journal has. {UPGRADE}")
-    if _hash(line[:-_SEAL] + b"}") != record.hash:
+    if not _is_sealed(record, line):
         raise Unreadable("it was altered: its hash does not match")
     if (
         tuple(map(type, record[:-1])) != _TYPES
@@ -62,6 +76,13 @@ def verify(line: bytes) -> Envelope:
     ):
         raise Unreadable("its envelope is malformed")
     return record
+
+
+def _is_sealed(record: Envelope, line: bytes) -> bool:
+    if not (isinstance(record.extra, dict) and record.masked):
+        return _hash(line[:-_SEAL] + b"}") == record.hash
+    linked = re.fullmatch(r"[0-9a-f]{64}", str(record.hash))
+    return bool(linked) and _hash(line[: -_SEAL - _OWN_SEAL] + line[-_SEAL:]) == record.masked
 
 
 def _hash(body: bytes) -> str:

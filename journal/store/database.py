@@ -149,6 +149,11 @@ class Database:
         finally:
             self.writing = False
 
+    def drop_old_pages(self) -> bool:
+        """Leave nothing in the file or its log that was deleted or replaced. A reader can prevent that."""
+        self.execute("VACUUM")  # which keeps the positions, as they run from 1 without a gap
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _changed(self) -> None:
         for forget in self.on_change:
             forget()

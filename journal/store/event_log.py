@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from gsd_journal.journal.store.grounds import Grounds
     from gsd_journal.journal.store.recorder import Recorder
 
+BINDING = "binding redactions"
+"""The key of their positions. A clone that none binds lacks it."""
 _PAGE = 2000
 _LIST = "(SELECT value FROM json_each(?))"
 _UNDO = "type = 'command.undone'"
@@ -110,6 +112,13 @@ class Log:
     def lines_at(self, positions: Iterable[int]) -> list[bytes]:
         query = f"SELECT state FROM stored_events WHERE rowid IN {_LIST} ORDER BY rowid"
         return self.database.column(query, (json.dumps(list(positions)),))
+
+    def replace_lines(self, lines: Mapping[int, bytes]) -> None:
+        """Only ever by a line of the same event with more masks or fewer."""
+        self.database.connection.executemany("UPDATE stored_events SET state = ?2 WHERE rowid = ?1", lines.items())
+
+    def has_erasures(self) -> bool:
+        return bool(self.database.get_meta(BINDING))
 
     def select(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> dict[int, Envelope]:
         """The events by position, oldest first; with `last`, only the latest."""

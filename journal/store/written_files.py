@@ -51,6 +51,9 @@ class WrittenFiles:
         query = "UPDATE files SET owner = NULL, role = NULL WHERE owner = ? AND role = ? AND path != ?"
         self._database.execute(query, (*slot, keeping))
 
+    def forget_snapshots(self) -> None:
+        self._database.execute("DELETE FROM stamps")
+
     def snapshot(self, stamp: str) -> bytes | None:
         """What release 1.0 kept of the KNOWLEDGE.md that had this stamp, if it wrote one."""
         return next(iter(self._database.column("SELECT snapshot FROM stamps WHERE stamp = ?", (stamp,))), None)

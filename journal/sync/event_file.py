@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import FORMAT, UPGRADE, SealedEvent, TooNew, Unreadable, decode, verify
 from gsd_journal.journal.store.event_log import Log
 
@@ -73,6 +74,12 @@ def parse(data: bytes) -> list[SealedEvent]:
         except Unreadable as error:
             raise type(error)(f"line {number}: {error}") from None
     return records
+
+
+def with_lines(data: bytes, replacement: Callable[[Envelope], bytes | None]) -> bytes | None:
+    """A file with masked lines in the place of others, if it has any such. Every clone makes the same bytes of it."""
+    lines = [(line, replacement(record)) for record, line in parse(data)]
+    return encode([new or old for old, new in lines], FORMAT) if any(new for _, new in lines) else None
 
 
 def _check_trailer(line: bytes, count: int) -> None:

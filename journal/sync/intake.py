@@ -41,6 +41,7 @@ def _read_part(log: Log, updater: ViewUpdater, names: Iterable[str], content: Co
             refused[name] = error
     vetted = vet(log, sources)
     positions = updater.take_in(vetted.new, vetted.yielding)
+    updater.replace_lines(vetted.unmasked)
     placed = vetted.held | {key(new.record): at for new, at in zip(vetted.new, positions, strict=True)}
     accepted = {name: records for name, records in sources.items() if name not in vetted.refused}
     held = {name: [placed[key(record)] for record, _ in records] for name, records in accepted.items()}

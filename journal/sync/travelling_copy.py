@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from gsd_journal.journal.store.codec import TooNew, Unreadable
@@ -83,7 +84,33 @@ class TravellingCopy:
         arrived = (held for name, held in found.items() if isinstance(held, list) and name not in before)
         if again := [min(held) for held in arrived if held and min(held) <= head]:
             self.database.set_meta("returned", min(*again, self.returned() or head))
+        if found and self.log.has_erasures():
+            self._set_exposed({*self._exposed(), *found})
         return list(replaced)
+
+    def note_exposed(self, positions: Collection[int]) -> None:
+        """These events have been masked, so the files that hold them are out of date."""
+        query = f"SELECT DISTINCT name FROM segments, json_each(positions) WHERE value IN {_LIST}"
+        self._set_exposed({*self._exposed(), *self.database.column(query, (json.dumps(list(positions)),))})
+
+    def mask_exposed(self, *, committed_too: bool) -> None:
+        """Replace the files that still show what was redacted. A committed one waits for the redaction to be here."""
+        if not (exposed := self._exposed()):
+            return
+        from gsd_journal.journal.store.erasures import Erasures
+
+        erasures = Erasures(self.log)
+        chosen = exposed if committed_too and self.unsent().isdisjoint(erasures.positions) else exposed & self.loose()
+        named = {position for position, _ in erasures.named()}
+        for name in sorted(chosen):
+            with suppress(Unreadable):
+                held = self.positions_in(name) or []
+                if not named.isdisjoint(held) and (
+                    data := event_file.with_lines(self.files.read(name), erasures.masked)
+                ):
+                    self.files.write(name, data)
+                    self._holds(name, held, self._stat(name))
+        self._set_exposed(exposed - chosen)
 
     def returned(self, *, forget: bool = False) -> int | None:
         """The first of the held events that git has brought again, as when a branch made in this clone is merged."""
@@ -132,6 +159,12 @@ class TravellingCopy:
 
     def original(self, name: str) -> bytes | None:
         return None if (held := self.positions_in(name)) is None else event_file.of_events(self.log, held)
+
+    def _exposed(self) -> set[str]:
+        return set(json.loads(self.database.get_meta("exposed files") or "[]"))
+
+    def _set_exposed(self, names: Collection[str]) -> None:
+        self.database.set_meta("exposed files", json.dumps(sorted(names)))
 
     def _unsent(self, after: int, fetched: bool) -> list[int]:
         return self.database.column(f"SELECT position {_UNSENT}{_NOT_AHEAD * (not fetched)}", (after,))

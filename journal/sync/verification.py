@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import SealedEvent, Unreadable
+from gsd_journal.journal.store.erasures import Erasures
 from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.masked_lines import require_honest, same_event
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.views.updater import Foreign
 
@@ -21,6 +23,8 @@ class Vetted:
     refused: dict[str, Unreadable] = field(default_factory=dict)
     yielding: set[int] = field(default_factory=set)
     """The positions of events that are set aside, and that accepted ones contradict."""
+    unmasked: dict[int, bytes] = field(default_factory=dict)
+    """By position, the true lines of events that were first seen with masks which nothing binding has asked for."""
 
 
 def key(record: Envelope) -> EventKey:
@@ -28,7 +32,7 @@ def key(record: Envelope) -> EventKey:
 
 
 def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
-    result = Vetted()
+    result, erasures = Vetted(), Erasures(log)
     tips: dict[str, int] = {}
     offered: dict[EventKey, tuple[Foreign, str]] = {}
 
@@ -45,7 +49,7 @@ def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
         return aside
 
     def require_same(record: Envelope, other: Envelope) -> None:
-        if record.hash != other.hash:
+        if not same_event(record, other):
             raise Unreadable(f"it was altered: its {record.type} differs from another copy of that event")
 
     for name, records in sources.items():
@@ -53,12 +57,17 @@ def vet(log: Log, sources: Mapping[str, Sequence[SealedEvent]]) -> Vetted:
         try:
             fresh: dict[EventKey, tuple[Foreign, str]] = {}
             for record, line in records:
-                if (ours := held(*key(record))) and (ours[1].hash == record.hash or not gives_way(ours)):
+                if (ours := held(*key(record))) and (same_event(record, ours[1]) or not gives_way(ours)):
                     require_same(record, ours[1])
                     result.held[key(record)] = ours[0]
+                    if ours[1].masked and not record.masked and not erasures.accounts_for(ours[1]):
+                        result.unmasked[ours[0]] = erasures.masked(record) or line
                 elif twin := offered.get(key(record)) or fresh.get(key(record)):
                     require_same(record, twin[0].record)
+                    if twin[0].record.masked and not record.masked:
+                        fresh[key(record)] = Foreign(record, event_of(record), line), name
                 else:
+                    require_honest(record)
                     event = event_of(record)
                     before, after = held(record.stream, record.version - 1), held(record.stream, record.version + 1)
                     if (before and before[1].hash != record.previous and not gives_way(before)) or (

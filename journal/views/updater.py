@@ -1,6 +1,6 @@
 """Bringing the views up to date with stored events: new ones of our own, pulled ones, or all of them again."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -126,6 +126,12 @@ class ViewUpdater:
         ]
         self.log.aside.put(positions, labels)
         return list(former.values())
+
+    def replace_lines(self, lines: Mapping[int, bytes]) -> None:
+        if lines:
+            self._store_drafts()
+            self.log.replace_lines(lines)
+            self._begin_recounting(self.log.distinct("item", positions=lines))
 
     def bring_back(self, positions: Collection[int]) -> None:
         if positions:

@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
@@ -30,8 +30,13 @@ class Graph(NamedTuple):
     narrow: graph.Drawing
 
 
-def render(state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope]) -> str:
-    """The report on a milestone, or on the whole project called `name`. `records` are its `timeline.TOLD` events."""
+def render(
+    state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope], signers: Mapping[str, str]
+) -> str:
+    """The report on a milestone, or on the whole project called `name`.
+
+    `records` are its `timeline.TOLD` events, and `signers` says by hash who vouches for them.
+    """
     roots = [content.tree(state, each) for each in ([milestone] if milestone else state.each(Milestone))]
     quick = [] if milestone else [content.tree(state, each) for each in state.each(Task)]
     listed = content.most_telling(quick)
@@ -39,7 +44,7 @@ def render(state: State, name: str, milestone: Milestone | None, records: Sequen
     rows = roots[0].children if milestone else roots
     decisions = content.entries(state, Decision, milestone, set(nodes))
     items: dict[str, Item] = {item.uid: item for item in (*decisions, *(node.unit for node in nodes.values()))}
-    moments = timeline.moments(records, items)
+    moments = timeline.moments(records, items, signers)
     style = _source("report.css")
     html = _template().render(
         name=name,

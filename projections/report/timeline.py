@@ -35,6 +35,7 @@ class TimelineEntry(NamedTuple):
     tone: Tone
     note: str
     actor: str
+    signed_by: str
 
 
 class Bar(NamedTuple):
@@ -62,7 +63,7 @@ def instant(text: object) -> datetime | None:
         return None
 
 
-def moments(records: Sequence[Envelope], items: Mapping[str, Item]) -> list[TimelineEntry]:
+def moments(records: Sequence[Envelope], items: Mapping[str, Item], signers: Mapping[str, str]) -> list[TimelineEntry]:
     """In order of time. An import tells only the completions that it has dates for: the rest happened earlier."""
     imports = {record.command for record in records if record.data.get("at") is not None}
     found, begun = [], set()
@@ -76,7 +77,9 @@ def moments(records: Sequence[Envelope], items: Mapping[str, Item]) -> list[Time
             begun.add(record.item)
         note = str(record.data.get("verdict") or record.data.get("reason") or "")
         actor = "" if record.command in imports else record.actor
-        found.append(TimelineEntry(time, items[record.item], *TOLD[record.type], note, actor))
+        found.append(
+            TimelineEntry(time, items[record.item], *TOLD[record.type], note, actor, signers.get(record.hash, ""))
+        )
     return sorted(found, key=lambda moment: moment.time)
 
 

@@ -4,7 +4,9 @@ from gsd_journal.adapters.git import holdings
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.engine.core.open_journal import Journal
-from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.codec import Unreadable, decode
+from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.masked_lines import same_event
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.moment import Moment
@@ -39,6 +41,7 @@ def moment_of(journal: Journal, files: dict[str, str]) -> tuple[Moment, dict[str
         for blob in unread:
             try:
                 placed = [(log.place_of(each), each) for each, _ in event_file.parse(content_or_refusal(content(blob)))]
+                _require_true_masks(log, placed)
                 new = {record.hash: record for position, record in placed if not position and event_of(record)}
             except Unreadable as error:
                 refused[files[blob]] = error
@@ -46,3 +49,10 @@ def moment_of(journal: Journal, files: dict[str, str]) -> tuple[Moment, dict[str
                 foreign |= new
                 later.difference_update(position for position, _ in placed)
     return Moment(later, list(foreign.values())), refused
+
+
+def _require_true_masks(log: Log, placed: list[tuple[int | None, Envelope]]) -> None:
+    """A masked line passes for the event that we have, so it must not say anything else."""
+    for position, record in placed:
+        if position and record.masked and not same_event(record, decode(*log.lines_at([position]))):
+            raise Unreadable(f"it was altered: its {record.type} differs from ours by more than masks")

@@ -6,7 +6,7 @@ from gsd_journal.adapters.git.command import Git
 from gsd_journal.domain.core.state import units
 from gsd_journal.engine.core import worktree_edits
 from gsd_journal.engine.core.branches import adoption, refs, revision, sighting
-from gsd_journal.engine.git import inventory, planning_files
+from gsd_journal.engine.git import inventory, planning_files, signing
 from gsd_journal.engine.git.cargo.choice import Choice
 from gsd_journal.engine.git.cargo.packing import Cargo, Packing
 from gsd_journal.engine.git.inventory import Site
@@ -46,7 +46,7 @@ def for_merge(session: Session, site: Site, target: str, onto: str) -> Cargo:
         return Cargo()
     session.workspace.catch_up(writing=True)
     choice = Choice(session, site.branch, target, site.top and site.top / session.inner, site.unit)
-    return Packing(session, choice, onto).for_merge()
+    return _signed(session, Packing(session, choice, onto).for_merge())
 
 
 def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | None:
@@ -54,6 +54,17 @@ def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | Non
 
     It gives the paths that it has staged, if nothing else of `.gsd/` is to be committed.
     """
+    staged = _load(session, git, pushing)
+    if staged is None and git.top == session.git.top:
+        signing.sign_root(session)
+    return staged
+
+
+def _signed(session: Session, cargo: Cargo) -> Cargo:
+    return cargo._replace(written=cargo.written | signing.file_for(session, cargo.unsigned))
+
+
+def _load(session: Session, git: Git, pushing: bool) -> set[str] | None:
     workspace, checkout = session.workspace, git.top / session.inner
     in_root, branch, tip = git.top == session.git.top, git.branch(), git.commit_at("HEAD")
     with workspace.locked():
@@ -69,12 +80,13 @@ def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | Non
         if in_root and not (pushing or journal.log.positions(positions=choice.others_work(), quiet=False, last=1)):
             return None
         planning_files.keep_git_files(session)
-        return _put(session, git, Packing(session, choice, tip).for_pull_request(), tip, lend=not kept)
+        cargo = _signed(session, Packing(session, choice, tip).for_pull_request())
+        return _put(session, git, cargo, tip, lend=not kept)
 
 
 def _put(session: Session, git: Git, cargo: Cargo, tip: str, *, lend: bool) -> set[str] | None:
     journal = session.workspace.journal
-    events = {path: data for path, data in cargo.written.items() if path.endswith(".jsonl")}
+    events = {path: data for path, data in cargo.written.items() if session.is_journal(path)}
     if git.top == session.git.top:
         for path, data in events.items():
             files.replace(git.top / path, data, session.dirs.runtime)

@@ -1,19 +1,25 @@
 """Chosen commands as the files of a commit. Its documents are rendered from just the events that it will hold."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import holdings, queries, revisions
+from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.items import Item, Milestone
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
 from gsd_journal.engine.core.branches import delivery, revision
-from gsd_journal.engine.git import planning_files
+from gsd_journal.engine.git import planning_files, signing
 from gsd_journal.engine.git.cargo.choice import Choice
 from gsd_journal.engine.git.session import Session
+from gsd_journal.engine.git.signing import Unsigned
+from gsd_journal.journal.store.codec import Unreadable
+from gsd_journal.journal.store.erasures import Erasures
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.projections import catalog
@@ -28,6 +34,7 @@ class Cargo(NamedTuple):
     written: dict[str, bytes] = {}
     untracked: list[str] = []
     """The generated documents that `git.journal_only` takes out of git."""
+    unsigned: Unsigned | None = None
 
 
 class Packing:
@@ -49,10 +56,11 @@ class Packing:
         """With `edits`, a document that the root has for the same events goes as it is there, edited or formatted."""
         session, journal = self.session, self.journal
         as_in_root, slots = self._from_root(edits)
-        written = self._event_files(chosen)
+        written, masked = self._masked_files(chosen)
+        written |= self._event_files(chosen)
         if not session.preferences.journal_only:
             state = self._state(chosen)
-            for slot in {*slots, *self._slots(state, chosen)}:
+            for slot in {*slots, *self._slots(state, chosen | masked)}:
                 if page := catalog.render(state, slot):
                     path, in_root = f"{session.plans}/{page.path}", journal.dirs.gsd / page.path
                     same = edits and (state is journal.views or page == catalog.render(journal.views, slot))
@@ -63,7 +71,9 @@ class Packing:
         ignored = queries.ignored(session.git.top, [*as_in_root, *written])
         written = {path: data for path, data in written.items() if path not in ignored}
         untracked = planning_files.generated(session, self._in_base) if session.preferences.journal_only else []
-        return Cargo(sorted(set(as_in_root) - ignored), written, untracked)
+        carried = chosen if any(map(session.is_journal, written)) else set()
+        unsigned = signing.in_commit(session, self.base, set(self._moment.later) - carried)
+        return Cargo(sorted(set(as_in_root) - ignored), written, untracked, unsigned)
 
     def _from_root(self, edits: bool) -> tuple[list[str], list[Slot]]:
         """The user's own files that the root has changed, and the slots of the documents that it has."""
@@ -89,6 +99,21 @@ class Packing:
         for name, held, data in event_file.new_files(log, chosen | marking):
             found[f"{folder}/{name if marking.isdisjoint(held) else delivery.marked(name, completion)}"] = data
         return found
+
+    def _masked_files(self, chosen: set[int]) -> tuple[dict[str, bytes], set[int]]:
+        """The base's files that a redaction among these replaces, and the positions of the events that it names."""
+        erasures, found = Erasures(self.journal.log), {}
+        if chosen.isdisjoint(erasures.positions):
+            return {}, set()
+        hashes = re.compile("|".join(erasures.ranges).encode())
+        with holdings.reading(self.session.dirs.root, limits.JOURNAL_FILE) as content:
+            for blob, name in self._held.items():
+                with suppress(Unreadable):
+                    if hashes.search(old := content(blob) or b"") and (
+                        new := event_file.with_lines(old, erasures.masked)
+                    ):
+                        found[f"{self.session.plans}/journal/events/{name}"] = new
+        return found, {position for position, _ in erasures.named()}
 
     def _state(self, chosen: set[int]) -> State:
         views, log = self.journal.views, self.journal.log

@@ -140,7 +140,7 @@ def _build_and_land(session: Session, step: Step, site: Site) -> str | None:
     with session.workspace.locked():  # so that the documents and the events are of one moment
         cargo = loading.for_merge(session, site, step.target, onto)
         tree = merge_build.composed(session, result.tree, onto, cargo, own.difference(result.conflicts))
-    planning = [path for path in (*cargo.as_in_root, *cargo.written, *cargo.untracked) if not path.endswith(".jsonl")]
+    planning = [*cargo.as_in_root, *cargo.written, *cargo.untracked]
     planning = [path for path in planning if os.path.lexists(git.top / path)]
     if clashing := _clashing_preferences(session, onto, tree, planning):
         cure = "Run ", Run(f"git merge {step.target}"), f" in {git.top}, and merge again."

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from gsd_journal.adapters.agents import shell
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.plan.completion import Checks, OwnCheck
 
 CheckVerdict = Literal["pass", "fail", "timed-out"]
+_GIVE_ANOTHER = "To give the task another, run: gsd task edit TASK --verify COMMAND\n"
 
 
 class CheckResult(TypedDict):
@@ -26,6 +28,9 @@ def check(
     locks: Sequence[int] = (),
     stop: Callable[[], bool] = lambda: False,
 ) -> CheckResult:
+    if MASK in command:
+        output = f"A part of this command was redacted, so it was not run. {_GIVE_ANOTHER}"
+        return CheckResult(command=command, verdict="fail", exit_code=shell.CANNOT_RUN[0], duration_ms=0, output=output)
     done = shell.run_check(command, folder, timeout=timeout, environment=environment, locks=locks, stop=stop)
     verdict: CheckVerdict = "pass" if done.ok else "timed-out" if done.ending == "timed-out" else "fail"
     milliseconds = round(done.seconds * 1000)

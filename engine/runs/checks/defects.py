@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gsd_journal.adapters.agents import shell
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import Repository
 
@@ -14,6 +15,8 @@ _AFTER_CD = re.compile(r"\b(?:cd|pushd)\s+(?!\.\./\.\.)")
 
 
 def unreadable(command: str, folder: Path) -> str:
+    if MASK in command:
+        return "a part of it was redacted."
     said = shell.syntax_error(command, folder).strip()
     return said and f"bash cannot read it:\n{said}"
 

@@ -2,7 +2,7 @@
 
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.entrypoints.cli.app import App, subcommand
-from gsd_journal.entrypoints.cli.terminal import paint
+from gsd_journal.entrypoints.cli.findings import lines_of
 
 
 @subcommand("doctor", "gsd doctor")
@@ -13,10 +13,7 @@ def command(app: App) -> None:
     """
     findings = app.project.doctor()
     faults = sum(finding.fault for finding in findings)
-    lines = [
-        f"{paint('fault', 'red') if each.fault else paint('note ', 'yellow')}  {each.message}\n       cure: {each.cure}"
-        for each in findings
-    ]
+    lines = list(lines_of(findings))
     result = {"ok": not faults, "findings": [each._asdict() for each in findings]}
     app.emit(result, lines if faults else [*lines, "No faults."])
     if faults:

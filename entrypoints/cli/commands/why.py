@@ -9,7 +9,7 @@ from gsd_journal.adapters.input.dates import local
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.history.why import Story, StoryCommit, StoryItem
 from gsd_journal.entrypoints.cli.app import App, subcommand
-from gsd_journal.entrypoints.cli.events import event_text
+from gsd_journal.entrypoints.cli.events import event_text, who
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, paint, table
 
 _OTHER_COMMITS = 5
@@ -43,7 +43,11 @@ def _lines(story: Story) -> Iterator[str]:
         ],
         "Other commits": hidden + others[-_OTHER_COMMITS:],
         "History": table(
-            (paint(local(each["time"]), "dim"), one_line(each["actor"], 40), event_text(each | {"id": None}))
+            (
+                paint(local(each["time"]), "dim"),
+                who(each["actor"], each["signed_by"], 40),
+                event_text(each | {"id": None}),
+            )
             for each in story["events"]
         ),
     }

@@ -8,7 +8,9 @@ import psycopg
 import pytest
 
 from agent_scripts import WRITE, Agent, eventually
+from audit_support import SECRET, leak, traces
 from gsd_journal.engine import Project, Refusal
+from killing import kills
 from postgres_support import PASSWORD, Postgres
 from support import Repo
 
@@ -206,3 +208,43 @@ def test_a_branch_that_is_only_looked_at_is_not_sent_and_nothing_is_built_on_it(
     planned.adopt("HEAD")
     planned.slices.add("M002", "Under theirs")
     assert other.json("show", "M002/S01")["title"] == "Under theirs"
+
+
+def dumped(postgres, url):
+    """The lines are `bytea`, which a dump would otherwise give in hexadecimal."""
+    options = os.environ | {"PGOPTIONS": "-c bytea_output=escape"}
+    return subprocess.run([postgres.bin / "pg_dump", url], env=options, capture_output=True, check=True).stdout.decode()
+
+
+def test_a_redaction_reaches_the_server_and_each_host_without_git(repo, planned, other, postgres, url, tmp_path):
+    leak(repo, planned)
+    third = repo.clone(tmp_path / "third")
+    third.gsd("journal", "connect")
+    other.gsd("note", "M001", f"Also {SECRET}")
+    assert SECRET in dumped(postgres, url) and traces(other) and traces(third)
+    planned.redact(SECRET)
+    assert SECRET[4:] not in dumped(postgres, url) and "Deploy with" in dumped(postgres, url)
+    for host in (repo, other, third):
+        assert host.json("export") == planned.export()
+        assert traces(host) == [] and host.json("doctor")["ok"]
+
+
+def test_a_redaction_that_is_killed_at_any_step_is_finished_on_the_server_by_recover(
+    repo, planned, postgres, monkeypatch
+):
+    planned.decisions.add(f"Token {SECRET}")
+    planned.close()
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    outcomes = set()
+
+    def on_its_own_server(copy):
+        with copy.open() as project:
+            project.move_journal(postgres.new_database())
+
+    for killed in kills(repo, f"project.redact({SECRET!r})", on_its_own_server):
+        with killed.open() as project:
+            project.recover()
+            recorded = bool(project.history.log(type="project.redacted"))
+            assert bool(traces(killed)) == (SECRET in dumped(postgres, project.connect_journal())) != recorded
+            outcomes.add(recorded)
+    assert outcomes == {False, True}

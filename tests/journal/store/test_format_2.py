@@ -61,10 +61,10 @@ def test_unknown_keys_are_ignored_and_kept(repo, planned):
     assert line in packed.read_bytes() and formats(repo) == ({2}, 2) and planned.doctor() == []
 
 
-@pytest.mark.parametrize("extra", [None, {"optional": True, "needs": ["masks"]}])
+@pytest.mark.parametrize("extra", [None, {"optional": True, "needs": ["ciphers"]}])
 def test_a_change_of_meaning_says_to_upgrade(repo, planned, extra):
     from_later(repo, "task.teleported", {"text": "secret"}, extra)
-    if extra:  # a masked line keeps its original hash
+    if extra:  # what it needs may change how it is hashed
         path = repo.path / ".gsd/journal/events/later-1.jsonl"
         path.write_text(path.read_text().replace("secret", "███"))
     with pytest.raises(Refusal, match="newer gsd-journal"):

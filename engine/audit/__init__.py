@@ -1,0 +1,1 @@
+"""What lets a team trust the journal: redaction, signatures, and the gate for CI."""

@@ -1,0 +1,129 @@
+"""`gsd audit`: checking a checkout as a stranger's. It writes nothing there, and opens no database."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gsd_journal.adapters.disk.event_files import EventFiles
+from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.git import holdings
+from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import NoProject, NotFound, Run
+from gsd_journal.engine.audit import signatures
+from gsd_journal.engine.audit.comparison import Comparison
+from gsd_journal.engine.audit.documents import Documents
+from gsd_journal.engine.audit.evidence import Evidence
+from gsd_journal.engine.audit.signatures import SIGNERS, Vouchers
+from gsd_journal.engine.core.findings import Finding
+from gsd_journal.journal.store.database import Damaged
+
+_RULES = (SIGNERS, "PREFERENCES.md", "preferences.md")
+
+
+class AuditedRedaction(NamedTuple):
+    command: str
+    actor: str
+    time: str
+    types: list[str]
+    """Those of the events that it masks, as far as the checkout has them."""
+    events: int
+
+
+class Audit(NamedTuple):
+    ok: bool
+    findings: list[Finding]
+    events: int
+    """How many are new or newly masked since the base, or else how many there are."""
+    documents: int
+    """How many were compared."""
+    redactions: list[AuditedRedaction]
+    signed_by: dict[str, int] | None
+    """By principal, how many of the events they vouch for. Nothing unless signatures were asked for."""
+
+
+def audit(checkout: Path, base: str | None, *, signed: bool) -> Audit:
+    dirs, since = ProjectDirs(checkout), None if base is None else Comparison(checkout, base)
+    if not (dirs.has_events() or (since and since.earlier)):
+        raise NoProject(
+            f"There is no journal to audit in {dirs.events}. To have it committed, run: ", Run("gsd commit")
+        )
+    evidence = Evidence(EventFiles(dirs), since)
+    findings, documents = list(evidence.findings()), Documents(dirs.gsd, evidence)
+    try:
+        findings += [_unchecked()] if findings else documents.findings()
+    except Damaged as damage:  # in a file that the base has too
+        findings.append(Finding("journal", damage.problem, "find the file with gsd audit, without --base"))
+    signed_by = None
+    if signed:
+        signed_by, unsigned = _signatures(evidence, _signers(checkout, since))
+        findings += unsigned
+    findings += _worth_knowing(since) if since else ()
+    redactions = [_listed(evidence, each) for each in evidence.new if each.type == redaction.TYPE]
+    ok = not any(finding.fault for finding in findings)
+    return Audit(ok, findings, len(evidence.new), documents.count, redactions, signed_by)
+
+
+def _unchecked() -> Finding:
+    return Finding("files", "The documents were not compared, as the journal has a fault.", "mend that", fault=False)
+
+
+def _worth_knowing(since: Comparison) -> Iterator[Finding]:
+    if not since.exact:
+        message = (
+            f"The history is too shallow to say where this left {since.name}, so the two were compared as they are."
+        )
+        yield Finding("git", message, "none needed, or: git fetch --unshallow", fault=False)
+    for name in sorted(since.changed.intersection(_RULES)):
+        message = f".gsd/{name} has changed, which no event records."
+        yield Finding("preferences", message, f"read it: git diff {since.fork[:12]} -- .gsd/{name}", fault=False)
+
+
+def _listed(evidence: Evidence, record: Envelope) -> AuditedRedaction:
+    named = [evidence.at((each.stream, each.version)) for each in redaction.maskings(record)]
+    types = sorted({each.type for each in named if each})
+    return AuditedRedaction(record.command, record.actor, record.time, types, len(named))
+
+
+def _signers(checkout: Path, since: Comparison | None) -> str:
+    """As the base has them, or else the trunk, and never as the checkout does."""
+    name, commit = (since.name, since.base) if since else _trunk(checkout)
+    if signers := signatures.signers_at(checkout / ".gsd", commit).strip():
+        return f"{signers}\n"
+    raise NotFound(
+        f"{name} has no .gsd/{SIGNERS}, so nobody's signature is trusted. Commit one there, with a line for each "
+        "actor: their name in quotes, and their public key."
+    )
+
+
+def _trunk(checkout: Path) -> tuple[str, str]:
+    refs = holdings.refs(checkout) or {}
+    default = refs.get("refs/remotes/origin/HEAD")
+    names = [default.leads_to.removeprefix("refs/remotes/origin/")] if default else ["main", "master"]
+    for name in names:
+        for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
+            if ref in refs:
+                return name, refs[ref].commit
+    raise NotFound("This clone has no trunk to take the signers from. Name one: ", Run("gsd audit --signed --base REV"))
+
+
+def _signatures(evidence: Evidence, signers: str) -> tuple[dict[str, int], list[Finding]]:
+    """A masked line is its redactor's to sign. If the base lacks the event, its own actor must have signed that too."""
+    vouchers = Vouchers(signatures.covering_in(evidence.folder, evidence.new), signers, evidence.redactions, {})
+    vouched, unsigned = Counter[str](), Counter[tuple[str, str]]()
+    for record in evidence.new:
+        if not (evidence.before(record) or vouchers.author_of(record)):
+            listed = vouchers.is_listed(record.hash)
+            unsigned[
+                record.actor, "signed, but not by a key that this name is allowed" if listed else "not signed"
+            ] += 1
+        elif principal := vouchers.of(record):
+            vouched[principal] += 1
+        else:
+            unsigned[record.actor, "masked, and not signed as such by the redactor"] += 1
+    cure = f"have their clone sign with gsd commit, by a key that the trunk's .gsd/{SIGNERS} gives that name"
+    return dict(vouched), [
+        Finding("journal", f"{count:,} event{'s' * (count > 1)} by {actor[:60]!r}: {problem}.", cure)
+        for (actor, problem), count in sorted(unsigned.items())
+    ]

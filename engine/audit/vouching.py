@@ -1,0 +1,41 @@
+"""Who vouches for this clone's events: by the root's signature files, and the signers that the trunk allows."""
+
+from collections.abc import Collection
+
+from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.event_files import EventFiles
+from gsd_journal.adapters.git import saved_answers
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Unavailable
+from gsd_journal.domain.core.items import PROJECT
+from gsd_journal.engine.core.branches import sighting
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.writer import now
+from gsd_journal.journal.sync.signature_file import SUFFIX
+
+
+def signed_by(journal: Journal, records: Collection[Envelope]) -> dict[str, str]:
+    """By hash, the principal for each event that has one."""
+    trunk = next(iter(sighting.last(journal).tips.values()), "")
+    names = files.names(journal.dirs.events) if trunk and records else ()
+    if not (journal.dirs.git_dir and any(name.endswith(SUFFIX) for name in names)):
+        return {}
+    from gsd_journal.domain.audit import redaction
+    from gsd_journal.engine.audit import signatures
+
+    if not (covering := signatures.covering_in(EventFiles(journal.dirs), records)):
+        return {}
+    signers = signatures.signers_at(journal.dirs.root / ".gsd", trunk)
+    terms = [signers, now()[:13] if "valid-" in signers.lower() else ""]  # a key may expire
+    note = journal.dirs.git_dir / "gsd" / "signatures"
+    verdicts: dict[str, bool] = saved_answers.recall(note, terms) or {}
+    known, redactions = len(verdicts), journal.log.with_aside().select(item=PROJECT, types=[redaction.TYPE])
+    vouchers = signatures.Vouchers(covering, signers, redactions.values(), verdicts)
+    try:
+        found = {record.hash: name for record in records if (name := vouchers.of(record))}
+    except Unavailable as refusal:
+        journal.notify(f"No signature was checked. {refusal}")
+        return {}
+    if len(verdicts) > known:
+        saved_answers.save(note, terms, verdicts)
+    return found

@@ -1,0 +1,1 @@
+"""Erasing what a redaction names, in each clone that it binds."""

@@ -1,0 +1,117 @@
+"""Carrying out the redactions that bind this clone. Call these under the write lock.
+
+Only the unmasked events know the text. So it is first taken out of all else, and they go last: wherever the process is
+killed, the next command finds what is left to do.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gsd_journal.domain.audit import masks, redaction
+from gsd_journal.domain.audit.masks import Range
+from gsd_journal.domain.audit.secret import Secret
+from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.engine.core import catch_up, spare_sync
+from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.engine.core.redactions import own_files, progress
+from gsd_journal.engine.core.redactions.progress import Residue
+from gsd_journal.engine.core.writer import Writer
+from gsd_journal.journal.store import masked_lines
+from gsd_journal.journal.store.codec import decode
+from gsd_journal.journal.store.erasures import Erasures, Exposed
+
+Found = list[tuple[Envelope, list[Range]]]
+
+
+def catch_up_with_redactions(writer: Writer) -> bool:
+    """Erase what has come to be redacted, and say whether that took a redaction of our own.
+
+    The redactor could name only the events that they had. Any other that repeats the text is redacted from here.
+    """
+    journal, more = writer.journal, 0
+    try:
+        erasures = _binding(journal)
+        if exposed := erasures.exposed():
+            secret = Secret.named_by(erasures.redactions, [each.record for each in exposed])
+            reports, more = own_files.reports(journal.dirs, secret), erase(writer, secret)
+            _tell(writer, erasures, exposed, more, bool(reports))
+        progress.note_level(journal)
+        clear_residue(writer)
+    except Refusal as refusal:
+        writer.notify(f"A redaction is not yet carried out here, and the next command tries again. {refusal}")
+    return bool(more)
+
+
+def erase(writer: Writer, secret: Secret) -> int:
+    """Mask it wherever this clone holds it, and give the number of events that had to be named for that."""
+    journal = writer.journal
+    if found := unnamed(journal, secret):
+        writer.record(lambda _: redaction.redact(found))
+    own_files.clear(journal, secret)
+    with journal.database.transaction():
+        if exposed := _binding(journal).exposed():
+            journal.log.replace_lines({each.position: each.masked_line for each in exposed})
+            journal.written.forget_snapshots()
+            catch_up.replay_views(journal)
+            journal.copy.note_exposed([each.position for each in exposed])
+            own_files.mask_documents(journal, secret)
+            journal.mark_pending(PendingRender.RECOUNTED)
+        progress.leave(journal, Residue.DATABASE | Residue.SPARE_COPY | Residue.SERVER)
+    return len(found)
+
+
+def unnamed(journal: Journal, secret: Secret) -> Found:
+    """The events, counting or not, whose free text shows it where no redaction names it yet."""
+    named = Erasures(journal.log).ranges
+    return [
+        (record, ranges)
+        for record in (stored(journal) if secret else ())
+        if not masks.covers(named.get(record.hash, ()), ranges := secret.ranges_in(record))
+        and masked_lines.masked(record, ranges)
+    ]
+
+
+def stored(journal: Journal) -> Iterator[Envelope]:
+    return (decode(line) for _, line in journal.log.lines())
+
+
+def clear_residue(writer: Writer) -> None:
+    """What holds the old lines, although no query reaches them. None of this needs the text."""
+    journal, left = writer.journal, progress.residue(writer.journal)
+    if Residue.SPARE_COPY in left:
+        with suppress(OSError):  # as in a sandbox, which leaves it to a later command
+            spare_sync.write_anew(journal)
+            progress.cleared(journal, Residue.SPARE_COPY)
+    if Residue.DATABASE in left:
+        if journal.database.drop_old_pages():
+            progress.cleared(journal, Residue.DATABASE)
+        else:
+            writer.notify(
+                "Another program is reading the database, so its log still holds redacted text. The first command "
+                "after that program has finished clears it."
+            )
+    if Residue.SERVER in left:
+        if url := writer.preferences.journal_url:
+            from gsd_journal.engine.core import postgres_sync
+
+            postgres_sync.erase(journal, writer.preferences, url)
+        progress.cleared(journal, Residue.SERVER)
+
+
+def _binding(journal: Journal) -> Erasures:
+    with journal.database.transaction():
+        return Erasures.binding(journal.log, journal.streams())
+
+
+def _tell(writer: Writer, erasures: Erasures, exposed: list[Exposed], more: int, reports: bool) -> None:
+    hashes = {each.record.hash for each in exposed}
+    theirs = (each for each in erasures.redactions if not hashes.isdisjoint(redaction.ranges_by_hash([each])))
+    actors = ", ".join(sorted({each.actor[:40] for each in theirs}))
+    said = f"Masked what {actors} redacted, in {len(exposed):,} event{'s' * (len(exposed) > 1)}."
+    if reports:
+        said += " The reports that showed it are deleted, and gsd report writes them again."
+    if more:
+        said += f" It stood in {more:,} more here, now redacted too. To pass that on, run: gsd commit"
+    writer.notify(said)

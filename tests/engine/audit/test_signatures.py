@@ -1,0 +1,233 @@
+import subprocess
+
+import pytest
+
+from audit_support import SECRET, T01, T02, faults, forge, give_key, journal_files, signature_files
+from git_support import Shop, dirt, program
+
+SIGNED = {"base": "origin/main", "signed": True}
+
+
+@pytest.fixture
+def keys(team):
+    """Two clones whose keys the trunk allows, each on a branch of its own."""
+    members = [team.join(name) for name in ("author", "other")]
+    author, other = members
+    author.write(".gsd/allowed_signers", "".join(give_key(each, each.path.name) for each in members))
+    author.project.decisions.add(f"Token {SECRET}")
+    author.save()
+    author.git("push", "-q")
+    other.git("pull", "-q")
+    for member in members:
+        member.git("switch", "-qc", f"by-{member.path.name}")
+    return members
+
+
+@pytest.fixture
+def author(keys):
+    return keys[0]
+
+
+def signers(member, **filters):
+    return [entry["signed_by"] for entry in member.project.history.log(**filters)]
+
+
+def test_a_commit_signs_and_log_why_and_the_report_say_who_vouches(author):
+    with author.open(actor="author/agent") as agent:
+        agent.tasks.complete(T01, summary="Done")
+    assert signers(author, id=T01) == [None, None] and len(signature_files(author)) == 1
+    author.save()
+    assert signers(author, id=T01) == [None, "author"] and dirt(author) == []
+    assert "author/agent ✓ signed by author" in author.gsd("log").stdout
+    assert "signed by author" in author.gsd("why", T01).stdout
+    assert "signed by author" in author.project.reports.write().read_text()
+    assert author.json("audit", "--base", "origin/main", "--signed")["signed_by"].keys() == {"author"}
+
+
+def test_an_ordinary_write_runs_no_ssh_keygen_and_a_second_log_neither(author, tmp_path, monkeypatch):
+    assert signers(author, id="D001") == ["author"]
+    program(tmp_path / "bin", monkeypatch, "ssh-keygen", f"#!/bin/sh\ntouch {tmp_path}/ran\nexit 1\n")
+    author.gsd("task", "complete", T01)
+    assert signers(author, id="D001") == ["author"] and not (tmp_path / "ran").exists()
+
+
+def test_a_false_name_is_caught(keys):
+    with keys[0].open(actor="other") as impostor:
+        impostor.tasks.complete(T01)
+    keys[0].save()
+    assert faults(keys[0], **SIGNED) == ["1 event by 'other': signed, but not by a key that this name is allowed."]
+    assert signers(keys[0], type="task.completed") == [None] and faults(keys[0], base="origin/main") == []
+
+
+def test_a_name_cannot_be_made_to_look_signed(author):
+    with author.open(actor="x ✓ signed by author") as impostor:
+        impostor.tasks.complete(T01)
+    assert "✓" not in author.gsd("log", "-n1").stdout
+
+
+def test_a_changed_event_is_caught_although_its_hash_and_its_document_were_made_to_fit(author):
+    author.project.decisions.add("Pay monthly")
+    author.save()
+    [path] = [each for each in journal_files(author) if b"Pay monthly" in each.read_bytes()]
+    line = next(line for line in path.read_bytes().splitlines() if b"Pay monthly" in line)
+    path.write_bytes(line + b'\n{"format":1,"events":1}\n')
+    assert faults(author, **SIGNED) == []
+    forge(author, "Pay monthly", "Pay nothing")
+    author.write(".gsd/DECISIONS.md", author.read(".gsd/DECISIONS.md").replace("Pay monthly", "Pay nothing"))
+    assert faults(author, base="origin/main") == []
+    assert faults(author, **SIGNED) == ["1 event by 'author': not signed."]
+
+
+def test_a_hash_that_is_added_to_a_signature_spoils_it(author):
+    author.project.decisions.add("One")
+    before = signature_files(author)
+    author.save()
+    [path] = set(signature_files(author)) - set(before)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\n" + b"0" * 64 + b"\n", 1))
+    assert "not by a key" in faults(author, **SIGNED)[0]
+
+
+def test_a_signer_who_is_added_on_the_branch_is_not_trusted_until_the_trunk_has_them(keys, team):
+    def work(stranger):
+        allowed = stranger.read(".gsd/allowed_signers") + give_key(stranger, stranger.path.name)
+        stranger.write(".gsd/allowed_signers", allowed)
+        stranger.project.tasks.complete(T01)
+        stranger.save()
+
+    stranger = team.propose(work)
+    assert "not by a key" in faults(stranger, **SIGNED)[0] and signers(stranger, type="task.completed") == [None]
+    assert ".gsd/allowed_signers has changed" in stranger.gsd("audit", "--base", "origin/main").stdout
+    assert stranger.project.history.review("pr", base="main")[0]["id"] == "allowed_signers"
+    team.merge("pr")
+    assert signers(team.join("later"), type="task.completed") == [stranger.path.name]
+
+
+def test_an_honest_redaction_verifies_as_its_redactors(keys, team):
+    other = keys[1]
+    other.project.redact(SECRET)
+    other.save()
+    audit = other.project.audit(**SIGNED)
+    assert audit.ok and [(each.actor, each.types) for each in audit.redactions] == [("other", ["decision.added"])]
+    other.git("push", "-q", "origin", "by-other")
+    team.merge("by-other")
+    assert signers(team.join("later"), id="D001") == ["other"]
+
+
+def test_a_redaction_that_writes_new_text_is_caught_although_a_trusted_key_signs_it(keys):
+    other = keys[1]
+    other.project.redact(SECRET)
+    other.save()
+    forge(other, "Token ", "Steal ")
+    other.write(".gsd/DECISIONS.md", other.read(".gsd/DECISIONS.md").replace("Token ", "Steal "))
+    [line] = [line for path in journal_files(other) for line in path.read_text().splitlines() if "Steal " in line]
+    statement = other.write("../forged", f"gsd-journal signature 1\n{line[-140:-76]}\n")
+    signing = ["ssh-keygen", "-q", "-Y", "sign", "-n", "gsd-journal", "-f", other.git("config", "user.signingKey")]
+    subprocess.run([*signing, statement], check=True)
+    other.write(".gsd/journal/events/1-99-ff.signed", statement.read_text() + other.read("../forged.sig"))
+    other.commit()
+    [fault] = faults(other, **SIGNED)
+    assert "decision.added by 'author'" in fault and "was altered, by more than a mask" in fault
+
+
+def test_masks_that_nobody_signed_are_caught(keys):
+    other = keys[1]
+    other.project.redact(SECRET)
+    other.commit()
+    assert "1 event by 'author': masked, and not signed as such by the redactor." in faults(other, **SIGNED)
+
+
+def test_packing_a_rebase_and_a_squash_still_verify(keys, team):
+    author, other = keys
+    for title in ("One", "Two"):
+        author.project.tasks.add("M001/S02", title)
+        author.project.note(T02, title)
+        author.save()
+    assert len(journal_files(author)) - len(journal_files(other)) == 2
+    other.project.decisions.add("Meanwhile")
+    other.save()
+    other.git("push", "-q", "origin", "by-other:main")
+    author.git("fetch", "-q")
+    author.git("rebase", "-q", "origin/main")
+    assert faults(author, **SIGNED) == []
+    author.git("push", "-q", "origin", "by-author")
+    team.merge("by-author")
+    later = team.join("later")
+    assert faults(later, base="HEAD~", signed=True) == [] and signers(later, type="noted") == ["author"] * 2
+    lines = [line for path in journal_files(later) for line in path.read_bytes().splitlines()[:-1]]
+    for path in journal_files(later):
+        path.unlink()
+    later.write(".gsd/journal/events/all.jsonl", b"\n".join([*lines, b'{"format":2,"events":%d}\n' % len(lines)]))
+    assert faults(later, base="HEAD~2", signed=True) == []
+
+
+def test_what_plain_git_committed_is_signed_by_the_next_gsd_commit_and_only_once(author):
+    author.project.tasks.complete(T01)
+    author.commit()
+    assert faults(author, **SIGNED)[0].endswith("by 'author': not signed.")
+    assert author.save() and faults(author, **SIGNED) == []
+    assert author.save() is None
+
+
+@pytest.mark.parametrize("how", ["push", "merge"])
+@pytest.mark.parametrize("isolation", ["worktree", "branch"])
+def test_a_milestones_pull_request_and_its_merge_are_signed(author, isolation, how):
+    author.git("switch", "-q", "main")
+    shop = Shop.of(author, author.project, f"isolation: {isolation}", milestones=["Tax"])
+    author.git("push", "-q")
+    place = shop.start("M002", code="x")
+    with place.open(actor="author") as project:
+        project.milestones.complete("M002")
+    getattr(shop.worktrees, how)("M002")
+    audited = place if how == "push" else author
+    assert faults(audited, **SIGNED) == [] and "signed" not in "".join(dirt(audited))
+    assert audited.open().audit(**SIGNED).signed_by["author"] >= 2
+
+
+def test_a_key_that_only_the_agent_holds_signs_too(author, tmp_path_factory, monkeypatch):
+    key = author.path.with_name("author.key")
+    socket = tmp_path_factory.mktemp("ssh") / "s"
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as agent:
+        try:
+            agent.stdout.readline()
+            monkeypatch.setenv("SSH_AUTH_SOCK", str(socket))
+            subprocess.run(["ssh-add", "-q", key], check=True)
+            key.unlink()
+            author.git("config", "user.signingKey", f"key::{key.with_suffix('.key.pub').read_text().strip()}")
+            author.project.tasks.complete(T01)
+            author.save()
+        finally:
+            agent.kill()
+    assert faults(author, **SIGNED) == []
+
+
+def test_a_program_that_signs_only_commits_stops_no_commit(author, tmp_path, monkeypatch):
+    script = '#!/bin/sh\ncase "$*" in *gsd-journal*) echo "only git" >&2; exit 1;; esac\nexec ssh-keygen "$@"\n'
+    program(tmp_path / "bin", monkeypatch, "signer", script)
+    author.git("config", "gpg.ssh.program", "signer")
+    author.project.tasks.complete(T01)
+    assert author.save() and "The events are not signed. signer says: only git" in author.said()
+
+
+def test_a_removed_signature_is_a_fault_and_a_removed_signer_vouches_no_longer(author):
+    assert signers(author, id="D001") == ["author"]
+    signature_files(author)[0].unlink()
+    assert "was removed or altered" in faults(author, base="origin/main")[0]
+    author.git("switch", "-qf", "main")
+    author.write(".gsd/allowed_signers", author.read(".gsd/allowed_signers").partition("\n")[2])
+    author.commit()
+    assert signers(author, id="D001") == [None]
+
+
+def test_signers_saved_with_a_bom_and_other_line_ends_and_a_name_with_spaces(team):
+    member = team.join("first")
+    member.write(".gsd/allowed_signers", "\ufeff# Us\r\n\r\n" + give_key(member, "Build Bot Ü").replace("\n", "\r\n"))
+    member.commit()
+    with member.open(actor="Build Bot Ü") as project:
+        project.decisions.add("One")
+        project.worktrees.commit_planning()
+    assert faults(member, base="HEAD~", signed=True) == []
+    assert faults(member, signed=True) == ["8 events by 'tester': not signed."]
+
+
+def test_without_signers_on_the_base_it_says_how_to_begin(team):
+    assert "has no .gsd/allowed_signers" in team.join("first").gsd("audit", "--signed", code=1).stderr
