@@ -3,6 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 NEWEST := .newest
 CLIENTS := .clients
+ACTIONLINT := $(NEWEST)/actionlint
 SOURCE := domain journal projections adapters engine entrypoints
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --config-settings editable_mode=strict
 NPM := npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel error
@@ -14,7 +15,7 @@ FAST := tests/domain tests/projections tests/adapters tests/engine/plan tests/en
 STRICT := error::DeprecationWarning,error::PendingDeprecationWarning
 
 .PHONY: install dev demo test test-fast test-postgres test-clients test-install test-newest test-strictly \
-	lint bench soak always
+	lint lint-recipe bench soak always
 
 # A strict editable install links each file, so it is repeated whenever the list of files changes.
 install: $(VENV)/installed
@@ -76,6 +77,13 @@ lint: dev
 	$(BIN)/ruff format --check .
 	cd $(VENV) && bin/mypy --config-file ../pyproject.toml
 	$(BIN)/lint-imports --no-cache
+
+lint-recipe: $(ACTIONLINT)/bin/actionlint
+	PATH="$$PWD/$(ACTIONLINT)/bin:$$PATH" actionlint examples/audit.yml
+
+$(ACTIONLINT)/bin/actionlint:
+	micromamba create --yes --quiet --prefix "$$PWD/$(ACTIONLINT)" --override-channels --channel conda-forge \
+		actionlint shellcheck
 
 bench: dev
 	$(ACTIVE) $(BIN)/python -m benchmarks $(ONLY)

@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 
 NAMES = (
     *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "replay"),
-    *("migration", "runs", "parallel", "readers"),
+    *("migration", "runs", "parallel", "readers", "audit"),
 )
 
 
