@@ -66,9 +66,9 @@ def run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess
     return _run(top, *arguments, lines=lines) if top else None
 
 
-def ask(folder: Path, *arguments: str) -> str | None:
+def ask(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str | None:
     """Git's answer, or nothing if it has none: outside a repository, before the first commit, or with no git."""
-    done = run(folder, *arguments)
+    done = run(folder, *arguments, lines=lines)
     if done and done.returncode and b"safe.directory" in done.stderr:
         raise GitRefuses(top_of(folder) or folder, os.fsdecode(done.stderr))
     return os.fsdecode(done.stdout) if done and not done.returncode else None

@@ -86,19 +86,32 @@ def described(folder: Path, commits: Sequence[str]) -> list[Logged]:
     return _log(folder, "--no-walk", "--ignore-missing", *commits, "--") if commits else []
 
 
-def parents(folder: Path, commit: str) -> list[str]:
-    """As the commit itself names them, which a shallow clone may not have."""
-    header = (ask(folder, "cat-file", "commit", commit) or "").partition("\n\n")[0]
-    return re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+def first_parent(folder: Path, commit: str) -> str:
+    """As the commit itself names it, so also where a shallow clone ends. It is empty for a first commit."""
+    found = re.match(r"tree \w+\nparent (\w+)", insist(folder, "cat-file", "commit", commit))
+    return found[1] if found else ""
 
 
-def is_merge(folder: Path, commit: str) -> bool:
-    return commit_of(folder, f"{commit}^2") is not None
+def merges_among(folder: Path, commits: Sequence[str]) -> set[str]:
+    return set(_present(folder, commits, "--merges"))
 
 
-def touches(folder: Path, commit: str, path: str) -> bool:
-    options = ("-r", "-m", "--root", "--name-only", "--no-commit-id")
-    return bool(ask(folder, "--literal-pathspecs", "diff-tree", *options, commit, "--", prefix(folder) + path))
+def any_touches(folder: Path, commits: Sequence[str], path: str) -> bool:
+    options = ("--stdin", "-r", "-m", "--root", "--name-only", "--no-commit-id", "--", prefix(folder) + path)
+    present = _present(folder, commits)
+    return bool(present and ask(folder, "--literal-pathspecs", "diff-tree", *options, lines=present))
+
+
+def changes_more_than(folder: Path, commit: str, path: str) -> bool:
+    """Whether it differs from its first parent outside this path."""
+    trees = (first_parent(folder, commit) or "--root", commit)
+    outside = f":(top,literal,exclude){prefix(folder)}{path}"
+    return bool(ask(folder, "diff-tree", "-r", "--name-only", "--no-commit-id", *trees, "--", outside))
+
+
+def _present(folder: Path, commits: Sequence[str], *options: str) -> list[str]:
+    listing = ("rev-list", "--no-walk", "--ignore-missing", *options, "--stdin")
+    return (ask(folder, *listing, lines=commits) or "").split() if commits else []
 
 
 def changed_by_hand(top: Path, trailer: str, others: Iterable[str]) -> set[str]:

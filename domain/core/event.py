@@ -59,6 +59,10 @@ class Event(Model):
     def leave_trace(self, item: Any) -> None:
         """What remains of it once its command is undone."""
 
+    def is_continued(self) -> bool:
+        """Whether the next event of its command is part of the same change, so that both can be folded at once."""
+        return False
+
     def on(self, item: Item) -> "NewEvent":
         return NewEvent(item.kind, item.uid, self)
 

@@ -1,6 +1,6 @@
 """From an item's events to the item. Pulls, undo, replay and time travel all come down to this."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING
 
 from gsd_journal.domain.core.envelope import Envelope
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from gsd_journal.domain.core.event import Event
 
 Happened = tuple[Envelope, "Event"]
+Undoings = dict[str, list[str]]
+"""Each undo command with the commands that it takes back, in fold order."""
 
 
 def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] = ()) -> Item | None:
@@ -44,10 +46,17 @@ def _blank(item: Item) -> Item:
     return type(item)(**{name: getattr(item, name) for name in kept})
 
 
-def undone_commands(undoings: Mapping[str, str]) -> frozenset[str]:
-    """The commands that are taken back, given each undo command with its target, in fold order."""
+def undoings_of(undos: Iterable[Envelope]) -> Undoings:
+    undoings: Undoings = {}
+    for record in sorted(undos, key=lambda record: record.order):
+        undoings.setdefault(record.command, []).append(record.item)
+    return undoings
+
+
+def undone_commands(undoings: Undoings) -> frozenset[str]:
+    """The commands that are taken back by an undo that still stands."""
     undone: set[str] = set()
-    for command, target in reversed(list(undoings.items())):
+    for command, targets in reversed(undoings.items()):
         if command not in undone:
-            undone.add(target)
+            undone.update(targets)
     return frozenset(undone)

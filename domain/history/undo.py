@@ -1,8 +1,10 @@
 """Taking a command back. The event names the command, and every fold then leaves that command out."""
 
+from collections.abc import Sequence
+
 from gsd_journal.domain.core.errors import AlreadyDone, Run, Taken, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event
-from gsd_journal.domain.core.fold import Happened, undone_commands
+from gsd_journal.domain.core.fold import Happened, undoings_of, undone_commands
 from gsd_journal.domain.core.state import State, address
 from gsd_journal.domain.history.undo_conflicts import Ledger, Reliance
 
@@ -10,35 +12,65 @@ _NAMED = 5
 
 
 class Undone(Event):
-    """Its item is the id of the command that it takes back."""
+    """Its item is the id of the command that it takes back. An undo of many commands has an event for each.
+
+    A release that knows only schema 1 would heed just the last of those, so it has to be told to upgrade.
+    """
 
     verb = "undone"
     kinds = ("command",)
+    schema_version = 2
+    part: int = 1
+    parts: int = 1
+
+    def is_continued(self) -> bool:
+        return self.part < self.parts
+
+
+class _UndoneAlone(Undone):
+    """What every release can read."""
+
+    schema_version = 1
 
 
 def undo(context: Context, ledger: Ledger, command: str) -> Deciding[None]:
     """Take back any command. If that is itself an undo, what it took back returns."""
-    undoings = {record.command: record.item for record in ledger.undos()}
+    undoings = undoings_of(ledger.undos())
     undone = undone_commands(undoings)
     if command in undone:
-        by = next(other for other in reversed(undoings) if undoings[other] == command and other not in undone)
+        by = next(other for other in reversed(undoings) if command in undoings[other] and other not in undone)
+        others = f", with {len(undoings[by]) - 1:,} more" if len(undoings[by]) > 1 else ""
         again = Run(f"gsd undo {by[:8]}")
-        raise AlreadyDone(f"{command[:8]} is undone already. To take that back in turn, run: ", again)
-    if reason := why_irreversible(context.state, ledger.of_command(command)):
+        raise AlreadyDone(f"{command[:8]} is undone already{others}. To take that back in turn, run: ", again)
+    if reason := why_irreversible(context.state, happened := ledger.of_command(command)):
         raise reason
-    reliance = Reliance(context, ledger, undone, undone_commands(undoings | {"": command}))
-    yield Undone().of(command)
+    returns_to = happened[0][0].order if command in undoings else ""
+    reliance = Reliance(context, ledger, undone, undone_commands(undoings | {"": [command]}), returns_to)
+    yield from taking_back([command])
     if later := reliance.later_work():
-        named = "".join(f"\n  {other[:8]}  {ledger.headline(other)}" for other in later[:_NAMED])
-        more = f"\n  and {len(later) - _NAMED} more" if len(later) > _NAMED else ""
         raise WrongState(
-            f"{command[:8]} ({ledger.headline(command)}) was not undone, because later work depends on it:{named}{more}"
-            "\nUndo that work first, starting with: ",
+            f"{command[:8]} ({ledger.headline(command)}) was not undone, because later work depends on it:"
+            f"{listing(ledger, later)}\nUndo that work first, starting with: ",
             Run(f"gsd undo {later[0][:8]}"),
         )
+    refuse_to_strand(reliance, f"{command[:8]} was not undone")
+
+
+def taking_back(commands: Sequence[str]) -> Deciding[None]:
+    for part, command in enumerate(commands, 1):
+        yield (Undone(part=part, parts=len(commands)) if len(commands) > 1 else _UndoneAlone()).of(command)
+
+
+def listing(ledger: Ledger, commands: Sequence[str]) -> str:
+    """The first few, each on a new line."""
+    named = "".join(f"\n  {command[:8]}  {ledger.headline(command)}" for command in commands[:_NAMED])
+    return named + (f"\n  and {len(commands) - _NAMED} more" if len(commands) > _NAMED else "")
+
+
+def refuse_to_strand(reliance: Reliance, outcome: str) -> None:
     if holder := reliance.stranded_claim():
         raise Taken(
-            f"{command[:8]} was not undone, because {holder[1]} has claimed {holder[0]}. Let them finish, or run: ",
+            f"{outcome}, because {holder[1]} has claimed {holder[0]}. Let them finish, or run: ",
             Run(f"gsd task release {holder[0]} --force"),
         )
 

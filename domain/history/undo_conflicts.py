@@ -1,9 +1,11 @@
-"""Which later commands rely on one that is being taken back or brought back. It knows no command by name.
+"""Which later commands rely on those that are being taken back or brought back. It knows no command by name.
 
-A later command relies on it if both wrote the same field of an item, or if the change breaks a rule of the plan that
-held before, and the later command wrote one of the fields that this rule is about.
+A later command relies on one if both wrote the same field of an item, or if the change breaks a rule of the plan that
+held before, and the later command wrote one of the fields that this rule is about. What is later is told for each field
+and each rule, since other work may lie between the commands of one undo.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from copy import deepcopy
@@ -11,7 +13,7 @@ from typing import Any, Protocol
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Context
-from gsd_journal.domain.core.fold import Happened, fold, undone_commands
+from gsd_journal.domain.core.fold import Happened, fold, undoings_of, undone_commands
 from gsd_journal.domain.core.items import OPEN, Claimable, Decision, Document, Item, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, address, children, lineage, units
 from gsd_journal.domain.plan.dependencies import cycle_from
@@ -42,19 +44,20 @@ class Ledger(Protocol):
 class Reliance:
     """Made before an undo is folded, from the undone commands before and after it, and asked once it has been."""
 
-    def __init__(self, context: Context, ledger: Ledger, before: frozenset[str], after: frozenset[str]) -> None:
-        self._context, self._ledger = context, ledger
+    def __init__(
+        self, context: Context, ledger: Ledger, before: frozenset[str], after: frozenset[str], returns_to: str = ""
+    ) -> None:
+        """A redo `returns_to` the order of its undo. What the rules allowed until then is no fault of earlier work."""
+        self._context, self._ledger, self._returns_to = context, ledger, returns_to
         self._undos: list[Envelope] = ledger.undos()
-        self._before, self._after = before, after
-        records = [
-            record
-            for command in before ^ after
-            for record, event in ledger.of_command(command)
-            if record.kind != "command" and not event.quiet
-        ]
-        self._touched = list(dict.fromkeys(record.item for record in records))
-        self._order = min((record.order for record in records), default="~")
-        self._then = undone_commands({undo.command: undo.item for undo in self._undos if undo.order < self._order})
+        self._before, self._after, self._changing = before, after, before ^ after
+        self._touched: dict[str, str] = {}
+        """The items that change, each with the order of the first event that changes it."""
+        for command in self._changing:
+            for record, event in ledger.of_command(command):
+                if record.kind != "command" and not event.quiet:
+                    self._touched[record.item] = min(record.order, self._touched.get(record.item, "~"))
+        self._undone_then: dict[int, frozenset[str]] = {}
         self._breaches = _breaches(context.state, self._touched)
         self._claims = {
             item.uid: holder
@@ -63,21 +66,8 @@ class Reliance:
         }
 
     def later_work(self) -> list[str]:
-        """The commands that rely on it, latest first, which is the order in which they can be undone."""
-        found: dict[str, str] = {}
-        for uid in self._touched:
-            ours, theirs = self._writes(uid)
-            for record, fields in theirs:
-                if ours & fields or _EXISTENCE in ours | fields:
-                    found[record.command] = record.order
-        suspects: dict[str, set[str]] = defaultdict(set)
-        for breach in _breaches(self._context.state, self._touched) - self._breaches:
-            for uid, name in breach:
-                suspects[uid].add(name)
-        for uid, names in suspects.items():
-            for record, fields in self._writes(uid)[1]:
-                if any(name in names or name in ("gone", "parent") for name, _ in fields):
-                    found[record.command] = record.order
+        """The commands that rely on them, latest first, which is the order in which they can be undone."""
+        found = {record.command: record.order for record in (*self._overwriting(), *self._breaching())}
         return sorted(found, key=found.__getitem__, reverse=True)
 
     def stranded_claim(self) -> tuple[str, str] | None:
@@ -88,27 +78,58 @@ class Reliance:
                 return address(state, item), holder
         return None
 
-    def _writes(self, uid: str) -> tuple[set[Field], list[tuple[Envelope, set[Field]]]]:
-        """What the command wrote of an item, and what each piece of later work did."""
+    def _overwriting(self) -> Iterator[Envelope]:
+        for uid, first in self._touched.items():
+            ours, theirs = self._writes(uid, first)
+            for record, fields in theirs:
+                shared = {order for field, order in ours.items() if field in fields or _EXISTENCE in (field, *fields)}
+                yield from filter(None, (self._done_after(order, record) for order in shared))
+
+    def _breaching(self) -> Iterator[Envelope]:
+        earliest = min(self._touched.values(), default="~")
+        suspects: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for breach in _breaches(self._context.state, self._touched) - self._breaches:
+            since = min((self._touched[uid] for uid, _ in breach if uid in self._touched), default=earliest)
+            for uid, name in breach:
+                suspects[uid][max(since, self._returns_to)] |= {name, "gone", "parent"}
+        for uid, names_since in suspects.items():
+            for record, fields in self._writes(uid, min(names_since))[1]:
+                for since, names in names_since.items():
+                    if any(name in names for name, _ in fields) and (later := self._done_after(since, record)):
+                        yield later
+
+    def _writes(self, uid: str, since: str) -> tuple[dict[Field, str], list[tuple[Envelope, set[Field]]]]:
+        """When the changing commands first wrote each field of an item, and what each other command wrote of it."""
         history = [(record, event) for record, event in self._ledger.of_item(uid) if not event.quiet]
-        changing = self._before ^ self._after
-        later: dict[str, Envelope] = {}
-        for record, _ in history:
-            if record.command in changing:
-                continue
-            if record.order > self._order and record.command not in self._before:
-                later[record.command] = record
-            elif record.order < self._order and (record.command in self._then) != (record.command in self._before):
-                later[record.command] = self._last_undo(record.command)
-        if not later:
-            return set(), []
+        records = {record.command: record for record, _ in history}
+        others = [record for command, record in records.items() if command not in self._changing]
+        moments = {since, *(record.order for command, record in records.items() if command in self._changing)}
+        # Of moments between which nothing was undone, the first stands for all.
+        moments = set({self._undone_at(moment): moment for moment in sorted(moments, reverse=True)}.values())
+        if not any(self._done_after(moment, record) for record in others for moment in moments):
+            return {}, []
         written: dict[str, set[Field]] = defaultdict(set)
-        # An event may change a field only with the command in place, or only without it.
-        for undone in {self._before, self._after, self._then}:
+        # An event may change a field only with a command in place, or only without it.
+        outcomes = (self._before, self._after, *map(self._undone_at, moments))
+        for undone in {each.intersection(records) for each in outcomes}:
             for command, fields in _changes(history, undone):
                 written[command] |= fields
-        ours = {field for command in changing for field in written[command]}
-        return ours, [(record, written[command]) for command, record in later.items()]
+        latest_first = [record for record in reversed(records.values()) if record.command in self._changing]
+        ours = {field: record.order for record in latest_first for field in written[record.command]}
+        return ours, [(record, written[record.command]) for record in others]
+
+    def _done_after(self, order: str, record: Envelope) -> Envelope | None:
+        """The event by which another command has come to stand, or ceased to, since then."""
+        if record.order > order:
+            return None if record.command in self._before else record
+        reversed_since = (record.command in self._undone_at(order)) != (record.command in self._before)
+        return self._last_undo(record.command) if reversed_since else None
+
+    def _undone_at(self, order: str) -> frozenset[str]:
+        count = bisect_left(self._undos, order, key=lambda undo: undo.order)
+        if count not in self._undone_then:
+            self._undone_then[count] = undone_commands(undoings_of(self._undos[:count]))
+        return self._undone_then[count]
 
     def _last_undo(self, command: str) -> Envelope:
         """Taking back something older than the command is later work as well."""

@@ -25,7 +25,7 @@ class Comparison:
         found = queries.ask(checkout, "merge-base", commit, "HEAD")
         self.fork = (found or commit).strip()
         """What the base has gained since this commit is not missing from the checkout."""
-        self.exact = bool(found) or commit in revisions.parents(checkout, "HEAD")
+        self.exact = bool(found) or commit == revisions.first_parent(checkout, "HEAD")
         """Otherwise the history is too shallow to tell that commit, and the base stands in for it."""
 
     @cached_property

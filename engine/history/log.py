@@ -5,10 +5,11 @@ from typing import Any, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import missing
-from gsd_journal.domain.core.fold import undone_commands
+from gsd_journal.domain.core.fold import Undoings, undone_commands
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, lookup
 from gsd_journal.domain.history import event_types
+from gsd_journal.domain.history.undo_chains import effect, origins
 from gsd_journal.engine.audit import vouching
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
@@ -108,22 +109,16 @@ def headline(journal: Journal, command: str) -> str:
     if not (count := len(found)):
         return "a command of another branch"
     [record] = journal.log.select(positions=found[:1]).values()
+    if record.kind == "command" and count > 1:
+        return f"undid {count:,} commands"
     words = (name_of(journal.views, journal.views.remembered(record.item)), sentence(journal.views, record))
     more = f", and {count - 1} more event{'s' * (count > 2)}" if count > 1 else ""
     return " ".join(filter(None, words)) + more
 
 
-def origin(undoings: dict[str, str], command: str) -> tuple[str, bool]:
-    """The ordinary command at the bottom of a chain of undos, and whether taking back `command` brings it back."""
-    chain = [command]
-    while (target := undoings.get(chain[-1])) and target not in chain:
-        chain.append(target)
-    return chain[-1], len(chain) % 2 == 0
-
-
-def _undoing(journal: Journal, undoings: dict[str, str], record: Envelope) -> str:
-    command, restored = origin(undoings, record.item)
-    return f"{'redid' if restored else 'undid'} {command[:8]}: {headline(journal, command)}"
+def _undoing(journal: Journal, undoings: Undoings, record: Envelope) -> str:
+    found = origins(undoings, record.item)
+    return f"{effect(found)}: {headline(journal, next(reversed(found)))}{', and others' * (len(found) > 1)}"
 
 
 def ever_named(state: State, name: str) -> Item | None:
@@ -150,7 +145,8 @@ def _with_undone_commands(journal: Journal, uids: list[str]) -> list[str]:
     """An undo's item is the command that it takes back."""
     undoings = journal.log.undoings()
     commands = set(journal.log.distinct("command", items=uids) if undoings else ())
-    return uids + [target for target in undoings.values() if origin(undoings, target)[0] in commands]
+    targets = {target for each in undoings.values() for target in each}
+    return uids + [target for target in targets if not commands.isdisjoint(origins(undoings, target))]
 
 
 def _storable(text: str) -> str:

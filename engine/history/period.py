@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.fold import undone_commands
+from gsd_journal.domain.core.fold import undoings_of, undone_commands
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.records.migration_origin import command_of, origin
 from gsd_journal.engine.core.workspace import Workspace
@@ -99,7 +99,6 @@ class Period:
         undos = self._journal.log.undos()
 
         def undone_without(later: Collection[int]) -> frozenset[str]:
-            earlier = in_fold_order(undo for position, undo in undos.items() if position not in later)
-            return undone_commands({undo.command: undo.item for undo in earlier})
+            return undone_commands(undoings_of(undo for position, undo in undos.items() if position not in later))
 
         return self._journal.log.positions(commands=undone_without(after) - undone_without(self._beyond))

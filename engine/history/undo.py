@@ -9,10 +9,11 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.fold import Happened
 from gsd_journal.domain.core.items import PROJECT, UNITS
 from gsd_journal.domain.history.undo import undo, why_irreversible
+from gsd_journal.domain.history.undo_chains import origins
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import log
-from gsd_journal.engine.history.undo_git_advice import reverts
+from gsd_journal.engine.history.undo_git_advice import reverts, reverts_of_many
 from gsd_journal.journal.store.event_log import in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
 
@@ -29,7 +30,7 @@ class UndoResult(TypedDict):
     """The git commands that would take back its commits as well. None of them was run."""
 
 
-class _Ledger:
+class JournalLedger:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 
@@ -55,15 +56,17 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
                 f"{context.actor} has no command to undo. To undo another's, give its id from: ", Run("gsd log")
             )
         _refuse_if_only_quiet(context, journal, target, candidates)
-        yield from undo(context, _Ledger(journal), target)
+        yield from undo(context, JournalLedger(journal), target)
         [entry] = log.entries(journal, last=1)
-        original, redone = log.origin(journal.log.undoings(), target)
-        events = log.entries(journal, command=original, quiet=False)
-        if any(event["undone"] == redone for event in events):
+        restored = origins(journal.log.undoings(), target)
+        events = log.entries(journal, commands=restored, quiet=False)
+        contrary = [event["command"] for event in events if event["undone"] == restored[event["command"]]]
+        if contrary:
             context.notify(
-                f"Another undo decides what becomes of {original[:8]}. To find it, run: gsd log --type undone"
+                f"Another undo decides what becomes of {contrary[0][:8]}. To find it, run: gsd log --type undone"
             )
-        git = [] if redone else reverts(journal, original)
+        ceased = [command for command, back in restored.items() if not back]
+        git = reverts(journal, *ceased) if len(ceased) == 1 else reverts_of_many(journal, ceased)
         return UndoResult(command=entry["command"], undone=target, text=entry["text"], events=events, git=git)
 
     with workspace.locked():
@@ -104,7 +107,7 @@ def _deliberate(journal: Journal, actor: str, seen: int) -> Iterator[str]:
 def _refuse_if_only_quiet(context: Context, journal: Journal, command: str, before: Iterator[str]) -> None:
     if journal.log.positions(command=command, quiet=False, last=1):
         return
-    ledger = _Ledger(journal)
+    ledger = JournalLedger(journal)
     reason: list[object] = [why_irreversible(context.state, ledger.of_command(command))]
     if lines := reverts(journal, command):
         reason = [f"{command[:8]} made a commit, and undo never changes git's history. To take it back, run:"]

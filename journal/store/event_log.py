@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, Unpack
 
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.fold import Undoings, undoings_of
 from gsd_journal.journal.store.codec import decode
 from gsd_journal.journal.store.database import FILES, Database
 
@@ -175,9 +176,8 @@ class Log:
     def undos(self) -> dict[int, Envelope]:
         return self._select(_UNDO, [], None)
 
-    def undoings(self) -> dict[str, str]:
-        """Each undo command with the command that it takes back, in fold order."""
-        return {record.command: record.item for record in in_fold_order(self.undos().values())}
+    def undoings(self) -> Undoings:
+        return undoings_of(self.undos().values())
 
     def find(self, stream: str, version: int) -> tuple[int, Envelope] | None:
         query = "SELECT rowid, state FROM stored_events WHERE originator_id = ? AND originator_version = ?"

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.fold import fold, undone_commands
+from gsd_journal.domain.core.fold import fold, undoings_of, undone_commands
 from gsd_journal.domain.core.forwarding import left_behind, mover
 from gsd_journal.domain.core.items import UNITS, Item, ItemKind
 from gsd_journal.journal.store.event_log import Log, in_fold_order
@@ -61,7 +61,7 @@ class Refolder:
             self._foreign.setdefault(record.item, []).append(record)
         undos = [record for at, record in log.undos().items() if at not in moment.later]
         undos += [record for record in moment.foreign if record.kind == "command"]
-        self._undone = undone_commands({undo.command: undo.item for undo in in_fold_order(undos)})
+        self._undone = undone_commands(undoings_of(undos))
         self._reversed = self._undone ^ undone_commands(log.undoings())
         self._statuses: dict[tuple[tuple[str, bool], ...], str] = {}
 

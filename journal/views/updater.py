@@ -72,7 +72,8 @@ class ViewUpdater:
         item = self.views.remembered(record.item)
         if record.kind == "command" or event.relabels or (item is None and self._has_events(record.item)):
             self.absorb([(position, record, event)])
-            self._finish_absorbing()
+            if not event.is_continued():
+                self._finish_absorbing()
             return
         self._index([_row(position, record, event)])
         item = fold(item, [(record, event)])
