@@ -1,6 +1,6 @@
 """Questioning the journal: what happened, how things stood, why, and taking a command back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gsd_journal.engine.history.following import Follower
     from gsd_journal.engine.history.search import SearchHit
     from gsd_journal.engine.history.undo import UndoResult
+    from gsd_journal.engine.history.undo_many import UndoManyResult
     from gsd_journal.engine.history.why import Story
     from gsd_journal.projections.changes import ItemChange, ProposedChange
     from gsd_journal.projections.digest_facts import Digest
@@ -156,6 +157,29 @@ class History(Subject):
         from gsd_journal.engine.history.undo import take_back
 
         return take_back(self._workspace, command)
+
+    def undo_many(
+        self,
+        *,
+        commit: str | None = None,
+        actor: str | None = None,
+        since: When = None,
+        until: When = None,
+        with_dependents: bool = False,
+        dry_run: bool = False,
+        approve: Callable[["UndoManyResult"], object] | None = None,
+    ) -> "UndoManyResult":
+        """Take back, as one command, all that a commit brought, or all that an actor did since some moment.
+
+        `actor`, `since` and `until` are as for `log`, and also narrow a `commit`. It refuses if other work depends on
+        those commands, unless that is to go too. `approve` is shown the plan first, and raises to stop it.
+        """
+        from gsd_journal.engine.history.undo_choice import choose
+        from gsd_journal.engine.history.undo_many import take_back_many
+
+        with self._workspace.reading():
+            chosen = choose(self._workspace, commit, actor, since, until)
+        return take_back_many(self._workspace, chosen, with_dependents, dry_run, approve)
 
     def why(self, subject: str, *, folder: str | PathLike[str] | None = None) -> "Story":
         """The story of a unit, an id, or a path. A relative path starts at `folder`, or else at the project's root."""

@@ -4,16 +4,21 @@ import re
 from itertools import islice
 from typing import Annotated
 
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import KNOWLEDGE
+from gsd_journal.domain.history.undo_chains import counted
 from gsd_journal.engine import AlreadyDone
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, SnakeArguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool
 from gsd_journal.entrypoints.mcp.tools.reads import concise
+from gsd_journal.entrypoints.undo_plan import plan_lines
 from gsd_journal.projections.changes import markdown
+from gsd_journal.projections.log_lines import brief
 
 _LONGEST_TEXT = 400
 _MEMORIES_WEIGHED = 500
+_LISTED = 30
 
 
 def _abridged(value: object) -> object:
@@ -142,13 +147,26 @@ def memory_query(call: Call, given: MemoryQuery) -> Answer:
 
 class UndoCall(Arguments):
     synonyms = {"command": "flow_id", "command_id": "flow_id", "id": "flow_id"}
+    unlisted = ("until", "with_dependents", "dry_run")
     flow_id: str | None = None
+    commit: str = ""
+    actor: str = ""
+    since: str = ""
+    until: str = ""
+    with_dependents: bool = False
+    dry_run: bool = False
+    yes: bool = False
 
 
 @tool("gsd_undo", commands=["undo"], keeps_prose=False)
 def undo(call: Call, given: UndoCall) -> Answer:
-    """Take back your last call, or the one with this flowId from gsd_journal_query. Commits stay."""
+    """Take back your last call, or the one with this flowId from gsd_journal_query. Commits stay.
+
+    With commit, or actor and since, it lists many, and takes them back if you add yes.
+    """
     history = call.project.history
+    if given.commit or given.actor or given.since or given.until or given.with_dependents or given.dry_run:
+        return _undo_many(call, given)
     if given.flow_id is None:  # undoing an undo redoes, which is not what a retry means
         for last in history.log(actor=call.project.actor, limit=1):
             if last["type"] == "command.undone":
@@ -160,3 +178,23 @@ def undo(call: Call, given: UndoCall) -> Answer:
     if undone["git"]:
         call.warn("\n".join(["Git still has its changes. To take those back too, run in order:", *undone["git"]]))
     return undone["text"][:1].upper() + undone["text"][1:]
+
+
+def _undo_many(call: Call, given: UndoCall) -> Answer:
+    if given.flow_id is not None:
+        raise Invalid("Give either a flowId alone, or commit, or actor and since.")
+    commit, actor, since, until = (each or None for each in (given.commit, given.actor, given.since, given.until))
+    result = call.project.history.undo_many(
+        commit=commit,
+        actor=actor,
+        since=since,
+        until=until,
+        with_dependents=given.with_dependents,
+        dry_run=given.dry_run or not given.yes,
+    )
+    lines = plan_lines(result, lambda each: f"{each['command']} {brief(each['actor'])}: {each['text']}", _LISTED)
+    if result["command"]:
+        ending = f"Undid {counted(len(result['undone']))}. To reverse that, give the flowId {result['command']}."
+    else:
+        ending = "Nothing was recorded." + " To carry it out, add yes: true." * bool(result["undone"])
+    return "\n".join([*lines, ending])

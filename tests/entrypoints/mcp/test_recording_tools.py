@@ -236,6 +236,18 @@ def test_a_milestone_is_shown_without_the_accounts_of_its_tasks(call):
     assert "A long story" in call("gsd_show", id="M001/S01/T01")
 
 
+def test_undo_of_many_calls_lists_them_until_it_is_told_yes(call, planned):
+    since = planned.history.log()[-1]["position"]
+    planned.decisions.add("One")
+    planned.decisions.add("Two")
+    assert "To undo, 2 commands" in call("gsd_undo", actor="tester", since=since)
+    assert "Nothing was recorded" in call("gsd_undo", actor="tester", since=since, yes=True, dryRun=True)
+    assert len(planned.decisions.list()) == 2
+    assert "Undid 2 commands" in call("gsd_undo", actor="tester", since=since, yes=True)
+    assert planned.decisions.list() == []
+    assert call("gsd_undo", actor="tester", since=since, yes=True).startswith("Nothing changed")
+
+
 def test_undoing_a_closeout_gives_the_steps_in_git_as_one_note(call):
     call("gsd_skip_slice", S1)
     call("gsd_skip_slice", S2)
