@@ -35,6 +35,7 @@ from gsd_journal.engine.history.following import Follower
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.history.search import SearchHit
 from gsd_journal.engine.history.undo import UndoResult
+from gsd_journal.engine.history.undo_many import CommandSummary, LeftCommand, UndoManyResult
 from gsd_journal.engine.history.why import Story, StoryCommit, StoryItem
 from gsd_journal.engine.migration.import_file import ImportResult
 from gsd_journal.engine.migration.preview import MigrationRemark, MigrationResult
@@ -67,13 +68,14 @@ from gsd_journal.projections.digest_facts import (
 
 __all__ = [
     "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "Audit", "AuditedRedaction", "BoardCard", "Briefing",
-    "CheckFailed", "CheckResult", "ClientSetup", "Closeout", "CodebaseUpdate", "Conflict", "Digest", "DigestCapture",
-    "DigestCheck", "DigestClaim", "DigestDecision", "DigestEntry", "DigestHold", "DigestNext", "DigestNote",
-    "DigestSkip", "DigestVerdict", "DigestWork", "DoneCount", "Eligibility", "ExposedCommit", "FieldChange",
-    "FileOverlap", "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone", "ItemChange", "LogEntry",
-    "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention",
-    "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait",
-    "Question", "QuickCount", "ReadyWork", "Redaction", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit",
-    "StatusNode", "Story", "StoryCommit", "StoryItem", "Sync", "TaskCommit", "UndoResult", "UnitReference",
-    "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
+    "CheckFailed", "CheckResult", "ClientSetup", "Closeout", "CodebaseUpdate", "CommandSummary", "Conflict", "Digest",
+    "DigestCapture", "DigestCheck", "DigestClaim", "DigestDecision", "DigestEntry", "DigestHold", "DigestNext",
+    "DigestNote", "DigestSkip", "DigestVerdict", "DigestWork", "DoneCount", "Eligibility", "ExposedCommit",
+    "FieldChange", "FileOverlap", "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone",
+    "ItemChange", "LeftCommand", "LogEntry", "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge",
+    "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus",
+    "ProposedChange", "ProviderWait", "Question", "QuickCount", "ReadyWork", "Redaction", "Refusal", "RunResult",
+    "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem", "Sync", "TaskCommit",
+    "UndoManyResult", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush",
+    "WorktreeRemoval", "WorktreeVisit",
 ]  # fmt: skip

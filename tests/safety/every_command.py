@@ -57,6 +57,8 @@ slice skip M001/S02
 slice reopen M001/S02
 slice skip M001/S02
 undo
+undo --commit HEAD --dry-run
+undo --actor tester --since 0 --dry-run
 slice skip M001/S02
 decision list
 requirement add Fast
