@@ -90,6 +90,7 @@ EDIT .gsd/DECISIONS.md
 decision add Second
 import .gsd/DECISIONS.md --yes
 commit
+audit --base HEAD
 discuss
 check M001/S01/T01
 run M001/S01/T01
@@ -156,6 +157,7 @@ setup cursor --remove
 migrate --from planning --yes
 journal connect
 journal move local
+redact Billing --yes
 replay --at 3 --into past
 replay
 recover

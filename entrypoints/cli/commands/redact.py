@@ -60,11 +60,9 @@ def _remaining(found: Redaction) -> Iterator[str]:
         )
         yield from [f"  and {len(commits) - _SHOWN:,} more"] if commits[_SHOWN:] else []
         yield "To purge it, commit the redaction, and then rewrite the history with git-filter-repo and force-push:"
-        if found["blobs"]:
-            yield "  gsd redact - --dry-run --json < SECRET-FILE | jq -r '.blobs[]' > ../blobs"
-            yield "  git filter-repo --strip-blobs-with-ids ../blobs"
-        if any(each["in_message"] for each in commits):
-            yield "  git filter-repo --replace-message SECRET-FILE"
+        yield "  gsd redact - --dry-run --json < SECRET-FILE | jq -r '.blobs[]' > ../blobs"
+        messages = " --replace-message SECRET-FILE" * any(each["in_message"] for each in commits)
+        yield f"  git filter-repo --force --strip-blobs-with-ids ../blobs{messages}"
         yield paint("Change the secret in any case: whoever has fetched those commits has it.", "red")
     elif found["events"] or found["files"]:
         yield "No commit holds it, under .gsd/ or in its message. If an agent has seen it, change the secret."
