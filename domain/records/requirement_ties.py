@@ -30,18 +30,16 @@ def ties(state: State, unit: Unit | None) -> list[tuple[Tie, Requirement]]:
     """Every requirement, whatever its status, with what ties it to this unit or to those above it. Closest first."""
     line = units(state, (above.uid for above in lineage(state, unit))) if unit else []
     citing = [each for each in line if each is line[-1] or (isinstance(unit, Task) and isinstance(each, Slice))]
-    text = _spelt_out("\n".join(text for each in citing for text in _texts(each)))
+    text = spelt_out("\n".join(text for each in citing for text in plan_texts(each)))
     near, home = {each.uid for each in line}, line[0].label if line and isinstance(line[0], Milestone) else ""
 
     def tie(requirement: Requirement) -> Tie:
-        if _cites(text, requirement.label):
+        if cites(text, requirement.label):
             return Tie.CITED
-        owners = units(state, [requirement.unit]) or list(_named(state, requirement.owner, home))
+        owners, supporters = delivered_by(state, requirement, home)
         if any(owner.uid in near for owner in owners):
             return Tie.OWNED
-        planned = _MILESTONE.match(requirement.owner.strip())  # its owner need not exist yet
-        milestone = lineage(state, owners[0])[0].label if owners else planned[0] if planned else home
-        if any(each.uid in near for each in _named(state, requirement.supporting, milestone)):
+        if any(each.uid in near for each in supporters):
             return Tie.SUPPORTED
         if is_constraint(requirement):
             return Tie.CONSTRAINT
@@ -51,12 +49,20 @@ def ties(state: State, unit: Unit | None) -> list[tuple[Tie, Requirement]]:
     return sorted(((tie(each), each) for each in register(state, Requirement)), key=lambda pair: pair[0])
 
 
+def delivered_by(state: State, requirement: Requirement, home: str) -> tuple[list[Unit], Iterator[Unit]]:
+    """Its owners, and the units that support it. A bare slice with no milestone to go by is one of `home`."""
+    owners = units(state, [requirement.unit]) or list(named_units(state, requirement.owner, home))
+    planned = _MILESTONE.match(requirement.owner.strip())  # its owner need not exist yet
+    milestone = lineage(state, owners[0])[0].label if owners else planned[0] if planned else home
+    return owners, named_units(state, requirement.supporting, milestone)
+
+
 def is_constraint(requirement: Requirement) -> bool:
     """It binds the whole project, whoever owns it."""
     return bool(_CONSTRAINT.search(requirement.category))
 
 
-def _texts(unit: Unit) -> Iterator[str]:
+def plan_texts(unit: Unit) -> Iterator[str]:
     yield unit.title
     for field in unit.declared:
         value = getattr(unit, field.name)
@@ -66,7 +72,7 @@ def _texts(unit: Unit) -> Iterator[str]:
     yield from (each["text"] for each in unit.comments.values())
 
 
-def _spelt_out(text: str) -> str:
+def spelt_out(text: str) -> str:
     """In lower case, and with each id of a range such as R001-R003."""
 
     def ids(found: re.Match[str]) -> str:
@@ -79,7 +85,7 @@ def _spelt_out(text: str) -> str:
     return _RANGE.sub(ids, text.lower())
 
 
-def _cites(text: str, label: str) -> bool:
+def cites(text: str, label: str) -> bool:
     """A migrated id that is a bare number or a plain word would be found in any text."""
     label = label.lower()
     if label not in text or label.isalpha() or not any(map(str.isalpha, label)):
@@ -87,9 +93,9 @@ def _cites(text: str, label: str) -> bool:
     return bool(re.search(rf"(?<![^\W_]){re.escape(label)}(?![^\W_]|\.\d)", text))
 
 
-def _named(state: State, text: str, milestone: str) -> Iterator[Unit]:
+def named_units(state: State, text: str, milestone: str) -> Iterator[Unit]:
     """The units in a list as people type it. A bare slice is in the milestone last named, or else in the one given."""
-    names = _ADDRESS.findall(_spelt_out(text))
+    names = _ADDRESS.findall(spelt_out(text))
     for name, following in zip(names, [*names[1:], ""], strict=False):
         if _MILESTONE.fullmatch(first := name.partition("/")[0]):
             milestone = first

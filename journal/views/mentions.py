@@ -1,21 +1,18 @@
 """The index behind `why`: which items name which paths, units and ids."""
 
 import json
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from gsd_journal.domain.core.items import Decision, Item, Requirement, Task, Unit
 from gsd_journal.domain.git.steps import Step
+from gsd_journal.domain.records.named_paths import covers, listed_paths, paths_in
 from gsd_journal.journal.views.indexes import Index, prose
 
 Bearing = Literal["planned", "input", "changed", "committed", "named"]
 """How an item bears on a path."""
 _ID = re.compile(r"(?<![\w/])(?:[DRQ]\d{3,}|M\d{3,}(?:-[a-z0-9]{6})?(?:/S\d+(?:/T\d+)?)?)\b")
-_WORD = re.compile(r"[\w./-]+")
-_LISTED = re.compile(r"`([^`]+)`|(.+?)(?: [-–—] | \(|\Z)")
 _LIVE = "SELECT key, uid, how FROM view_mentions CROSS JOIN view_items USING (uid) WHERE live AND"
 
 
@@ -43,7 +40,7 @@ class Mentions(Index):
         query = f"""{_LIVE} sort = 'path' AND key IN (SELECT value FROM json_each(?))
             UNION ALL {_LIVE} sort = 'path' AND key >= ? AND key < ?"""
         found = self.database.execute(query, (above, *under)).fetchall()
-        found += [row for row in self.database.execute(f"{_LIVE} sort = 'pattern'") if _covers(row[0], path)]
+        found += [row for row in self.database.execute(f"{_LIVE} sort = 'pattern'") if covers(row[0], path)]
         return [(uid, how) for _, uid, how in found]
 
     def naming(self, names: Iterable[str]) -> list[str]:
@@ -58,25 +55,13 @@ class Mentions(Index):
         return self.database.column(query, (json.dumps(list(uids)),))
 
 
-def _covers(pattern: str, path: str) -> bool:
-    """Whether it matches the path, or lies under it. Brackets are part of a name, and `**/` may stand for no folder."""
-    literal = pattern.replace("[", "[[]")
-    matches = any(fnmatchcase(path, each) for each in (literal, literal.replace("**/", "")))
-    return matches or path == "." or pattern.startswith(f"{path}/")
-
-
 def _paths(item: Item) -> Iterator[tuple[str, Bearing]]:
     if isinstance(item, Step):
         yield from ((path, "committed") for path in item.files)
     elif isinstance(item, Decision | Requirement):
-        words = (word.rstrip(".") for word in _WORD.findall(f"{item.title}\n{prose(item)}"))
-        yield from ((posixpath.normpath(word), "named") for word in words if "/" in word or "." in word)
+        yield from ((path, "named") for path in paths_in(f"{item.title}\n{prose(item)}"))
     elif isinstance(item, Unit):
         lists: dict[Bearing, list[str]] = {"changed": item.key_files}
         if isinstance(item, Task):
             lists |= {"planned": item.files + item.outputs, "input": item.inputs}
-        for how, entries in lists.items():
-            for entry in filter(None, map(str.strip, entries)):
-                # A plan often adds a note: `src/tax.py` — the rates
-                bare = match[1] or match[2] if (match := _LISTED.match(entry)) else entry
-                yield from ((posixpath.normpath(path.replace("\\", "/")), how) for path in {entry, bare})
+        yield from ((path, how) for how, entries in lists.items() for path in listed_paths(entries))
