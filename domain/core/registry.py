@@ -21,4 +21,5 @@ def definition(registry: Mapping[str, T], name: str) -> T | None:
 def domain_modules() -> Iterator[ModuleType]:
     from pkgutil import walk_packages
 
-    return (import_module(module.name) for module in walk_packages(domain.__path__, f"{domain.__name__}."))
+    names = (module.name for module in walk_packages(domain.__path__, f"{domain.__name__}."))
+    return (import_module(name) for name in names if not name.endswith(".validation"))  # that only brings pydantic
