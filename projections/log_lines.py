@@ -93,6 +93,10 @@ def sentence(state: State, record: Envelope) -> str:
         return f"claimed for {data['work']}"
     if verb in ("asked", "answered", "noted"):
         return f"{verb}: {brief(data.get('answer') or data.get('question') or data.get('text', ''), _SPOKEN)}"
+    if verb == "looked at":
+        return _joined(
+            f"looked at after the change to {_names(state, data['guidance'])}", [brief(data.get("reason", ""))]
+        )
     if verb == "relocated":
         return f"moved {brief(data.get('route', ''), 400)}".strip()
     gist = [brief(data[name]) for name in _GIST if data.get(name)]
