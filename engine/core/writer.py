@@ -17,6 +17,7 @@ from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.engine.core.branches import sighting
+from gsd_journal.engine.core.impact_notice import announce
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.store.database import explained
@@ -103,7 +104,9 @@ class Writer:
             head, was, appended = self.journal.log.head(), self.journal.database.format, self._append(decide)
             if self.journal.database.format > was and not dry_run and self._has_teammates():
                 self.notify("The journal now needs format 2. A teammate on release 1.0 must upgrade to read it.")
-            self._warn_of_tokens(() if dry_run else appended[1].events)
+            if not dry_run:
+                announce(self.journal, (record for record, _ in appended[1].events), self.notify)
+                self._warn_of_tokens(appended[1].events)
             if source != ("made", ""):
                 self.journal.grounds.give(*source, range(head + 1, self.journal.log.head() + 1))
             return appended

@@ -7,10 +7,20 @@ from pydantic import Field
 
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.items import PROJECT_ROLES, Decision, Requirement
-from gsd_journal.entrypoints.mcp.arguments import STRINGS, Arguments, Prose, SnakeArguments, Word, texts, with_fields
+from gsd_journal.entrypoints.mcp.arguments import (
+    STRINGS,
+    Arguments,
+    Ids,
+    Prose,
+    SnakeArguments,
+    Word,
+    texts,
+    with_fields,
+)
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, tool, within
 
 _VERDICT = re.compile(r"^(?:verdict:|\*\*verdict:\*\*)[^\w\n]*(pass|fail|partial)(?:ed)?[^\w\n]*$", re.I | re.M)
+_MOST_AFFECTED = 100
 
 
 @with_fields(Decision)
@@ -49,6 +59,25 @@ class UpdateRequirement(SnakeArguments):
 def update_requirement(call: Call, given: UpdateRequirement) -> Answer:
     """Change the given fields of a requirement."""
     return f"Updated requirement {call.project.workflow.save_requirement(given.declared(Requirement), given.id)}"
+
+
+class GetImpact(Arguments):
+    id: str = ""
+    looked_at: Ids = []
+    reason: str = ""
+
+
+@tool("gsd_impact", commands=["impact"], keeps_prose=False)
+def impact(call: Call, given: GetImpact) -> Answer:
+    """Work done under a decision, rule or requirement that has changed. lookedAt clears those units."""
+    impact, id = call.project.impact, given.id or None
+    if given.looked_at:
+        marked = dict.fromkeys(each["id"] for each in impact.mark(given.looked_at, id, reason=given.reason))
+        return f"Marked {len(marked):,} as looked at"
+    found = impact.list(id)
+    if left_out := len(found[_MOST_AFFECTED:]):
+        call.warn(f"{left_out:,} more are left out. Give the id of a change, or of a unit.")
+    return [{"id": each["id"], "because": each["because"]} for each in found[:_MOST_AFFECTED]]
 
 
 class SaveSummary(SnakeArguments):
