@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from gsd_journal.engine.plan.workflow import Workflow
     from gsd_journal.engine.records.codebase import Codebase
     from gsd_journal.engine.records.context import Briefing
+    from gsd_journal.engine.records.impact import Impact
     from gsd_journal.engine.records.registers import Decisions, Documents, KnowledgeBase, Requirements
     from gsd_journal.engine.records.reports import Reports
     from gsd_journal.engine.runs.api import Agents
@@ -76,6 +77,7 @@ class Project:
     requirements: "Requirements" = _subject("records.registers", "Requirements")
     knowledge: "KnowledgeBase" = _subject("records.registers", "KnowledgeBase")
     documents: "Documents" = _subject("records.registers", "Documents")
+    impact: "Impact" = _subject("records.impact", "Impact")
     history: "History" = _subject("history.api", "History")
     worktrees: "Worktrees" = _subject("git.api", "Worktrees")
     migration: "Migration" = _subject("migration.api", "Migration")

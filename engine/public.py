@@ -46,6 +46,7 @@ from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.project import Project
 from gsd_journal.engine.records.codebase import CodebaseUpdate
 from gsd_journal.engine.records.context import Briefing
+from gsd_journal.engine.records.impact import AffectedWork
 from gsd_journal.engine.runs.api import RunResult
 from gsd_journal.engine.runs.checks.commands import CheckResult
 from gsd_journal.engine.runs.output import AttemptInfo, AttemptOutput, OutputChunk
@@ -67,15 +68,15 @@ from gsd_journal.projections.digest_facts import (
 )
 
 __all__ = [
-    "Adoption", "AlreadyDone", "AttemptInfo", "AttemptOutput", "Audit", "AuditedRedaction", "BoardCard", "Briefing",
-    "CheckFailed", "CheckResult", "ClientSetup", "Closeout", "CodebaseUpdate", "CommandSummary", "Conflict", "Digest",
-    "DigestCapture", "DigestCheck", "DigestClaim", "DigestDecision", "DigestEntry", "DigestHold", "DigestNext",
-    "DigestNote", "DigestSkip", "DigestVerdict", "DigestWork", "DoneCount", "Eligibility", "ExposedCommit",
-    "FieldChange", "FileOverlap", "Finding", "Follower", "ImportResult", "InReview", "IneligibleMilestone",
-    "ItemChange", "LeftCommand", "LogEntry", "McpInstallation", "MigrationRemark", "MigrationResult", "MilestoneMerge",
-    "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus", "PlanChanges", "Project", "ProjectStatus",
-    "ProposedChange", "ProviderWait", "Question", "QuickCount", "ReadyWork", "Redaction", "Refusal", "RunResult",
-    "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit", "StoryItem", "Sync", "TaskCommit",
-    "UndoManyResult", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo", "WorktreeMerge", "WorktreePush",
-    "WorktreeRemoval", "WorktreeVisit",
+    "Adoption", "AffectedWork", "AlreadyDone", "AttemptInfo", "AttemptOutput", "Audit", "AuditedRedaction", "BoardCard",
+    "Briefing", "CheckFailed", "CheckResult", "ClientSetup", "Closeout", "CodebaseUpdate", "CommandSummary", "Conflict",
+    "Digest", "DigestCapture", "DigestCheck", "DigestClaim", "DigestDecision", "DigestEntry", "DigestHold",
+    "DigestNext", "DigestNote", "DigestSkip", "DigestVerdict", "DigestWork", "DoneCount", "Eligibility",
+    "ExposedCommit", "FieldChange", "FileOverlap", "Finding", "Follower", "ImportResult", "InReview",
+    "IneligibleMilestone", "ItemChange", "LeftCommand", "LogEntry", "McpInstallation", "MigrationRemark",
+    "MigrationResult", "MilestoneMerge", "MilestoneStart", "NeedsAttention", "OutputChunk", "ParallelStatus",
+    "PlanChanges", "Project", "ProjectStatus", "ProposedChange", "ProviderWait", "Question", "QuickCount", "ReadyWork",
+    "Redaction", "Refusal", "RunResult", "RunStep", "RunningWork", "SearchHit", "StatusNode", "Story", "StoryCommit",
+    "StoryItem", "Sync", "TaskCommit", "UndoManyResult", "UndoResult", "UnitReference", "WorkerStatus", "WorktreeInfo",
+    "WorktreeMerge", "WorktreePush", "WorktreeRemoval", "WorktreeVisit",
 ]  # fmt: skip

@@ -123,6 +123,7 @@ def actions(project, random):
         "requirement update": lambda: project.requirements.update(
             one(project.requirements), status=random.choice(["validated", "deferred", "out-of-scope"])
         ),
+        "look at": lambda: project.impact.mark(random.choice(["all", _pick(random, project.impact.list())])),
         "knowledge add": lambda: project.knowledge.add(random.choice(["rule", "pattern", "lesson"]), text()),
         "knowledge forget": lambda: project.knowledge.forget(one(project.knowledge)),
         "type a rule": lambda: _type_a_rule(project, random),

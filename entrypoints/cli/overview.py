@@ -6,6 +6,6 @@ JOBS = {
     "Plan and record": "plan milestone slice move decision requirement knowledge doc import watch",
     "Work with agents": "auto run check context prime ask answer discuss output parallel manager mcp codebase",
     "Share through git": "commit sync worktree adopt trunk journal",
-    "Look back": "log diff why report export",
+    "Look back": "log diff why impact report export",
     "Keep it whole": "doctor audit redact replay recover completion",
 }
