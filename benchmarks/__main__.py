@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.harness import Bench
 
 NAMES = (
-    *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "replay"),
+    *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "impact", "replay"),
     *("migration", "runs", "parallel", "readers", "audit"),
 )
 
