@@ -99,9 +99,9 @@ ask M001/S01/T02 Which
 answer M001/S01/T02 This
 check M001/S01/T02
 task complete M001/S01/T02 --commit --check
-decision add Third --supersedes D001
+decision add Third --supersedes D002
 impact
-impact D001 --looked-at all
+impact D002 --looked-at all
 slice complete M001/S01
 slice uat M001/S01 --verdict pass
 slice reassess M001/S01
