@@ -93,4 +93,5 @@ soak: dev
 	EVERY_GIT_CALL=1 $(PYTEST) -n auto tests/engine/git/test_kills.py
 	for seed in 2 3 4 5 6; do LINK_SEED=$$seed $(PYTEST) -n auto tests/safety/test_links.py -k every_path || exit 1; done
 	BRANCH_SEEDS=200 $(PYTEST) -n auto tests/engine/core/branches/test_model.py
+	REDACTION_SEEDS=40 $(PYTEST) -n auto tests/engine/audit/test_redaction.py -k any_order
 	CLONE_SEEDS=100 $(PYTEST) -n auto tests/engine/core/test_clones.py -k three_clones

@@ -315,6 +315,12 @@ class Project:
 
         return redact(self._workspace, text, dry_run=dry_run)
 
+    def purge_rules(self, text: str) -> list[str]:
+        """The lines with which git-filter-repo takes a redacted text out of git's history. They spell the text out."""
+        from gsd_journal.engine.audit.redaction import purge_rules
+
+        return purge_rules(self._workspace, text)
+
     def connect_journal(self) -> str:
         """Agree, for this clone, to the server that the project's `journal.url` names, and give that URL."""
         from gsd_journal.engine.core.server_commands import connect

@@ -4,7 +4,8 @@ from gsd_journal.domain.core.errors import AlreadyDone, NeedsAttention, Refusal
 from gsd_journal.domain.plan.whole_plan import PlanChanges
 from gsd_journal.domain.runs.workers import MilestoneMerge
 from gsd_journal.engine.audit.gate import Audit, AuditedRedaction
-from gsd_journal.engine.audit.redaction import ExposedCommit, Redaction
+from gsd_journal.engine.audit.git_history import ExposedCommit
+from gsd_journal.engine.audit.redaction import Redaction
 from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
 from gsd_journal.engine.core.as_json import (
     DoneCount,

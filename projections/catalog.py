@@ -1,6 +1,6 @@
 """Which documents exist, which items each depends on, and which renderer makes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gsd_journal.domain.core import items
@@ -82,6 +82,14 @@ def affected_or_related(state: State, item: Item) -> Iterator[Slot]:
             yield from _in_milestone(state, place) if isinstance(place, Slice) else ()
     if isinstance(item, Task):
         yield from (slot for uid in state.namesakes(item) for slot in _of_task(state, uid))
+
+
+def rivals(state: State, items: Iterable[Item]) -> Iterator[Item]:
+    """Beside these, all that asked for a contested label. Git may have joined their documents, or lack some."""
+    for kind, parent in {(type(item), item.parent) for item in items if item.prefix}:
+        siblings = list(state.each(kind, parent, gone=True))
+        contested = {each.requested_label for each in siblings if each.label != each.requested_label}
+        yield from (each for each in siblings if each.requested_label in contested)
 
 
 def _in_milestone(state: State, slice_: Slice) -> Iterator[Slot]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, TypedDict
 
 from gsd_journal.domain.core.items import ItemKind
+from gsd_journal.domain.core.tokens import without_tokens
 from gsd_journal.projections.log_lines import brief, by_heading, contrast
 from gsd_journal.projections.markdown.markup import code
 
@@ -82,7 +83,7 @@ def _entry(change: ItemChange, whole: bool) -> Iterator[str]:
     """What binds is never cut short, since its end may be the part that matters."""
 
     def text(value: str) -> str:
-        return code(value if whole else brief(value, 300))
+        return code(without_tokens(value) if whole else brief(without_tokens(value), 300))
 
     title = "" if change["title"] == change["id"] else f" {text(change['title'])}"
     yield f"- {code(change['id'])}{title} **{verb(change)}**"

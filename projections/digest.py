@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from gsd_journal.domain.core.priorities import PRIORITIES
+from gsd_journal.domain.core.tokens import without_tokens
 from gsd_journal.projections.digest_facts import (
     DigestCapture,
     DigestCheck,
@@ -111,7 +112,7 @@ def _section(heading: str, body: str) -> str:
 
 
 def _text(text: str) -> str:
-    return inert(brief(text.strip(), _LONGEST))
+    return inert(brief(without_tokens(text.strip()), _LONGEST))
 
 
 def _told(entry: DigestEntry | DigestClaim | DigestHold | DigestNext, more: str = "") -> str:

@@ -3,8 +3,9 @@
 import json
 import subprocess
 
+from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store import codec
-from gsd_journal.journal.sync import event_file
+from gsd_journal.journal.sync import event_file, signature_file
 
 SECRET = "ghp_" + "Zq7Xv2Lm9Rt4Kw8Hn3Bc6Yd1Fg5Js0Pa2Ue7"
 T01, T02 = "M001/S01/T01", "M001/S01/T02"
@@ -55,6 +56,33 @@ def forge(repo, old, new):
         if old.encode() in (data := path.read_bytes()):
             lines = [_resealed(line, old, new) if old.encode() in line else line for _, line in event_file.parse(data)]
             path.write_bytes(event_file.encode(lines, json.loads(data.splitlines()[-1])["format"]))
+
+
+def plant(repo, type, data, **envelope):
+    """Add an event that no command made, in a file of its own."""
+    record = Envelope(type, 1, "a1", data, "2026-01-01T00:00:00.000Z", "tester", "c1", "planted", 1, 99, "")
+    record = record._replace(**envelope)
+    record, line = codec.seal_masked(record, record.extra["masks"]) if record.masked else codec.seal(record)
+    repo.write(f".gsd/journal/events/planted-{record.stream}.jsonl", event_file.encode([line], 2))
+    return record
+
+
+def recorded(repo, text):
+    [record] = [
+        record
+        for path in journal_files(repo)
+        for record, line in event_file.parse(path.read_bytes())
+        if text.encode() in line
+    ]
+    return record
+
+
+def sign(repo, *entries):
+    """As a forger would, with this clone's key."""
+    statement = repo.write("../statement", signature_file.statement(entries))
+    signing = ["ssh-keygen", "-q", "-Y", "sign", "-n", "gsd-journal", "-f", repo.git("config", "user.signingKey")]
+    subprocess.run([*signing, statement], check=True)
+    repo.write(".gsd/journal/events/1-999-ff.signed", statement.read_text() + repo.read("../statement.sig"))
 
 
 def _resealed(line, old, new):

@@ -60,18 +60,25 @@ class SigningKey(NamedTuple):
         return os.fsdecode(done.stdout)
 
 
+def is_genuine(statement: bytes, signature: bytes, signers: str) -> bool:
+    """Whether any key among these allowed signers has signed the statement."""
+    questions = (("find-principals", "-f", "signers"), ("check-novalidate", "-n", NAMESPACE))
+    return all(_says_yes(statement, signature, signers, *each) for each in questions)
+
+
 def verifies(statement: bytes, signature: bytes, signers: str, principal: str) -> bool:
     """Whether a key that these allowed signers give the principal has signed the statement."""
-    if not (principal and principal.isprintable() and len(principal) < 1000):
-        return False
+    possible = 0 < len(principal) < 1000 and principal.isprintable()
+    question = ("verify", "-n", NAMESPACE, "-f", "signers", "-I", principal.encode())
+    return possible and _says_yes(statement, signature, signers, *question)
+
+
+def _says_yes(statement: bytes, signature: bytes, signers: str, *question: str | bytes) -> bool:
     with files.temporary_folder() as folder:
         files.write(folder / "signers", signers.encode())
         files.write(folder / "signature", signature)
-        options = ("-n", NAMESPACE, "-f", "signers", "-s", "signature", "-I", principal.encode())
+        command = ["ssh-keygen", "-Y", *question, "-s", "signature"]
         try:
-            done = subprocess.run(
-                ["ssh-keygen", "-Y", "verify", *options], cwd=folder, input=statement, capture_output=True
-            )
+            return not subprocess.run(command, cwd=folder, input=statement, capture_output=True).returncode
         except OSError as error:
             raise Unavailable(f"Signatures need ssh-keygen, which could not be run ({error.strerror}).") from None
-    return not done.returncode

@@ -4,10 +4,12 @@ A range counts in the text as it was first written. So masks can be added in any
 masked a part of one event come to the same line.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import count
+from operator import itemgetter
 from typing import Any, NamedTuple, get_args, get_origin
 
 from gsd_journal.domain.core import limits
@@ -18,9 +20,7 @@ from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.core.values import LongText, Text, Title
 
 _FREE = (Text, Title, LongText, Any)
-_GAP = "\0"
-"""Fills a mask out to the length of what it hides."""
-_MOST_HIDDEN = 4 * limits.DOCUMENT
+_DEEPEST = 100
 
 
 class Range(NamedTuple):
@@ -32,6 +32,10 @@ class Range(NamedTuple):
 
 class Misfit(ValueError):
     """The ranges are not those of masks over free text."""
+
+
+Pieces = list[tuple[int, str]]
+"""What a text shows between its masks, each piece with its offset in the text as first written."""
 
 
 def joined(ranges: Iterable[Iterable[int]]) -> list[Range]:
@@ -52,7 +56,9 @@ def covers(ranges: Iterable[Range], others: Iterable[Range]) -> bool:
 
 def is_range(value: object) -> bool:
     numbers = value if isinstance(value, list) else []
-    return list(map(type, numbers)) == [int] * 3 and min(numbers) >= 0 and numbers[1] < numbers[2]
+    return (
+        list(map(type, numbers)) == [int] * 3 and min(numbers) >= 0 and numbers[1] < numbers[2] <= limits.JOURNAL_FILE
+    )
 
 
 def applied(record: Envelope) -> list[Range]:
@@ -62,34 +68,41 @@ def applied(record: Envelope) -> list[Range]:
     ranges = record.extra.get("masks")
     if not (isinstance(ranges, list) and ranges and all(map(is_range, ranges))):
         raise Misfit
-    if sum(end - start for _, start, end in ranges) > _MOST_HIDDEN:
-        raise Misfit
     return joined(ranges)
 
 
-def free_texts(record: Envelope) -> dict[int, str]:
-    """By number, the strings that may be masked, each at its first length."""
-    found: dict[int, str] = {}
-    _rewrite(record, lambda number, text: found.setdefault(number, text))
+def free_texts(record: Envelope) -> dict[int, Pieces]:
+    """By number, the strings that may be masked. An event that cannot be taken apart has none."""
+    found: dict[int, Pieces] = {}
+
+    def note(number: int, pieces: Pieces) -> str:
+        found[number] = pieces
+        return f"{MASK}{number}"  # so that no two keys become one
+
+    try:
+        _rewrite(record, note)
+    except Misfit:
+        return {}
     return found
 
 
-def hidden_by(record: Envelope, ranges: Iterable[Range]) -> set[str]:
-    """What these ranges would hide that the line still shows."""
-    texts = free_texts(record)
-    return {part for string, start, end in ranges for part in texts.get(string, "")[start:end].split(_GAP) if part}
+def shown(pieces: Pieces, start: int, end: int) -> str | None:
+    """That part of a text, unless a mask hides any of it."""
+    offset, piece = pieces[bisect_right(pieces, start, key=itemgetter(0)) - 1]
+    return piece[start - offset : end - offset] if start <= end <= offset + len(piece) else None
 
 
 def masked_data(record: Envelope, ranges: Iterable[Range]) -> dict[str, Any]:
     """Its data with masks over these ranges, as well as over its own."""
     waiting = _by_string([*applied(record), *ranges])
 
-    def mask(number: int, text: str) -> str:
-        own = waiting.pop(number, [])
-        if own and own[-1].end > len(text):
+    def mask(number: int, pieces: Pieces) -> str:
+        own, length = waiting.pop(number, []), pieces[-1][0] + len(pieces[-1][1])
+        starts, ends = [0, *(each.end for each in own)], [*(each.start for each in own), length]
+        kept = [part for gap in zip(starts, ends, strict=True) if (part := shown(pieces, *gap)) is not None]
+        if len(kept) < len(starts):
             raise Misfit
-        starts, ends = [0, *(each.end for each in own)], [*(each.start for each in own), len(text)]
-        return MASK.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+        return MASK.join(kept)
 
     data = _rewrite(record, mask)
     if waiting:
@@ -104,22 +117,24 @@ def _by_string(ranges: Iterable[Range]) -> dict[int, list[Range]]:
     return found
 
 
-def _rewrite(record: Envelope, change: Callable[[int, str], str]) -> dict[str, Any]:
+def _rewrite(record: Envelope, change: Callable[[int, Pieces], str]) -> dict[str, Any]:
     """Its data with each free text changed. What a later release has added is taken to be free."""
     numbers, own = count(), _by_string(applied(record))
 
-    def visit(value: Any, hint: Any) -> Any:
+    def visit(value: Any, hint: Any, room: int = _DEEPEST) -> Any:
+        if not room:
+            raise Misfit
         if isinstance(value, str):
             number = next(numbers)
-            return change(number, _at_first_length(value, own.get(number, []))) if hint in _FREE else value
+            return change(number, _pieces(value, own.get(number, []))) if hint in _FREE else value
         inner = get_args(hint) if get_origin(hint) in (list, dict) else ()
         if isinstance(value, list):
-            return [visit(each, inner[0] if inner else hint) for each in value]
+            return [visit(each, inner[0] if inner else hint, room - 1) for each in value]
         if not isinstance(value, dict):
             return value
         fields = _hints(hint)
         keys, values = inner if len(inner) == 2 else (str, Any)
-        changed = {visit(key, keys): visit(each, fields.get(key, values)) for key, each in value.items()}
+        changed = {visit(key, keys): visit(each, fields.get(key, values), room - 1) for key, each in value.items()}
         if len(changed) < len(value):
             raise Misfit
         return changed
@@ -128,15 +143,15 @@ def _rewrite(record: Envelope, change: Callable[[int, str], str]) -> dict[str, A
     return data
 
 
-def _at_first_length(text: str, ranges: list[Range]) -> str:
-    parts, read, written = [], 0, 0
+def _pieces(text: str, ranges: list[Range]) -> Pieces:
+    pieces, read, offset = [], 0, 0
     for _, start, end in ranges:
-        mask_at = read + start - written
+        mask_at = read + start - offset
         if not text.startswith(MASK, mask_at):
             raise Misfit
-        parts += [text[read:mask_at], _GAP * (end - start)]
-        read, written = mask_at + len(MASK), end
-    return "".join([*parts, text[read:]])
+        pieces.append((offset, text[read:mask_at]))
+        read, offset = mask_at + len(MASK), end
+    return [*pieces, (offset, text[read:])]
 
 
 @cache

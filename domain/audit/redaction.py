@@ -1,12 +1,12 @@
 """The event that has a secret masked. It names ranges, and so holds neither the secret nor any new text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Annotated, Any
 
-from gsd_journal.domain.audit.masks import Range, is_range, joined
+from gsd_journal.domain.audit.masks import Range, is_range
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.event import Deciding, Event
+from gsd_journal.domain.core.event import Deciding, Event, class_of
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.domain.core.model import Model
 from gsd_journal.domain.core.values import Uid, matching, such_that
@@ -21,6 +21,7 @@ class Masking(Model):
     version: Annotated[int, such_that(lambda version: 0 < version < 10**12, "is no event's version")]
     hash: Annotated[str, matching(r"[0-9a-f]{64}")]
     ranges: list[Annotated[list[int], such_that(is_range, "should be a string's number, a start and a later end")]]
+    """One for each time that the text stands there."""
 
 
 class Redacted(Event):
@@ -42,12 +43,27 @@ def redact(found: Iterable[tuple[Envelope, Iterable[Range]]]) -> Deciding[None]:
     yield Redacted(events=events).of(PROJECT)
 
 
-def maskings(redaction: Envelope) -> list[Masking]:
-    return Redacted.restore(redaction.data, redaction.schema).events
+class Redactions:
+    """The redactions among some events, and what they ask for. An event is named by its place and its hash at once."""
 
+    def __init__(self, records: Iterable[Envelope]) -> None:
+        ours = (each for each in records if (each.type, each.item) == (TYPE, PROJECT) and class_of(each))
+        self.records = list({record.hash: record for record in ours}.values())
+        self._named: dict[tuple[str, int, str], list[tuple[Envelope, Masking]]] = defaultdict(list)
+        for record in self.records:
+            for each in Redacted.restore(record.data, record.schema).events:
+                self._named[each.stream, each.version, each.hash].append((record, each))
 
-def ranges_by_hash(redactions: Iterable[Envelope]) -> Mapping[str, list[Range]]:
-    found: dict[str, list[list[int]]] = defaultdict(list)
-    for each in (each for redaction in redactions for each in maskings(redaction)):
-        found[each.hash] += each.ranges
-    return {hash: joined(ranges) for hash, ranges in found.items()}
+    @property
+    def places(self) -> set[tuple[str, int]]:
+        """The stream and version of each event that is named."""
+        return {(stream, version) for stream, version, _ in self._named}
+
+    def naming(self, event: Envelope) -> list[Envelope]:
+        return [record for record, _ in self._of(event)]
+
+    def ranges(self, event: Envelope) -> list[Range]:
+        return [Range(*each) for _, masking in self._of(event) for each in masking.ranges]
+
+    def _of(self, event: Envelope) -> list[tuple[Envelope, Masking]]:
+        return self._named.get((event.stream, event.version, event.hash), [])

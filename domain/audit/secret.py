@@ -1,14 +1,16 @@
 """Finding a secret in text, also where markdown, JSON, HTML or an address has spelt it otherwise."""
 
+import html
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import islice
+from urllib.parse import unquote
 
 from gsd_journal.domain.audit import masks
 from gsd_journal.domain.audit.masks import Range
-from gsd_journal.domain.audit.redaction import ranges_by_hash
+from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Invalid, TooLarge
 from gsd_journal.domain.core.tokens import MASK
@@ -39,15 +41,14 @@ class Secret:
         return cls([text])
 
     @classmethod
-    def named_by(cls, redactions: Iterable[Envelope], records: Collection[Envelope]) -> "Secret":
-        """What these events still show of what those redactions name. A copy that was cut short adds nothing."""
-        texts: list[str] = []
-        for ranges in (ranges_by_hash([each]) for each in redactions):
-            shown = sorted(
-                {text for each in records if each.hash in ranges for text in masks.hidden_by(each, ranges[each.hash])}
-            )
-            texts += [text for text, following in pairwise([*shown, ""]) if not following.startswith(text)]
-        return cls(texts)
+    def named_by(cls, redactions: Redactions, records: Iterable[Envelope]) -> "Secret":
+        """What these events still show of what is to be masked. A mere part of a text could be an ordinary word."""
+        texts = set()
+        for record in records:
+            free, cuts = masks.free_texts(record), {(line.string, line.end) for line, _ in _cut_lines(record)}
+            whole = (each for each in redactions.ranges(record) if each.string in free and each[::2] not in cuts)
+            texts |= {masks.shown(free[string], start, end) or "" for string, start, end in whole}
+        return cls(plain for text in texts for plain in (text, unquote(text), html.unescape(text), _unslashed(text)))
 
     def __bool__(self) -> bool:
         return bool(self._texts)
@@ -60,6 +61,7 @@ class Secret:
     def in_bytes(self) -> re.Pattern[bytes]:
         return re.compile(self._source.encode())
 
+    @cached_property
     def beginnings(self) -> "Secret":
         """What shows of it where a text was cut short to fit."""
         return Secret(text[: 2 * SHORTEST] for text in self._texts)
@@ -69,23 +71,38 @@ class Secret:
 
     def ranges_in(self, record: Envelope) -> list[Range]:
         """Where an event's free text shows it."""
-        texts = masks.free_texts(record).items()
-        return masks.joined((number, *span) for number, text in texts for span in self._spans(text))
+        found = [
+            Range(number, offset + match.start(), offset + match.end())
+            for number, pieces in masks.free_texts(record).items()
+            for offset, piece in pieces
+            for match in self.in_text.finditer(piece)
+        ]
+        for line, text in _cut_lines(record):
+            starts = (
+                at for at in range(GIST - SHORTEST + 1) if any(each.startswith(text[at:]) for each in self._texts)
+            )
+            found += [line._replace(start=line.start + at) for at in islice(starts, 1)]
+        return sorted(set(found))
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        yield from (match.span() for match in self.in_text.finditer(text))
-        for secret in self._texts if len(text) >= GIST else ():
-            yield from _cut_short(secret, text)
+
+def _cut_lines(record: Envelope) -> Iterator[tuple[Range, str]]:
+    """A slice's summary repeats the first line of each task's, and may have cut that in the middle of a secret."""
+    if record.type in ("slice.completed", "milestone.completed"):
+        for number, pieces in masks.free_texts(record).items():
+            for offset, piece in pieces:
+                for line in re.finditer(rf"(?m)^(?:- [\w.-]+: )?+(.{{{GIST}}})$", piece):
+                    yield Range(number, offset + line.start(1), offset + line.end(1)), line[1]
 
 
-def _cut_short(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    """A slice's summary repeats the first line of each task's, and may have cut that in the middle of the secret."""
-    for match in re.finditer(re.escape(secret[:SHORTEST]), text):
-        start = match.start()
-        pairs = zip(secret, text[start : start + len(secret)], strict=False)
-        end = start + sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-        if text[end : end + 1] in ("", "\n") and end >= GIST and "\n" not in text[end - GIST : end]:
-            yield start, end
+def _unslashed(text: str) -> str:
+    def plain(escape: re.Match[str]) -> str:
+        return " " if escape[1] in "nrt" else escape[1] if len(escape[1]) == 1 else chr(int(escape[1][1:], 16))
+
+    return (
+        re.sub(r"\\(u[0-9a-fA-F]{4}|[nrt\W_])", plain, text)
+        .encode("utf-16", "surrogatepass")
+        .decode("utf-16", "replace")
+    )
 
 
 def _spellings(text: str) -> str:

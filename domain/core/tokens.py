@@ -16,8 +16,11 @@ _KINDS = {
     "an npm token": r"npm_[A-Za-z0-9]{36}",
     "a PyPI token": r"pypi-AgE[\w-]{40,}",
     "a Hugging Face token": r"hf_[A-Za-z]{34}",
-    "a JSON web token": r"eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{16,}",
-    "a private key": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[ A-Z]{0,6}-----(?s:.*?)(?:-----END [A-Z0-9 ]+-----|\Z)",
+    "a JSON web token": r"eyJ[\w-]{8,400}+\.eyJ[\w-]{8,}\.[\w-]{16,}",
+    "a private key": (  # with nothing after its first line that could be words or a command
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[ A-Z]{0,6}-----(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{32,}+)*+"
+        r"(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]*+(?:\s|\\[nr])*+-----END [A-Z0-9 ]{11,40}-----)?"
+    ),
 }
 _SIGNS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA", "AIza", "xox", "k_live_"),

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git import holdings
-from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import NoProject, NotFound, Run
+from gsd_journal.domain.core.tokens import kind_in
 from gsd_journal.engine.audit import signatures
 from gsd_journal.engine.audit.comparison import Comparison
 from gsd_journal.engine.audit.documents import Documents
@@ -19,6 +20,7 @@ from gsd_journal.engine.audit.signatures import SIGNERS, Vouchers
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.journal.store.database import Damaged
 
+_UNKNOWN_KEY = "signed, but not by a key that this name is allowed"
 _RULES = (SIGNERS, "PREFERENCES.md", "preferences.md")
 
 
@@ -47,7 +49,8 @@ def audit(checkout: Path, base: str | None, *, signed: bool) -> Audit:
     dirs, since = ProjectDirs(checkout), None if base is None else Comparison(checkout, base)
     if not (dirs.has_events() or (since and since.earlier)):
         raise NoProject(
-            f"There is no journal to audit in {dirs.events}. To have it committed, run: ", Run("gsd commit")
+            f"There is no journal to audit in {dirs.events}. If the project is in a folder below, run: ",
+            Run("gsd -C FOLDER audit"),
         )
     evidence = Evidence(EventFiles(dirs), since)
     findings, documents = list(evidence.findings()), Documents(dirs.gsd, evidence)
@@ -59,14 +62,22 @@ def audit(checkout: Path, base: str | None, *, signed: bool) -> Audit:
     if signed:
         signed_by, unsigned = _signatures(evidence, _signers(checkout, since))
         findings += unsigned
-    findings += _worth_knowing(since) if since else ()
-    redactions = [_listed(evidence, each) for each in evidence.new if each.type == redaction.TYPE]
+    findings += [*_tokens(evidence), *(_worth_knowing(since) if since else ())]
+    redactions = [_listed(evidence, each) for each in Redactions(evidence.new).records]
     ok = not any(finding.fault for finding in findings)
     return Audit(ok, findings, len(evidence.new), documents.count, redactions, signed_by)
 
 
 def _unchecked() -> Finding:
     return Finding("files", "The documents were not compared, as the journal has a fault.", "mend that", fault=False)
+
+
+def _tokens(evidence: Evidence) -> Iterator[Finding]:
+    """Only a person can tell a secret from an example."""
+    kinds = Counter(kind_in(line.decode()) for _, line in evidence.examined)
+    for kind in sorted(kinds.keys() - {""}):
+        message = f"{kinds[kind]:,} of these events hold{'s' * (kinds[kind] == 1)} what looks like {kind}."
+        yield Finding("journal", message, "if it is a secret, change it, and give it to: gsd redact -", fault=False)
 
 
 def _worth_knowing(since: Comparison) -> Iterator[Finding]:
@@ -81,9 +92,9 @@ def _worth_knowing(since: Comparison) -> Iterator[Finding]:
 
 
 def _listed(evidence: Evidence, record: Envelope) -> AuditedRedaction:
-    named = [evidence.at((each.stream, each.version)) for each in redaction.maskings(record)]
-    types = sorted({each.type for each in named if each})
-    return AuditedRedaction(record.command, record.actor, record.time, types, len(named))
+    alone = Redactions([record])
+    types = {each.type for place in alone.places for each in evidence.held.get(place, ()) if alone.naming(each)}
+    return AuditedRedaction(record.command, record.actor, record.time, sorted(types), len(alone.places))
 
 
 def _signers(checkout: Path, since: Comparison | None) -> str:
@@ -110,20 +121,23 @@ def _trunk(checkout: Path) -> tuple[str, str]:
 
 def _signatures(evidence: Evidence, signers: str) -> tuple[dict[str, int], list[Finding]]:
     """A masked line is its redactor's to sign. If the base lacks the event, its own actor must have signed that too."""
-    vouchers = Vouchers(signatures.covering_in(evidence.folder, evidence.new), signers, evidence.redactions, {})
+    new = [each for each in evidence.new if each.masked not in (held.masked for held in evidence.on_base(each))]
+    vouchers = Vouchers(signatures.covering_in(evidence.folder, new), signers, evidence.redactions, {})
     vouched, unsigned = Counter[str](), Counter[tuple[str, str]]()
-    for record in evidence.new:
-        if not (evidence.before(record) or vouchers.author_of(record)):
-            listed = vouchers.is_listed(record.hash)
-            unsigned[
-                record.actor, "signed, but not by a key that this name is allowed" if listed else "not signed"
-            ] += 1
+    for record in new:
+        if not (evidence.on_base(record) or vouchers.author_of(record)):
+            unsigned[record.actor, _UNKNOWN_KEY if vouchers.is_listed(record) else "not signed"] += 1
         elif principal := vouchers.of(record):
             vouched[principal] += 1
         else:
             unsigned[record.actor, "masked, and not signed as such by the redactor"] += 1
-    cure = f"have their clone sign with gsd commit, by a key that the trunk's .gsd/{SIGNERS} gives that name"
+    cures = {_UNKNOWN_KEY: f"if the key is theirs, first merge a line for it into .gsd/{SIGNERS}"}
+    otherwise = "in the clone that recorded that, have git sign commits with SSH, and run: gsd commit"
     return dict(vouched), [
-        Finding("journal", f"{count:,} event{'s' * (count > 1)} by {actor[:60]!r}: {problem}.", cure)
+        Finding(
+            "journal",
+            f"{count:,} event{'s' * (count > 1)} by {actor[:60]!r}: {problem}.",
+            cures.get(problem, otherwise),
+        )
         for (actor, problem), count in sorted(unsigned.items())
     ]

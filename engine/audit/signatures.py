@@ -1,8 +1,9 @@
 """Who vouches for an event, by a set of signature files and a list of allowed signers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from itertools import accumulate
 from pathlib import Path
@@ -10,15 +11,15 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.git import revisions, ssh_signatures
-from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import Unreadable
 from gsd_journal.journal.sync import signature_file
-from gsd_journal.journal.sync.signature_file import Signature
+from gsd_journal.journal.sync.signature_file import Signature, entry
 
 SIGNERS = "allowed_signers"
 Covering = dict[str, list[Signature]]
-"""By hash, the signatures that list it. None of them has been checked."""
+"""By entry, the signatures that list it. None of them has been checked."""
 
 
 def signers_at(gsd: Path, commit: str) -> str:
@@ -26,13 +27,13 @@ def signers_at(gsd: Path, commit: str) -> str:
 
 
 def covering(names: Iterable[str], read: Callable[[str], bytes], records: Collection[Envelope]) -> Covering:
-    wanted = {hash for record in records for hash in (record.hash, record.masked)}
+    wanted = {entry(record, hash) for record in records for hash in (record.hash, record.masked)}
     found: Covering = defaultdict(list)
     for name in sorted(signature_file.that_may_cover(names, records)):
         with suppress(Unreadable, OSError):
             if signature := signature_file.parse(read(name)):
-                for hash in wanted.intersection(signature.hashes()):
-                    found[hash].append(signature)
+                for listed in wanted.intersection(signature.entries()):
+                    found[listed].append(signature)
     return dict(found)
 
 
@@ -41,39 +42,36 @@ def covering_in(folder: EventFiles, records: Collection[Envelope]) -> Covering:
 
 
 class Vouchers:
-    def __init__(
-        self, covering: Covering, signers: str, redactions: Iterable[Envelope], verdicts: MutableMapping[str, bool]
-    ) -> None:
+    def __init__(self, covering: Covering, signers: str, redactions: Redactions, verdicts: dict[str, bool]) -> None:
         """`verdicts` remembers what `ssh-keygen` has said under these signers."""
-        self._covering, self._signers, self._verdicts = covering, signers, verdicts
-        self._redactors: dict[str, set[str]] = defaultdict(set)
-        self._digests: dict[Signature, str] = {}
-        for record in redactions:
-            for each in redaction.maskings(record):
-                self._redactors[each.hash].add(record.actor)
+        self._covering, self._signers, self._redactions, self._verdicts = covering, signers, redactions, verdicts
+        self._digest = cache(lambda signature: sha256(b"".join(signature)).hexdigest())
 
     def of(self, record: Envelope) -> str | None:
-        """The principal who vouches for a line as it stands: its actor or, if it is masked, a redactor."""
+        """The principal who vouches for a line as it stands: its actor or, if it is masked, a redactor too."""
         if not record.masked:
             return self.author_of(record)
-        return next(self._signers_of(record.masked, sorted(self._redactors[record.hash])), None)
+        actors = [*(each.actor for each in self._redactions.naming(record)), record.actor]
+        return next(self._signers_of(entry(record, record.masked), actors), None)
 
     def author_of(self, record: Envelope) -> str | None:
         """The one who vouches for it as it was first written."""
-        return next(self._signers_of(record.hash, [record.actor]), None)
+        return next(self._signers_of(entry(record, record.hash), [record.actor]), None)
 
-    def is_listed(self, hash: str) -> bool:
-        return hash in self._covering
+    def is_listed(self, record: Envelope) -> bool:
+        return entry(record, record.hash) in self._covering
 
-    def _signers_of(self, hash: str, actors: Iterable[str]) -> Iterator[str]:
+    def _signers_of(self, listed: str, actors: Iterable[str]) -> Iterator[str]:
         """A principal covers its agents, as `ci` does `ci/mcp-1f`."""
         principals = [name for actor in actors for name in accumulate(actor.split("/", 7), "{}/{}".format)]
-        for signature in self._covering.get(hash, ()) if self._signers else ():
+        for signature in self._covering.get(listed, ()) if self._signers else ():
             yield from (name for name in principals if self._verifies(signature, name))
 
     def _verifies(self, signature: Signature, principal: str) -> bool:
-        if signature not in self._digests:
-            self._digests[signature] = sha256(b"".join(signature)).hexdigest()
-        if (key := f"{self._digests[signature]} {principal}") not in self._verdicts:
-            self._verdicts[key] = ssh_signatures.verifies(*signature, self._signers, principal)
-        return self._verdicts[key]
+        """One that fails is asked about as a whole, so that a heap of false ones is not tried for every name."""
+        verdicts, digest = self._verdicts, self._digest(signature)
+        if (key := f"{digest} {principal}") not in verdicts and verdicts.get(digest, True):
+            verdicts[key] = ssh_signatures.verifies(*signature, self._signers, principal)
+            if digest not in verdicts:
+                verdicts[digest] = verdicts[key] or ssh_signatures.is_genuine(*signature, self._signers)
+        return verdicts.get(key, False)

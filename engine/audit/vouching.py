@@ -14,28 +14,29 @@ from gsd_journal.engine.core.writer import now
 from gsd_journal.journal.sync.signature_file import SUFFIX
 
 
-def signed_by(journal: Journal, records: Collection[Envelope]) -> dict[str, str]:
-    """By hash, the principal for each event that has one."""
+def signed_by(journal: Journal, records: Collection[Envelope]) -> list[str | None]:
+    """The principal for each, if it has one."""
+    nobody: list[str | None] = [None] * len(records)
     trunk = next(iter(sighting.last(journal).tips.values()), "")
     names = files.names(journal.dirs.events) if trunk and records else ()
     if not (journal.dirs.git_dir and any(name.endswith(SUFFIX) for name in names)):
-        return {}
-    from gsd_journal.domain.audit import redaction
+        return nobody
+    from gsd_journal.domain.audit.redaction import TYPE, Redactions
     from gsd_journal.engine.audit import signatures
 
     if not (covering := signatures.covering_in(EventFiles(journal.dirs), records)):
-        return {}
+        return nobody
     signers = signatures.signers_at(journal.dirs.root / ".gsd", trunk)
     terms = [signers, now()[:13] if "valid-" in signers.lower() else ""]  # a key may expire
     note = journal.dirs.git_dir / "gsd" / "signatures"
     verdicts: dict[str, bool] = saved_answers.recall(note, terms) or {}
-    known, redactions = len(verdicts), journal.log.with_aside().select(item=PROJECT, types=[redaction.TYPE])
-    vouchers = signatures.Vouchers(covering, signers, redactions.values(), verdicts)
+    known, redactions = len(verdicts), journal.log.with_aside().select(item=PROJECT, types=[TYPE])
+    vouchers = signatures.Vouchers(covering, signers, Redactions(redactions.values()), verdicts)
     try:
-        found = {record.hash: name for record in records if (name := vouchers.of(record))}
+        found = list(map(vouchers.of, records))
     except Unavailable as refusal:
         journal.notify(f"No signature was checked. {refusal}")
-        return {}
+        return nobody
     if len(verdicts) > known:
         saved_answers.save(note, terms, verdicts)
     return found

@@ -33,7 +33,7 @@ def import_edits(writer: Writer) -> None:
     stamps = knowledge.STAMP.findall(text.replace("\r", ""))
     if journal.copy.refused() and not all(_rendering(journal, stamp) for stamp in stamps):
         return  # its new rules may be those of the refused file, and would later stand twice
-    if MASK in text and progress.only_looked_at(journal):  # a masked rule would pass for another than ours
+    if _has_masks_of_a_branch(journal, text):
         if not is_committed(journal):
             writer.notify(f".gsd/{path} is not taken in until the trunk has this branch's redaction, or you leave it.")
         return
@@ -54,6 +54,11 @@ def import_edits(writer: Writer) -> None:
             )
         disk.remember(path, digest(text.encode()), SLOT)
         journal.mark_pending(PendingRender.KNOWLEDGE)
+
+
+def _has_masks_of_a_branch(journal: Journal, text: str) -> bool:
+    """Until their redaction binds, a masked rule would pass for another than ours."""
+    return MASK in text and bool(progress.only_looked_at(journal))
 
 
 def _record(writer: Writer, path: str, text: str) -> bool:
@@ -90,7 +95,7 @@ def _record_brought(writer: Writer, text: str, commit: str, seen: sighting.Sight
 def rehearse_import(writer: Writer) -> bool:
     """Whether `import_edits` would record anything. It refuses what that would refuse."""
     text = files.read_text(writer.dirs.gsd / path_of(writer.journal), limits.DOCUMENT, "utf-8")
-    return _if_nothing_is_new(writer, text) is None
+    return not _has_masks_of_a_branch(writer.journal, text) and _if_nothing_is_new(writer, text) is None
 
 
 def _if_nothing_is_new(writer: Writer, text: str) -> bool | None:
@@ -136,7 +141,7 @@ def take_in(
 
 def _without_redacted(journal: Journal, text: str) -> str:
     """A stamp that is known here is of a rendering from after every redaction that would have changed it."""
-    if not journal.log.has_erasures():
+    if not journal.log.binding_redactions():
         return text
     from gsd_journal.engine.core.redactions import old_copies
 

@@ -89,7 +89,7 @@ def erase(journal: Journal, preferences: Preferences, url: str) -> None:
     """Mask the server's own lines, which may have another host's masks already."""
     server, erasures = _server(journal, preferences, url), Erasures(journal.log)
     with server.exclusively():
-        server.replace_lines(erasures.places, lambda line: erasures.masked(verify(line)))
+        server.replace_lines(erasures.redactions.places, lambda line: erasures.masked(verify(line)))
 
 
 @contextmanager
@@ -159,7 +159,7 @@ def _fetch(journal: Journal, preferences: Preferences, server: "Server") -> list
             recount.adopt(had - journal.grounds.among(had, *ACCEPTED))
             mark, rows = _Bookmark(), server.page(0)
             _keep(journal, mark, ())
-            progress.leave(journal, Residue.SERVER if journal.log.has_erasures() else Residue(0))
+            progress.leave(journal, Residue.SERVER if journal.log.binding_redactions() else Residue(0))
         elif mark.position:
             _keep(journal, mark._replace(position=0), range(1, mark.position + 1))
         if rows and rows[-1][0] != mark.notification:

@@ -11,6 +11,7 @@ from gsd_journal.engine.core import catch_up, knowledge_sync
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
+from gsd_journal.engine.core.redactions import progress
 from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Page, Slot
 from gsd_journal.projections.documents import state_md
@@ -31,7 +32,7 @@ class Publisher:
             self._held = stash.held(journal)
         self._stashed: dict[str, Slot] = {}
         """The documents that were not written because a stash holds them."""
-        self.files = journal.rendered_files()
+        self.files, self._as_checked_out = journal.rendered_files(), progress.as_checked_out(journal)
         self.failures: list[OSError] = []
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:
@@ -168,7 +169,7 @@ class Publisher:
         elif slot == catalog.KNOWLEDGE:
             self._attempt(knowledge_sync.write, self.journal, self.files, page, insist)
         else:
-            self._attempt(lambda: self.files.write(page.path, page.text, slot, insist=insist))
+            self._attempt(lambda: self.files.write(page.path, self._as_checked_out(page.text), slot, insist=insist))
 
     def _mend_drift(self, rendered: Container[Slot]) -> None:
         """Put right what git has changed. A change to someone's prose stays, unless it looks like a merge's work."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from gsd_journal.adapters.git.queries import scrubbed_environment
 from gsd_journal.domain.core.errors import NeedsAttention
-from gsd_journal.domain.core.tokens import without_tokens
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
@@ -68,7 +67,7 @@ def _plan(repository: Repository, site: Site, base: str) -> bytes:
     refs = (f"refs/remotes/{repository.preferences.remote}/{base}", f"refs/heads/{base}")
     onto = next(filter(repository.git.commit_at, refs), None) if repository.preferences.commit_docs else None
     found = proposal.of_merge(repository.workspace, onto, f"refs/heads/{site.branch}") if onto else []
-    return f"{without_tokens(changes.markdown(found))}\n".encode(errors="replace") if found else b""
+    return f"{changes.markdown(found)}\n".encode(errors="replace") if found else b""
 
 
 def _head(repository: Repository, branch: str, base: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.git import holdings
-from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Unavailable
@@ -14,8 +14,9 @@ from gsd_journal.engine.audit import signatures
 from gsd_journal.engine.audit.signatures import Covering
 from gsd_journal.engine.core.branches.revision import EVENTS
 from gsd_journal.engine.git.session import Session
-from gsd_journal.journal.store.erasures import Erasures
+from gsd_journal.journal.store.erasures import named
 from gsd_journal.journal.sync import signature_file
+from gsd_journal.journal.sync.signature_file import entry
 
 _SIGNED_UP_TO = "signed up to"
 """The position up to which what the trunk holds has been looked at."""
@@ -23,7 +24,7 @@ _SIGNED_UP_TO = "signed up to"
 
 class Unsigned(NamedTuple):
     name: str
-    hashes: set[str]
+    entries: set[str]
 
 
 def in_root(session: Session) -> Unsigned | None:
@@ -64,7 +65,7 @@ def file_for(session: Session, unsigned: Unsigned | None) -> dict[str, bytes]:
     """By its path from the top of a checkout. A signature that cannot be made stops no commit."""
     if not (unsigned and session.signing_key):
         return {}
-    statement = signature_file.statement(unsigned.hashes)
+    statement = signature_file.statement(unsigned.entries)
     try:
         return {f"{session.plans}/journal/events/{unsigned.name}": statement + session.signing_key.sign(statement)}
     except Unavailable as error:
@@ -81,10 +82,9 @@ def _unsigned(
     looked_at = journal.database.get_meta(_SIGNED_UP_TO) or 0
     recent = {*journal.grounds.missing("trunk", looked_at), *range(looked_at + 1, log.head() + 1)}
     own = list(log.select(positions=log.written_in(streams, recent.difference(lacking))).values())
-    named = redaction.ranges_by_hash(record for record in own if record.type == redaction.TYPE)
-    masked = (
-        [record for at, record in Erasures(log).named() if record.hash in named and at not in lacking] if named else []
-    )
-    wanted = {record.hash: record for record in own} | {record.masked: record for record in masked if record.masked}
-    hashes = wanted.keys() - covering(list(wanted.values())).keys() if wanted else set()
-    return Unsigned(signature_file.name_for([wanted[each] for each in hashes]), hashes) if hashes else None
+    masked = [*own, *(record for position, record in named(log, Redactions(own)) if position not in lacking)]
+    wanted = {entry(each, each.hash): each for each in own} | {
+        entry(each, each.masked): each for each in masked if each.masked
+    }
+    entries = wanted.keys() - covering(list(wanted.values())).keys() if wanted else set()
+    return Unsigned(signature_file.name_for([wanted[each] for each in entries]), entries) if entries else None

@@ -7,6 +7,7 @@ from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest, only
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.core import catch_up, knowledge_import, knowledge_sync
 from gsd_journal.engine.core.findings import Finding
+from gsd_journal.engine.core.redactions import progress
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import named
 from gsd_journal.projections import catalog
@@ -22,11 +23,11 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("files", f"{why}, so its documents were not checked.", "gsd replay", fault=False)
         return
     disk, behind = journal.rendered_files(), catch_up.files_behind(journal)
-    due, outdated = [], []
+    due, outdated, as_checked_out = [], [], progress.as_checked_out(journal)
     for slot in dict.fromkeys(chain.from_iterable(catalog.affected(views, item) for item in views.changed_after(-1))):
         if (page := catalog.render(views, slot)) is None:
             continue
-        path = f".gsd/{page.path}"
+        path, page = f".gsd/{page.path}", page._replace(text=as_checked_out(page.text))
         try:
             found = disk.read(page.path)
         except OSError as error:

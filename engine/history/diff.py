@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from typing import Any
 
-from gsd_journal.domain.audit import redaction
+from gsd_journal.domain.audit.redaction import TYPE, Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, PROJECT, UNITS, Decision, Document, Item, Notes, Unit
 from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history.when import moment_or_beginning
+from gsd_journal.journal.store.erasures import named
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment, When
@@ -36,16 +37,9 @@ def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChang
 def redactions(log: Log, state: State, before: Moment, after: Moment) -> Iterator[ItemChange]:
     """Those that only the second moment has. Comparing cannot show one, since it masks the past as well."""
 
-    def held(moment: Moment) -> dict[str, Envelope]:
-        own = (
-            record for at, record in log.select(item=PROJECT, types=[redaction.TYPE]).items() if at not in moment.later
-        )
-        return {record.hash: record for record in (*own, *moment.foreign) if record.type == redaction.TYPE}
-
-    earlier = held(before)
-    for record in (record for hash, record in held(after).items() if hash not in earlier):
-        masked = (log.find(each.stream, each.version) for each in redaction.maskings(record))
-        items = filter(None, (state.remembered(found[1].item) for found in masked if found))
+    earlier = {record.hash for record in redactions_at(log, before)}
+    for record in (each for each in redactions_at(log, after) if each.hash not in earlier):
+        items = filter(None, (state.remembered(masked.item) for _, masked in named(log, Redactions([record]))))
         names = list(dict.fromkeys(id_of(state, item) for item in items))
         yield ItemChange(
             id=record.command[:8],
@@ -56,6 +50,11 @@ def redactions(log: Log, state: State, before: Moment, after: Moment) -> Iterato
             fields={"in": FieldChange(before=None, after=names)} if names else {},
             patch=[],
         )
+
+
+def redactions_at(log: Log, moment: Moment) -> list[Envelope]:
+    counting = log.select(item=PROJECT, types=[TYPE]).items()
+    return Redactions([*(record for at, record in counting if at not in moment.later), *moment.foreign]).records
 
 
 def compare(old: StateAtMoment, new: StateAtMoment, *, with_content: bool = False) -> list[ItemChange]:

@@ -77,7 +77,7 @@ def entries(
     undone = set(journal.log.positions(commands=undone_commands(undoings), quiet=False))
     records = log.select(last=last, **wanted)
     aside = log.aside.among(records) if all else set()
-    signers = vouching.signed_by(journal, records.values())
+    signers = dict(zip(records, vouching.signed_by(journal, records.values()), strict=True))
     with_all = StateAtMoment(journal.views, journal.log, _with_aside(log)) if aside else journal.views
     return [
         LogEntry(
@@ -92,7 +92,7 @@ def entries(
             text=_undoing(journal, undoings, record) if record.kind == "command" else sentence(state, record),
             undone=position in undone,
             aside=position in aside,
-            signed_by=signers.get(record.hash),
+            signed_by=signers[position],
         )
         for position, record in records.items()
         for state in [with_all if position in aside else journal.views]

@@ -1,6 +1,6 @@
 """`diff A...B`: what merging a revision would do to a plan. Nothing of that revision is taken in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from gsd_journal.engine.audit.signatures import SIGNERS, signers_at
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import revision
 from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.engine.core.redactions import looking
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import diff
 from gsd_journal.journal.views.at_moment import StateAtMoment
@@ -46,17 +47,20 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
         if gone:
             workspace.notify(f"{proposal} deletes or alters {len(gone):,} of the journal's files, such as {min(gone)}.")
         page = catalog.render(new, catalog.KNOWLEDGE)
-        changes += _typed_rules(journal, fork, theirs, page.text if page else "")
+        masked = looking.secret_of(journal.log, diff.redactions_at(journal.log, after)).masked
+        changes += _typed_rules(journal, fork, theirs, masked(page.text if page else ""), masked)
     changes += _preferences(workspace.dirs.root / ".gsd", fork, theirs)
     changes += _signers(workspace.dirs.root / ".gsd", fork, theirs)
     return sorted(changes, key=lambda change: (not change["binding"], change["binding"] and change["kind"] != "rule"))
 
 
-def _typed_rules(journal: Journal, fork: str, theirs: str, rendered: str) -> Iterator[ProposedChange]:
+def _typed_rules(
+    journal: Journal, fork: str, theirs: str, rendered: str, masked: Callable[[str], str]
+) -> Iterator[ProposedChange]:
     """What was typed into the branch's KNOWLEDGE.md and has no event. The first command after a merge takes it in."""
     folder, name = journal.dirs.root / ".gsd", knowledge_sync.path_of(journal)
     was, now = (knowledge.STAMP.sub("", normalise(revisions.text_in(folder, each, name))) for each in (fork, theirs))
-    if was == now or not now:
+    if (was := masked(was)) == now or not now:
         return
     known, (earlier, typed, merged) = set(), (knowledge_reader.read(text) for text in (was, now, rendered))
     recorded = {each.text for each in (*earlier.entries, *merged.entries)}

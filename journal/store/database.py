@@ -149,10 +149,16 @@ class Database:
         finally:
             self.writing = False
 
-    def drop_old_pages(self) -> bool:
-        """Leave nothing in the file or its log that was deleted or replaced. A reader can prevent that."""
+    def drop_free_pages(self) -> None:
         self.execute("VACUUM")  # which keeps the positions, as they run from 1 without a gap
-        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def empty_log(self, *, patient: bool) -> bool:
+        """Move all of the write-ahead log into the file, and cut it off. A reader prevents that."""
+        self.execute(f"PRAGMA busy_timeout = {int(WAIT_SECONDS * 1000) * patient}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {int(WAIT_SECONDS * 1000)}")
 
     def _changed(self) -> None:
         for forget in self.on_change:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from gsd_journal.journal.store.recorder import Recorder
 
 BINDING = "binding redactions"
-"""The key of their positions. A clone that none binds lacks it."""
 _PAGE = 2000
 _LIST = "(SELECT value FROM json_each(?))"
 _UNDO = "type = 'command.undone'"
@@ -118,8 +117,9 @@ class Log:
         """Only ever by a line of the same event with more masks or fewer."""
         self.database.connection.executemany("UPDATE stored_events SET state = ?2 WHERE rowid = ?1", lines.items())
 
-    def has_erasures(self) -> bool:
-        return bool(self.database.get_meta(BINDING))
+    def binding_redactions(self) -> list[int]:
+        """The positions of those that this clone carries out."""
+        return list(json.loads(self.database.get_meta(BINDING) or "[]"))
 
     def select(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> dict[int, Envelope]:
         """The events by position, oldest first; with `last`, only the latest."""

@@ -16,9 +16,8 @@ def masked(record: Envelope, ranges: Iterable[Range]) -> SealedEvent | None:
         if (every := masks.joined([*own, *ranges])) == own:
             return None
         sealed = seal_masked(record._replace(data=masks.masked_data(record, every)), every)
-        masks.applied(sealed[0])
         event_of(sealed[0])
-    except (ValueError, RecursionError, Unreadable):
+    except (ValueError, Unreadable):
         return None
     return sealed
 
@@ -28,7 +27,7 @@ def require_honest(record: Envelope) -> None:
     try:
         if record.masked:
             masks.masked_data(record, ())
-    except (Misfit, RecursionError):
+    except Misfit:
         raise Unreadable(f"it was altered: the masks of its {record.type} are not where it says") from None
 
 
@@ -41,6 +40,6 @@ def same_event(one: Envelope, other: Envelope) -> bool:
         first, second = (
             seal_masked(each._replace(data=masks.masked_data(each, every)), every) for each in (one, other)
         )
-    except (ValueError, RecursionError):
+    except ValueError:
         return False
     return first[1] == second[1]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gsd_journal.domain.audit import masks
-from gsd_journal.domain.audit.masks import Range
+from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.masked_lines import masked, same_event
 from gsd_journal.journal.sync.verification import EventKey, key
@@ -31,21 +31,22 @@ def neighbours(records: Iterable[Envelope]) -> set[EventKey]:
     return {(record.stream, record.version + step) for record in records for step in (-1, 0, 1)}
 
 
-def misfits(records: Iterable[Envelope], held: Copies, redacted: Mapping[str, list[Range]]) -> Iterator[Alteration]:
+def misfits(records: Iterable[Envelope], held: Copies, redactions: Redactions) -> Iterator[Alteration]:
     """Those that contradict another copy, their stream's chain, or the redactions. A gap in a stream is normal."""
     for record in records:
         before, same, after = (held.get((record.stream, record.version + step), ()) for step in (-1, 0, 1))
-        ranges = redacted.get(record.hash, [])
         if not all(same_event(record, other) for other in same):
             yield Alteration(record, "differs from another copy of that event")
         elif any(each.hash != record.previous for each in before) or any(
             each.previous != record.hash for each in after
         ):
             yield Alteration(record, "does not fit its stream's hash chain")
-        elif record.masked and not masks.covers(ranges, masks.applied(record)):
+        elif record.masked and not masks.covers(redactions.ranges(record), masks.applied(record)):
             yield Alteration(record, "has masks that no redaction asks for")
-        elif ranges and masked(record, ranges):
-            yield Alteration(record, EXPOSED)
+
+
+def exposures(records: Iterable[Envelope], redactions: Redactions) -> Iterator[Alteration]:
+    return (Alteration(each, EXPOSED) for each in records if masked(each, redactions.ranges(each)))
 
 
 def losses(earlier: Iterable[Envelope], held: Copies) -> Iterator[Alteration]:

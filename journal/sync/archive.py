@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
+from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import SealedEvent, Unreadable, verify
 
 _START = re.compile(rb'\{"type":"([a-z]+)\.([a-z_]+)","schema":\d+,"item":"([a-z0-9]+)","data":')
@@ -86,6 +87,14 @@ class Archive:
 
     def _place(self, uid: str, kind: str, parent: str) -> None:
         (self._children[parent] if parent else self._kinds[kind]).append(uid)
+
+
+def require_plain(record: Envelope, line: bytes) -> None:
+    """A skim must not take a line for another event than it is, as it could if a key stood twice."""
+    place = f'"command":"{record.command}","stream":"{record.stream}","version":{record.version},'.encode()
+    start = _START.match(line)
+    if start and not (start.expand(rb"\1.\2 \3").decode() == f"{record.type} {record.item}" and place in line):
+        raise Unreadable(f"it was altered: the line of its {record.type[:60]} can be read in two ways")
 
 
 def _decoded(lines: Iterable[bytes]) -> Iterator[SealedEvent]:

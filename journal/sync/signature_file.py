@@ -1,4 +1,4 @@
-"""A signature in the travelling copy: the hashes of the events that it covers, and an SSH signature over those."""
+"""A signature in the travelling copy: an entry for each event that it covers, and an SSH signature over those."""
 
 import os
 import re
@@ -17,12 +17,17 @@ class Signature(NamedTuple):
     statement: bytes
     armoured: bytes
 
-    def hashes(self) -> list[str]:
+    def entries(self) -> list[str]:
         return self.statement.decode(errors="replace").split("\n")[1:-1]
 
 
-def statement(hashes: Iterable[str]) -> bytes:
-    return _HEAD + "".join(f"{each}\n" for each in sorted(hashes)).encode()
+def entry(record: Envelope, hash: str) -> str:
+    """For the event's first hash, or for its masked line's. A masked line could claim any hash, so more is said."""
+    return " ".join((hash, record.stream, str(record.version), record.item, *record.type.split()))
+
+
+def statement(entries: Iterable[str]) -> bytes:
+    return _HEAD + "".join(f"{each}\n" for each in sorted(entries)).encode()
 
 
 def name_for(records: Collection[Envelope]) -> str:

@@ -84,7 +84,7 @@ class TravellingCopy:
         arrived = (held for name, held in found.items() if isinstance(held, list) and name not in before)
         if again := [min(held) for held in arrived if held and min(held) <= head]:
             self.database.set_meta("returned", min(*again, self.returned() or head))
-        if found and self.log.has_erasures():
+        if found and self.log.binding_redactions():
             self._set_exposed({*self._exposed(), *found})
         return list(replaced)
 
@@ -100,8 +100,12 @@ class TravellingCopy:
         from gsd_journal.journal.store.erasures import Erasures
 
         erasures = Erasures(self.log)
-        chosen = exposed if committed_too and self.unsent().isdisjoint(erasures.positions) else exposed & self.loose()
-        named = {position for position, _ in erasures.named()}
+        chosen = (
+            exposed
+            if committed_too and self.unsent().isdisjoint(self.log.binding_redactions())
+            else exposed & self.loose()
+        )
+        named = erasures.named().keys()
         for name in sorted(chosen):
             with suppress(Unreadable):
                 held = self.positions_in(name) or []

@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
@@ -31,11 +31,11 @@ class Graph(NamedTuple):
 
 
 def render(
-    state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope], signers: Mapping[str, str]
+    state: State, name: str, milestone: Milestone | None, records: Sequence[Envelope], signers: Sequence[str | None]
 ) -> str:
     """The report on a milestone, or on the whole project called `name`.
 
-    `records` are its `timeline.TOLD` events, and `signers` says by hash who vouches for them.
+    `records` are its `timeline.TOLD` events, and `signers` says who vouches for each.
     """
     roots = [content.tree(state, each) for each in ([milestone] if milestone else state.each(Milestone))]
     quick = [] if milestone else [content.tree(state, each) for each in state.each(Task)]

@@ -63,11 +63,13 @@ def instant(text: object) -> datetime | None:
         return None
 
 
-def moments(records: Sequence[Envelope], items: Mapping[str, Item], signers: Mapping[str, str]) -> list[TimelineEntry]:
+def moments(
+    records: Sequence[Envelope], items: Mapping[str, Item], signers: Sequence[str | None]
+) -> list[TimelineEntry]:
     """In order of time. An import tells only the completions that it has dates for: the rest happened earlier."""
     imports = {record.command for record in records if record.data.get("at") is not None}
     found, begun = [], set()
-    for record in records:
+    for record, signer in zip(records, signers, strict=True):
         time = instant(record.data.get("at") if record.command in imports else record.time)
         if time is None or record.item not in items or record.data.get("with_slice"):
             continue
@@ -77,9 +79,7 @@ def moments(records: Sequence[Envelope], items: Mapping[str, Item], signers: Map
             begun.add(record.item)
         note = str(record.data.get("verdict") or record.data.get("reason") or "")
         actor = "" if record.command in imports else record.actor
-        found.append(
-            TimelineEntry(time, items[record.item], *TOLD[record.type], note, actor, signers.get(record.hash, ""))
-        )
+        found.append(TimelineEntry(time, items[record.item], *TOLD[record.type], note, actor, signer or ""))
     return sorted(found, key=lambda moment: moment.time)
 
 

@@ -161,6 +161,7 @@ migrate --from planning --yes
 journal connect
 journal move local
 redact Billing --yes
+redact Billing --purge-rules
 replay --at 3 --into past
 replay
 recover

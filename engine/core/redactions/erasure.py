@@ -4,8 +4,9 @@ Only the unmasked events know the text. So it is first taken out of all else, an
 killed, the next command finds what is left to do.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 
 from gsd_journal.domain.audit import masks, redaction
 from gsd_journal.domain.audit.masks import Range
@@ -44,10 +45,10 @@ def catch_up_with_redactions(writer: Writer) -> bool:
     return bool(more)
 
 
-def erase(writer: Writer, secret: Secret) -> int:
+def erase(writer: Writer, secret: Secret, others: Iterable[Envelope] = ()) -> int:
     """Mask it wherever this clone holds it, and give the number of events that had to be named for that."""
     journal = writer.journal
-    if found := unnamed(journal, secret):
+    if found := unnamed(journal, secret, others):
         writer.record(lambda _: redaction.redact(found))
     own_files.clear(journal, secret)
     with journal.database.transaction():
@@ -58,23 +59,19 @@ def erase(writer: Writer, secret: Secret) -> int:
             journal.copy.note_exposed([each.position for each in exposed])
             own_files.mask_documents(journal, secret)
             journal.mark_pending(PendingRender.RECOUNTED)
-        progress.leave(journal, Residue.DATABASE | Residue.SPARE_COPY | Residue.SERVER)
+        progress.leave(journal, ~Residue(0))
     return len(found)
 
 
-def unnamed(journal: Journal, secret: Secret) -> Found:
-    """The events, counting or not, whose free text shows it where no redaction names it yet."""
-    named = Erasures(journal.log).ranges
-    return [
-        (record, ranges)
-        for record in (stored(journal) if secret else ())
-        if not masks.covers(named.get(record.hash, ()), ranges := secret.ranges_in(record))
-        and masked_lines.masked(record, ranges)
-    ]
-
-
-def stored(journal: Journal) -> Iterator[Envelope]:
-    return (decode(line) for _, line in journal.log.lines())
+def unnamed(journal: Journal, secret: Secret, others: Iterable[Envelope] = ()) -> Found:
+    """Of this clone's events, counting or not, and these others: those that show it where no redaction names it."""
+    redactions, stored = Erasures(journal.log).redactions, (decode(line) for _, line in journal.log.lines())
+    found: dict[tuple[str, str], tuple[Envelope, list[Range]]] = {}
+    for record in chain(stored, others) if secret else ():
+        ranges = secret.ranges_in(record)
+        if ranges and not masks.covers(redactions.ranges(record), ranges) and masked_lines.masked(record, ranges):
+            found.setdefault((record.order, record.hash), (record, ranges))
+    return list(found.values())
 
 
 def clear_residue(writer: Writer) -> None:
@@ -84,9 +81,12 @@ def clear_residue(writer: Writer) -> None:
         with suppress(OSError):  # as in a sandbox, which leaves it to a later command
             spare_sync.write_anew(journal)
             progress.cleared(journal, Residue.SPARE_COPY)
-    if Residue.DATABASE in left:
-        if journal.database.drop_old_pages():
-            progress.cleared(journal, Residue.DATABASE)
+    if Residue.FREE_PAGES in left:
+        journal.database.drop_free_pages()
+        progress.cleared(journal, Residue.FREE_PAGES)
+    if Residue.WRITE_AHEAD_LOG in left:
+        if journal.database.empty_log(patient=Residue.FREE_PAGES in left):
+            progress.cleared(journal, Residue.WRITE_AHEAD_LOG)
         else:
             writer.notify(
                 "Another program is reading the database, so its log still holds redacted text. The first command "
@@ -106,9 +106,8 @@ def _binding(journal: Journal) -> Erasures:
 
 
 def _tell(writer: Writer, erasures: Erasures, exposed: list[Exposed], more: int, reports: bool) -> None:
-    hashes = {each.record.hash for each in exposed}
-    theirs = (each for each in erasures.redactions if not hashes.isdisjoint(redaction.ranges_by_hash([each])))
-    actors = ", ".join(sorted({each.actor[:40] for each in theirs}))
+    theirs = (record for each in exposed for record in erasures.redactions.naming(each.record))
+    actors = ", ".join(sorted({record.actor[:40] for record in theirs}))
     said = f"Masked what {actors} redacted, in {len(exposed):,} event{'s' * (len(exposed) > 1)}."
     if reports:
         said += " The reports that showed it are deleted, and gsd report writes them again."

@@ -17,7 +17,7 @@ from gsd_journal.journal.sync import event_file
 def masked(journal: Journal, text: str) -> str:
     """This clone no longer knows the secret. But where git has an old copy of the file, it has the old events too."""
     erasures, root, originals = Erasures(journal.log), journal.dirs.root, list[Envelope]()
-    hashes = [record.hash for _, record in erasures.named() if record.kind in (*KNOWLEDGE, "notes")]
+    hashes = [record.hash for record in erasures.named().values() if record.kind in (*KNOWLEDGE, "notes")]
     if not (hashes and journal.dirs.top):
         return text
     with holdings.reading(root, limits.JOURNAL_FILE) as content:

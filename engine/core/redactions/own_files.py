@@ -22,7 +22,7 @@ def holding(dirs: ProjectDirs, secret: Secret) -> list[Path]:
 
 def reports(dirs: ProjectDirs, secret: Secret) -> list[Path]:
     """Those that may show it, whole or shortened."""
-    return [path for path in _among([dirs.gsd / "reports"], secret.beginnings()) if path.name.endswith(REPORT)]
+    return [path for path in _among([dirs.gsd / "reports"], secret.beginnings) if path.name.endswith(REPORT)]
 
 
 def clear(journal: Journal, secret: Secret) -> None:

@@ -1,11 +1,10 @@
 """How far the erasing has got. Every command asks, so this loads nothing."""
 
-import json
+from collections.abc import Callable
 from enum import IntFlag
 
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.engine.core.open_journal import Journal
-from gsd_journal.journal.store.event_log import BINDING
 
 _LEVEL, _RESIDUE = "erased as of", "residue"
 
@@ -13,9 +12,10 @@ _LEVEL, _RESIDUE = "erased as of", "residue"
 class Residue(IntFlag):
     """Where old lines may still lie after the stored ones were masked."""
 
-    DATABASE = 1
-    SPARE_COPY = 2
-    SERVER = 4
+    FREE_PAGES = 1
+    WRITE_AHEAD_LOG = 2
+    SPARE_COPY = 4
+    SERVER = 8
 
 
 def behind(journal: Journal) -> bool:
@@ -23,9 +23,18 @@ def behind(journal: Journal) -> bool:
     return bool(residue(journal)) or _state(journal) not in ("", journal.database.get_meta(_LEVEL))
 
 
-def only_looked_at(journal: Journal) -> bool:
-    """Whether a redaction counts that does not bind, so that the checkout has masks which the journal does not."""
-    return not set(_counting(journal)).issubset(json.loads(journal.database.get_meta(BINDING) or "[]"))
+def only_looked_at(journal: Journal) -> set[int]:
+    """The positions of the redactions that count but do not bind."""
+    return set(_counting(journal)).difference(journal.log.binding_redactions())
+
+
+def as_checked_out(journal: Journal) -> Callable[[str], str]:
+    """From a document's text to what it is on this branch, where a write must not put back what is masked."""
+    if not (positions := only_looked_at(journal)):
+        return str
+    from gsd_journal.engine.core.redactions.looking import secret_of
+
+    return secret_of(journal.log, journal.log.select(positions=positions).values()).masked
 
 
 def note_level(journal: Journal) -> None:
@@ -47,7 +56,7 @@ def cleared(journal: Journal, done: Residue) -> None:
 def _state(journal: Journal) -> str:
     """It changes when a redaction is made here, and when any event comes or gains a ground."""
     last = _counting(journal)[-1:]
-    return f"{last} {journal.log.recounts()}" if last or journal.database.get_meta(BINDING) else ""
+    return f"{last} {journal.log.recounts()}" if last or journal.log.binding_redactions() else ""
 
 
 def _counting(journal: Journal) -> list[int]:

@@ -1,6 +1,5 @@
 """Chosen commands as the files of a commit. Its documents are rendered from just the events that it will hold."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -20,11 +19,14 @@ from gsd_journal.engine.git.session import Session
 from gsd_journal.engine.git.signing import Unsigned
 from gsd_journal.journal.store.codec import Unreadable
 from gsd_journal.journal.store.erasures import Erasures
+from gsd_journal.journal.store.grounds import Ground
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Page, Slot
 from gsd_journal.projections.markdown.markup import normalise
+
+_IN_GIT: tuple[Ground, ...] = ("trunk", "fetched", "branch")
 
 
 class Cargo(NamedTuple):
@@ -60,7 +62,10 @@ class Packing:
         written |= self._event_files(chosen)
         if not session.preferences.journal_only:
             state = self._state(chosen)
-            for slot in {*slots, *self._slots(state, chosen | masked)}:
+            for slot in {
+                *slots,
+                *self._slots(state, chosen | masked | (set() if edits else self._on_the_branch_alone())),
+            }:
                 if page := catalog.render(state, slot):
                     path, in_root = f"{session.plans}/{page.path}", journal.dirs.gsd / page.path
                     same = edits and (state is journal.views or page == catalog.render(journal.views, slot))
@@ -101,19 +106,26 @@ class Packing:
         return found
 
     def _masked_files(self, chosen: set[int]) -> tuple[dict[str, bytes], set[int]]:
-        """The base's files that a redaction among these replaces, and the positions of the events that it names."""
-        erasures, found = Erasures(self.journal.log), {}
-        if chosen.isdisjoint(erasures.positions):
+        """The base's files that show what the commit's redactions name, masked, and the positions of those events."""
+        log, grounds, found = self.journal.log, self.journal.grounds, {}
+        if all(each in self._moment.later and each not in chosen for each in log.binding_redactions()):
             return {}, set()
-        hashes = re.compile("|".join(erasures.ranges).encode())
+        erasures = Erasures(log)
+        named = set(erasures.named())
+        suspects = {blob for kind in _IN_GIT for blob in grounds.keys_of(kind, named)}
+        known = {blob for kind in _IN_GIT for blob in grounds.keys(kind)}
         with holdings.reading(self.session.dirs.root, limits.JOURNAL_FILE) as content:
-            for blob, name in self._held.items():
+            for blob in self._held.keys() - (known - suspects):
                 with suppress(Unreadable):
-                    if hashes.search(old := content(blob) or b"") and (
-                        new := event_file.with_lines(old, erasures.masked)
-                    ):
-                        found[f"{self.session.plans}/journal/events/{name}"] = new
-        return found, {position for position, _ in erasures.named()}
+                    if new := event_file.with_lines(content(blob) or b"", erasures.masked):
+                        found[f"{self.session.plans}/journal/events/{self._held[blob]}"] = new
+        return found, named if found else set()
+
+    def _on_the_branch_alone(self) -> set[int]:
+        """What earlier commits have carried. Since then git may have joined their documents with the trunk's."""
+        log, grounds = self.journal.log, self.journal.grounds
+        unmerged = grounds.missing("trunk", log.head()).difference(self._moment.later)
+        return unmerged - grounds.among(unmerged, "fetched")
 
     def _state(self, chosen: set[int]) -> State:
         views, log = self.journal.views, self.journal.log
@@ -127,9 +139,8 @@ class Packing:
         while new := set(log.distinct("item", commands=new)) - uids:  # an undo's item is a command
             uids |= new
         items: list[Item] = list(filter(None, map(state.remembered, uids)))
-        for kind, parent in {(type(item), item.parent) for item in items if item.prefix}:
-            moved = (each.uid for each in state.each(kind, parent, gone=True) if each.label != each.requested_label)
-            items += filter(None, map(state.remembered, chain.from_iterable(map(self.journal.views.subtree, moved))))
+        rivals = [uid for each in catalog.rivals(state, items) for uid in self.journal.views.subtree(each.uid)]
+        items += filter(None, map(state.remembered, rivals))
         return chain.from_iterable(catalog.affected_or_related(state, item) for item in items)
 
     def _with_typed_text(self, slot: Slot, page: Page) -> str:

@@ -54,6 +54,16 @@ def test_ordinary_words_are_no_token(text):
     assert (kind_in(text), without_tokens(text)) == ("", text)
 
 
+def test_the_first_line_of_a_key_hides_no_command_after_it():
+    assert without_tokens("echo -----BEGIN PRIVATE" + " KEY-----\nrm -r src") == f"echo {MASK}\nrm -r src"
+
+
+def test_what_a_mask_claims_to_hide_takes_no_memory():
+    record = event(summary=f"a{MASK}b")
+    claiming = codec.seal_masked(record, [Range(1, 1, 10**8)])[0]
+    assert masks.free_texts(claiming) == {1: [(0, "a"), (10**8, "b")]}
+
+
 def test_free_text_is_masked_at_any_depth_and_in_a_heading():
     record = event(summary="a hunter2 b", outcome={"hunter2": "hunter2!"}, evidence=[{"command": "x hunter2"}])
     assert without(record, "hunter2").data == {

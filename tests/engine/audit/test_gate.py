@@ -1,9 +1,10 @@
+import hashlib
 import shutil
 import subprocess
 
 import pytest
 
-from audit_support import SECRET, T01, T02, faults, forge, journal_files
+from audit_support import SECRET, T01, T02, faults, forge, journal_files, plant, recorded
 from gsd_journal.engine.audit import documents
 from support import Repo
 
@@ -113,7 +114,7 @@ def test_a_rule_with_no_event_is_a_fault_that_its_cure_mends(member):
 
 
 def test_a_made_up_document_is_a_fault_and_a_persons_own_file_is_only_named(member):
-    member.write(".gsd/milestones/M001/T02-SUMMARY.md", member.read(PLAN))
+    member.write(".gsd/milestones/M001/T02-SUMMARY.md", "All done")
     member.write(".gsd/ideas\n::error::.md", "Mine")
     assert faults(member, **BASE) == [".gsd/milestones/M001/T02-SUMMARY.md is no document of the journal's."]
     assert "note   .gsd/ideas\n       | ::error::" in member.gsd("audit", code=1).stdout
@@ -152,6 +153,58 @@ def test_a_second_version_of_an_event_in_a_new_file_is_a_fault(member):
     path.rename(path.with_name("new.jsonl"))
     member.git("checkout", "--", ".gsd")
     assert "differs from another copy" in faults(member, **BASE)[0] and faults(member) == faults(member, **BASE)
+
+
+def test_an_event_in_the_place_of_one_that_the_base_has_gained_since_is_a_fault(member, team):
+    other = team.join("other")
+    other.project.decisions.add("Meanwhile")
+    other.save()
+    other.git("push", "-q")
+    member.git("fetch", "-q")
+    real = recorded(other, "Meanwhile")
+    plant(member, "task.released", {}, stream=real.stream, version=real.version)
+    assert "differs from another copy" in faults(member, **BASE)[0]
+
+
+def test_a_redaction_that_gives_another_events_place_accounts_for_no_mask(member):
+    member.project.redact("Add the table")
+    masked, other = recorded(member, '"masks":'), recorded(member, "Cents")
+    forge(member, f'[{{"stream":"{masked.stream}"', f'[{{"stream":"{other.stream}"')
+    assert "has masks that no redaction asks for" in faults(member, **BASE)[0]
+
+
+def test_a_line_that_a_skim_would_misread_is_a_fault(member):
+    plant(member, "task.completed", {}, item=recorded(member, "Add the table").item)
+    path = member.path / ".gsd/journal/events/planted-planted.jsonl"
+    line, trailer = path.read_bytes().splitlines()
+    body = b'{"type":"task.released","schema":1,"item":"a1","data":{},' + line[1:].partition(b',"hash"')[0]
+    path.write_bytes(b'%s,"hash":"%s"}\n%s\n' % (body, hashlib.sha256(body + b"}").hexdigest().encode(), trailer))
+    assert "can be read in two ways" in faults(member, **BASE)[0]
+
+
+def test_a_branch_cannot_excuse_a_document_that_it_deletes(member):
+    member.git("rm", "-q", PLAN)
+    member.write(".gsd/milestones/.gitignore", "S01-PLAN.md")
+    assert faults(member, **BASE) == [f"{PLAN} is missing."]
+
+
+@pytest.mark.parametrize("winner", ["first", "other"])
+def test_a_pull_request_that_met_anothers_label_is_pushed_with_the_documents_of_both(member, team, winner):
+    member.git("switch", "-q", "main")
+    other = team.join("other")
+    for each in (member, other):
+        for _ in range(0 if each.path.name == winner else 9):
+            each.project.note(T01, "So that its clock is ahead")
+        with Repo(each.gsd("worktree", "add", each.path.name).stdout.strip()).open() as inside:
+            inside.milestones.add(f"Of {each.path.name}")
+        each.project.worktrees.push(each.path.name)
+    team.merge("worktree/other")
+    place = Repo(member.path / ".gsd-worktrees/first")
+    place.git("fetch", "-q")
+    place.git("merge", "-q", "--no-edit", "origin/main")
+    assert faults(place, **BASE) == faults(place) != []
+    member.project.worktrees.push("first")
+    assert faults(place, **BASE) == faults(place) == []
 
 
 def test_a_broken_chain_and_a_damaged_file_are_faults(member):

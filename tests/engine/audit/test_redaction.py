@@ -1,11 +1,12 @@
 import json
 import os
+import random
 import subprocess
 
 import pytest
 
 from agent_scripts import Agent
-from audit_support import SECRET, T01, T02, faults, forge, journal_files, leak, traces
+from audit_support import SECRET, T01, T02, faults, forge, journal_files, leak, plant, traces
 from git_support import Shop, dirt
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine import Refusal
@@ -99,6 +100,103 @@ def test_a_clone_redacts_the_copies_that_the_redactor_never_saw(leaked):
     for member in (first, third):
         pull(member)
         assert (traces(member), member.project.show(T02)["summary"]) == ([], f"Also {MASK}")
+
+
+@pytest.mark.parametrize("shared", ["p%40ss%2Fw0rd", "p@ss/w0rdp@ss/w0rd", "p\\@ss\\/w0rd"])
+def test_it_does_so_however_the_shared_event_spelt_the_text(team, shared):
+    first = team.join("first")
+    first.project.decisions.add(f"Use {shared}")
+    publish(first)
+    second = team.join("second")
+    second.project.note(T01, "Try p@ss/w0rd")
+    second.save()
+    first.project.redact("p@ss/w0rd")
+    publish(first)
+    pull(second)
+    assert traces(second, "w0rd") == []
+
+
+def test_the_beginning_of_a_secret_is_never_taken_for_one(team):
+    address, first = "postgres://app:hunter2@db/x", team.join("first")
+    first.project.tasks.complete(T01, summary=f"{'x' * 191} {address}")
+    first.project.documents.save("context", f"{'Long. ' * 50}We chose postgres", "M001")
+    publish(first)
+    second = team.join("second")
+    second.project.tasks.complete(T02)
+    second.project.slices.complete("M001/S01", summary=f"- T01: {'x' * 191} postgres")
+    second.save()
+    first.project.redact(address)
+    publish(first)
+    pull(second)
+    publish(second)
+    pull(first)
+    assert first.project.show("M001/S01")["summary"].endswith(MASK)
+    assert "We chose postgres" in first.read(".gsd/milestones/M001/M001-CONTEXT.md")
+
+
+def test_a_write_on_the_redactions_branch_does_not_put_the_text_back(leaked, team):
+    second = leaked[1]
+    team.propose(lambda stranger: stranger.project.redact(SECRET))
+    second.git("fetch", "-q")
+    second.look_at("pr")
+    assert [each["kind"] for each in second.project.history.review("pr", base="main")] == ["redaction"]
+    second.project.decisions.add("More")
+    second.save()
+    assert not second.holds(SECRET) and faults(second, base="main") == second.faults() == []
+    second.look_at("main")
+    assert second.decisions()[0] == f"Token {SECRET}"
+
+
+@pytest.mark.parametrize(
+    ("type", "schema", "data"),
+    [("task.poked", 1, json.loads('{"a":' * 600 + "1" + "}" * 600)), ("project.redacted", 2, {})],
+    ids=["deep", "later"],
+)
+def test_an_odd_event_of_a_later_release_stops_no_redaction(repo, planned, type, schema, data):
+    plant(repo, type, data, item="project", schema=schema, extra={"optional": True})
+    planned.decisions.add(f"Token {SECRET}")
+    repo.commit()
+    assert planned.redact(SECRET)["events"] == 1 and traces(repo) == faults(repo) == []
+
+
+def test_the_purge_leaves_every_branch_whole_and_no_commit_with_the_text(leaked, team):
+    first, second, _ = leaked
+    second.git("switch", "-qc", "pr")
+    second.project.tasks.add("M001/S02", "Theirs ==> \\1 ü", description=f"Try {SECRET}")
+    second.commit(f"Use {SECRET}")
+    second.git("push", "-q", "origin", "pr")
+    first.git("fetch", "-q")
+    first.project.redact(SECRET)
+    publish(first)
+    rules = first.write("../rules", first.gsd("redact", "-", "--purge-rules", input=SECRET).stdout)
+    team.host.git("clone", "-q", "--mirror", "--no-local", ".", "../purge")
+    purge = Repo(team.folder / "purge")
+    purge.git("filter-repo", "--replace-text", rules, "--replace-message", rules)
+    purge.git("push", "-q", "--force", "--mirror", team.host.path)
+    fresh = team.join("fresh")
+    assert SECRET[4:] not in fresh.git("log", "--all", "-p", "--text")
+    assert fresh.project.export() == first.project.export() and faults(fresh) == fresh.faults() == []
+    assert fresh.project.show("D001", at="HEAD~")["decision"] == f"Token {MASK}"
+    fresh.look_at("pr")
+    assert fresh.project.show("M001/S02/T04")["description"] == f"Try {MASK}"
+    assert faults(fresh, base="origin/main") == []
+
+
+def test_what_only_a_stash_holds_needs_no_purge(repo, planned):
+    repo.commit()
+    planned.decisions.add(f"Token {SECRET}")
+    repo.git("stash", "-qu")
+    said = repo.gsd("redact", SECRET, "--yes").stdout
+    assert "drop any stash" in said and "filter-repo" not in said
+
+
+def test_what_is_meant_for_a_pull_request_shows_no_token_and_the_audit_names_it(repo, planned):
+    repo.commit()
+    planned.tasks.complete(T01, summary=f"Used {SECRET}")
+    repo.commit()
+    for command in ("diff HEAD~...HEAD --format md", "digest"):
+        assert f"Used {MASK}" in repo.gsd(*command.split()).stdout
+    assert "1 of these events holds what looks like a GitHub token" in repo.gsd("audit", "--base", "HEAD~").stdout
 
 
 def test_a_fetch_erases_the_database_and_leaves_the_committed_files_to_the_pull(leaked):
@@ -292,7 +390,7 @@ def test_a_dry_run_and_a_missing_yes_change_nothing_and_neither_prints_it(repo, 
     before = planned.export()
     looked, refused = repo.gsd("redact", SECRET, "--dry-run"), repo.gsd("redact", SECRET, code=1)
     assert "Would mask it in 5 events" in looked.stdout and "--yes" in refused.stderr
-    assert "--strip-blobs-with-ids" in looked.stdout and "--replace-message" in looked.stdout
+    assert "--purge-rules" in looked.stdout and "git filter-repo" in looked.stdout
     assert "Change the secret" in looked.stdout and SECRET not in looked.stdout + refused.stderr
     assert planned.export() == before and SECRET in repo.read(".gsd/exec/attempt/stdout")
 
@@ -303,7 +401,7 @@ def test_what_is_not_ours_to_change_is_left_and_named(repo, planned):
         project.decisions.add("Uses hunter2")
     repo.git("add", "-A")
     result = planned.redact("hunter2")
-    assert "outside its free text" in result["left"][0] and ".gsd/PREFERENCES.md" in result["left"]
+    assert "takes no mask" in result["left"][0] and ".gsd/PREFERENCES.md" in result["left"]
     assert "hunter2" in repo.read(".gsd/PREFERENCES.md") and ".gsd/DECISIONS.md" in result["staged"]
 
 
@@ -345,5 +443,47 @@ def test_a_reader_that_holds_the_log_is_named_and_the_next_command_finishes(repo
         reader.stdout.readline()
         planned.redact(SECRET)
         assert "Another program is reading" in "".join(planned.notices())
+        size = (repo.path / ".gsd/gsd.db-wal").stat().st_size
+        assert "Another program is reading" in "".join(planned.status()["notices"])
+        assert (repo.path / ".gsd/gsd.db-wal").stat().st_size < size + 50_000, "it is not vacuumed again"
     planned.status()
     assert traces(repo) == []
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REDACTION_SEEDS", "2"))))
+def test_clones_that_leak_redact_and_pull_in_any_order_end_alike_and_clean(team, seed):
+    draw, members = random.Random(seed), [team.join(name) for name in ("first", "second", "third")]
+
+    def share(member):
+        member.save()
+        member.git("pull", "-q", "--no-rebase", "--no-edit", "-X", "ours")
+        member.project.replay()
+        publish(member)
+
+    def lose_database(member):
+        member.project.status()
+        member.project.close()
+        (member.path / ".gsd/gsd.db").unlink()
+
+    steps = [
+        lambda member: member.project.note(T01, f"{draw.random()} {SECRET}"),
+        lambda member: member.project.knowledge.add("rule", f"Rule {draw.random()} with {SECRET} and hunter2"),
+        lambda member: member.project.tasks.edit(T02, description=f"hunter2 {SECRET} {draw.random()}"),
+        lambda member: member.git("fetch", "-q") or member.project.status(),
+        lambda member: member.project.redact("hunter2"),
+        *(share, share, lose_database),
+    ]
+    steps[0](members[0])
+    for _ in range(20):
+        draw.choice(steps)(draw.choice(members))
+    share(members[0])
+    for member in members:
+        share(member)
+        draw.choice(steps[:3])(member)
+    draw.choice(members).project.redact(SECRET)
+    for member in members * 3:
+        share(member)
+    for member in members:
+        assert member.project.export() == members[0].project.export()
+        assert len(member.rules()) == len({rule.split()[1] for rule in member.rules()})
+        assert traces(member) == faults(member) == member.faults() == []

@@ -1,9 +1,24 @@
+import shutil
 import subprocess
 
 import pytest
 
-from audit_support import SECRET, T01, T02, faults, forge, give_key, journal_files, signature_files
+from audit_support import (
+    SECRET,
+    T01,
+    T02,
+    faults,
+    forge,
+    give_key,
+    journal_files,
+    plant,
+    recorded,
+    sign,
+    signature_files,
+)
 from git_support import Shop, dirt, program
+from gsd_journal.domain.core.tokens import MASK
+from gsd_journal.journal.sync.signature_file import entry
 
 SIGNED = {"base": "origin/main", "signed": True}
 
@@ -119,14 +134,44 @@ def test_a_redaction_that_writes_new_text_is_caught_although_a_trusted_key_signs
     other.save()
     forge(other, "Token ", "Steal ")
     other.write(".gsd/DECISIONS.md", other.read(".gsd/DECISIONS.md").replace("Token ", "Steal "))
-    [line] = [line for path in journal_files(other) for line in path.read_text().splitlines() if "Steal " in line]
-    statement = other.write("../forged", f"gsd-journal signature 1\n{line[-140:-76]}\n")
-    signing = ["ssh-keygen", "-q", "-Y", "sign", "-n", "gsd-journal", "-f", other.git("config", "user.signingKey")]
-    subprocess.run([*signing, statement], check=True)
-    other.write(".gsd/journal/events/1-99-ff.signed", statement.read_text() + other.read("../forged.sig"))
+    forged = recorded(other, "Steal ")
+    sign(other, entry(forged, forged.masked))
     other.commit()
     [fault] = faults(other, **SIGNED)
     assert "decision.added by 'author'" in fault and "was altered, by more than a mask" in fault
+
+
+def test_a_masked_line_cannot_borrow_the_hash_that_somebody_else_has_signed(keys):
+    other, real = keys[1], recorded(keys[1], "Token ")
+    masks = {"needs": ["masks"], "masks": [[1, 0, 9]], "masked": "to come"}
+    invented = plant(other, "task.completed", {"summary": MASK}, actor="author", hash=real.hash, extra=masks)
+    named = {"stream": invented.stream, "version": 1, "hash": real.hash, "ranges": [[1, 0, 9]]}
+    redaction = plant(other, "project.redacted", {"events": [named]}, item="project", actor="other", stream="second")
+    sign(other, entry(invented, invented.masked), entry(redaction, redaction.hash))
+    assert faults(other, **SIGNED) == ["1 event by 'author': not signed."]
+    assert signers(other, id="D001") == ["author"]
+
+
+def test_what_a_stale_branch_repeats_of_the_trunk_needs_no_signature_there(keys):
+    author, other = keys
+    author.project.redact(SECRET)
+    author.save()
+    author.git("push", "-q", "origin", "by-author:main")
+    other.git("fetch", "-q")
+    other.project.decisions.add("More")
+    other.save()
+    assert not other.holds(SECRET) and faults(other, **SIGNED) == []
+
+
+def test_false_signatures_are_not_tried_for_every_name(author, tmp_path, monkeypatch):
+    with author.open(actor="a/b/c/d/e/f/g/h") as deep:
+        deep.decisions.add("Deep")
+    record, real = recorded(author, "Deep"), shutil.which("ssh-keygen")
+    junk = f"gsd-journal signature 1\n{entry(record, record.hash)}\n-----BEGIN SSH SIGNATURE-----\n"
+    for number in range(5):
+        author.write(f".gsd/journal/events/1-999-{number}.signed", f"{junk}{number}")
+    program(tmp_path / "bin", monkeypatch, "ssh-keygen", f'#!/bin/sh\necho >> {tmp_path}/ran\nexec {real} "$@"\n')
+    assert signers(author, id="D002") == [None] and len((tmp_path / "ran").read_text()) == 10
 
 
 def test_masks_that_nobody_signed_are_caught(keys):
