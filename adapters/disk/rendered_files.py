@@ -30,6 +30,10 @@ def sealed(data: bytes) -> bytes:
     return b"%s%s%s -->\n" % (data, _SEAL, digest(data)[:16].encode())
 
 
+def is_sealed(data: bytes) -> bool:
+    return digest(data) == digest(sealed(data.replace(b"\r", b"").rpartition(_SEAL)[0]))
+
+
 class RenderedFiles:
     """Paths are relative to `.gsd/`. Make one for each round of writing: it remembers what git has committed."""
 
@@ -81,7 +85,7 @@ class RenderedFiles:
         """Git has no earlier version of this file to vouch for it, so its last line holds its own digest."""
         data, old = sealed(text.encode()), self._read_to_replace(path)
         if old is None or digest(old) != digest(data):
-            if old and digest(old) != digest(sealed(old.replace(b"\r", b"").rpartition(_SEAL)[0])):
+            if old and not is_sealed(old):
                 self.set_aside(path, old)
             files.replace(f"{self.dirs.gsd}/{path}", data, self.dirs.runtime)
 

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from gsd_journal.adapters.disk import files
@@ -46,7 +46,7 @@ def import_edits(writer: Writer) -> None:
         typed = (differences or not whole) and not is_committed(journal)
         if typed and not whole:
             where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
-            disk.set_aside(path, _without_redacted(journal, text).encode(), where)
+            disk.set_aside(path, _masking(journal, text)(text).encode(), where)
         if typed and differences:
             writer.notify(
                 f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
@@ -123,30 +123,32 @@ def take_in(
 
     `with_aside`, another branch's words are no news either: an editor or a stash may have kept them from a look.
     """
-    log = journal.log.with_aside() if with_aside else journal.log
+    log, masked = journal.log.with_aside() if with_aside else journal.log, _masking(journal, text)
 
     def texts() -> dict[tuple[str, str], str]:
         entries = (entry for kind in (Rule, Pattern, Lesson) for entry in journal.views.each(kind, None, gone=True))
         aside = log.distinct("item", positions=log.aside.positions(), types=[f"{kind}.*" for kind in KNOWLEDGE])
         records = log.select(items=[*aside, *(entry.uid for entry in entries)]).values()
         titled = ((record, record.data.get("to", record.data).get("title")) for record in records)
-        return {(record.kind, title): record.item for record, title in titled if title}
+        return {
+            (record.kind, each): record.item for record, title in titled if title for each in (masked(title), title)
+        }
 
     def frames() -> list[str]:
-        return [record.data["text"] for record in log.of_item(NOTES) if record.type == "notes.written"]
+        return [masked(record.data["text"]) for record in log.of_item(NOTES) if record.type == "notes.written"]
 
     history = knowledge_merge.EarlierVersions(lambda stamp: _rendering(journal, stamp), texts, frames)
-    return knowledge_merge.take_in(context, _without_redacted(journal, text), history, kinds, **notes)
+    return knowledge_merge.take_in(context, masked(text), history, kinds, **notes)
 
 
-def _without_redacted(journal: Journal, text: str) -> str:
-    """A stamp that is known here is of a rendering from after every redaction that would have changed it."""
-    if not journal.log.binding_redactions():
-        return text
+def _masking(journal: Journal, text: str) -> Callable[[str], str]:
+    """What takes redacted texts out of this file. It has none if its stamps are of renderings that can be made here."""
+    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
+    if not journal.log.binding_redactions() or (stamps and all(_rendering(journal, each) for each in stamps)):
+        return str
     from gsd_journal.engine.core.redactions import old_copies
 
-    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
-    return text if stamps and all(_rendering(journal, each) for each in stamps) else old_copies.masked(journal, text)
+    return old_copies.secret(journal).masked
 
 
 def _rendering(journal: Journal, stamp: str) -> knowledge.Rendering | None:

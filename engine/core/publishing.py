@@ -164,12 +164,13 @@ class Publisher:
         return found
 
     def _write(self, slot: Slot, page: Page, insist: bool = False) -> None:
+        page = page._replace(text=self._as_checked_out(page.text))
         if page.path in self._held and not insist:
             self._stashed[page.path] = slot
         elif slot == catalog.KNOWLEDGE:
             self._attempt(knowledge_sync.write, self.journal, self.files, page, insist)
         else:
-            self._attempt(lambda: self.files.write(page.path, self._as_checked_out(page.text), slot, insist=insist))
+            self._attempt(lambda: self.files.write(page.path, page.text, slot, insist=insist))
 
     def _mend_drift(self, rendered: Container[Slot]) -> None:
         """Put right what git has changed. A change to someone's prose stays, unless it looks like a merge's work."""

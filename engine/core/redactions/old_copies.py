@@ -14,14 +14,14 @@ from gsd_journal.journal.store.erasures import Erasures
 from gsd_journal.journal.sync import event_file
 
 
-def masked(journal: Journal, text: str) -> str:
+def secret(journal: Journal) -> Secret:
     """This clone no longer knows the secret. But where git has an old copy of the file, it has the old events too."""
     erasures, root, originals = Erasures(journal.log), journal.dirs.root, list[Envelope]()
     hashes = [record.hash for record in erasures.named().values() if record.kind in (*KNOWLEDGE, "notes")]
     if not (hashes and journal.dirs.top):
-        return text
+        return Secret(())
     with holdings.reading(root, limits.JOURNAL_FILE) as content:
         for blob in {each.blob for each in traces.versions(root, EVENTS, holding=hashes)}:
             with suppress(Unreadable):
                 originals += filter(erasures.masked, (record for record, _ in event_file.parse(content(blob) or b"")))
-    return Secret.named_by(erasures.redactions, originals).masked(text)
+    return Secret.named_by(erasures.redactions, originals)

@@ -2,15 +2,17 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from gsd_journal.adapters.disk import blotting, files
 from gsd_journal.adapters.disk.own_files import SPARE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
-from gsd_journal.adapters.disk.rendered_files import digest
+from gsd_journal.adapters.disk.rendered_files import digest, is_sealed
 from gsd_journal.domain.audit.secret import Secret
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine.core.open_journal import Journal
+from gsd_journal.projections import catalog
 
 REPORT = "-report.html"
 
@@ -38,14 +40,23 @@ def clear(journal: Journal, secret: Secret) -> None:
 
 def mask_documents(journal: Journal, secret: Secret) -> None:
     """Have those that hold it written again. A hand edit would go to quarantine or be imported, so it is masked."""
-    disk = journal.rendered_files()
-    for file in journal.written.all() if secret else ():
+    disk, views = journal.rendered_files(), journal.views
+
+    @cache
+    def documents() -> set[str]:
+        """A restored database may not have written them yet."""
+        slots = {slot for item in views.changed_after(-1) for slot in catalog.affected(views, item)}
+        return {page.path for slot in slots if (page := catalog.render(views, slot))}
+
+    for path in (each for each in files.walk(journal.dirs.gsd) if secret and each.lower().endswith(".md")):
         with suppress(OSError):
-            if secret.in_bytes.search(data := disk.read(file.path) or b""):
+            if not secret.in_bytes.search(data := disk.read(path) or b""):
+                continue
+            if file := journal.written.get(path):
                 journal.written.add_due([(file.owner or "", file.role)] if file.role else [])
-                if digest(data) != file.digest and file.path not in disk.committed:
-                    masked = secret.in_bytes.sub(MASK.encode(), data)
-                    files.replace(journal.dirs.gsd / file.path, masked, journal.dirs.runtime)
+            edited = digest(data) != file.digest if file else not is_sealed(data) and path in {"STATE.md", *documents()}
+            if edited and path not in disk.committed:
+                files.replace(journal.dirs.gsd / path, secret.in_bytes.sub(MASK.encode(), data), journal.dirs.runtime)
 
 
 def _among(folders: list[Path], secret: Secret) -> list[Path]:

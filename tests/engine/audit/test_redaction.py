@@ -412,6 +412,28 @@ def test_a_hand_edit_keeps_all_but_the_secret(repo, planned):
     assert traces(repo) == [] and b"My own words" in repo.quarantined()[0]
 
 
+def test_nor_does_an_edit_of_the_state_file_keep_it(repo, planned):
+    planned.tasks.edit(T01, title=f"Use {SECRET}")
+    repo.write(".gsd/STATE.md", repo.read(".gsd/STATE.md") + "\nMy own words\n")
+    planned.redact(SECRET)
+    assert traces(repo) == [] and b"My own words" in repo.quarantined()[0]
+
+
+def test_a_rule_that_uses_the_text_again_later_is_not_doubled_by_a_merge(team):
+    first = team.join("first")
+    first.project.knowledge.add("rule", "Use hunter2")
+    first.save()
+    first.project.redact("hunter2")
+    publish(first)
+    second = team.join("second")
+    for member in (first, second):
+        member.project.knowledge.add("rule", f"The {member.path.name} may say hunter2")
+        member.save()
+    first.git("push", "-q")
+    pull(second)
+    assert sorted(second.rules()) == ["The first may say hunter2", "The second may say hunter2", f"Use {MASK}"]
+
+
 def test_a_document_that_was_saved_twice_shows_no_conflict_afterwards(repo, planned):
     for text in (f"With {SECRET}", "Without"):
         planned.documents.save("context", unit="M001", text=text)
@@ -486,4 +508,4 @@ def test_clones_that_leak_redact_and_pull_in_any_order_end_alike_and_clean(team,
     for member in members:
         assert member.project.export() == members[0].project.export()
         assert len(member.rules()) == len({rule.split()[1] for rule in member.rules()})
-        assert traces(member) == faults(member) == member.faults() == []
+        assert traces(member) == faults(member) == [each for each in member.project.doctor() if each.fault] == []
