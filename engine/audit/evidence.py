@@ -27,8 +27,6 @@ class Evidence:
         self._damage: list[Finding] = []
         names = folder.names()
         kept = {name for name in names if since and since.is_as_it_was(EVENTS + name)}
-        self.earlier = Archive(map(self._unchecked, sorted(kept)))
-        """The files that are as they were."""
         self.examined = [each for name in sorted(names - kept) for each in self._checked(name)]
         """The events in the files that are new or have changed. Without a base, that is all."""
         self._replaced = list(self._as_they_were())
@@ -36,7 +34,9 @@ class Evidence:
         """What the base has that came after the fork. A merge would put it beside the checkout's events."""
         self._records = records = [record for record, _ in self.examined]
         places = alterations.neighbours(records) | Redactions(records).places | set(map(key, self._replaced))
-        self._untouched = [record for record, _ in self.earlier.at(places)]
+        self.earlier = Archive(sorted(kept), self._unchecked, places if kept else ())
+        """The files that are as they were."""
+        self._untouched = self.earlier.at_places
         self.held = alterations.by_place([*records, *self._untouched])
         """Those that were examined, with their neighbours and those that they redact."""
         own = [*(record for record, _ in self.earlier.of_item(PROJECT)), *records]

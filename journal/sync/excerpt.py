@@ -20,7 +20,7 @@ def items_changed_by(archive: Archive, records: Iterable[Envelope]) -> set[str]:
         found.update(record.item for record in new)
         named = {uid for record in new if record.kind == "command" for uid in _named_in(record)} - commands
         commands |= named
-        new = [record for record, _ in archive.of_commands(named)]
+        new = archive.of_commands(named)
     return found
 
 
