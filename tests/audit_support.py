@@ -6,6 +6,7 @@ import subprocess
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store import codec
 from gsd_journal.journal.sync import event_file, signature_file
+from support import Repo
 
 SECRET = "ghp_" + "Zq7Xv2Lm9Rt4Kw8Hn3Bc6Yd1Fg5Js0Pa2Ue7"
 T01, T02 = "M001/S01/T01", "M001/S01/T02"
@@ -31,6 +32,17 @@ def leak(repo, project):
     repo.write(".gsd/exec/attempt/stdout", f'{{"text": "export TOKEN={SECRET}\\n"}}\n')
     assert project.history.search(SECRET) and project.history.why("D001") and project.reports.write()
     project.notices()
+
+
+def purge(repo, host):
+    """As `gsd redact` advises it."""
+    rules, mirror = (
+        repo.write("../rules", repo.gsd("redact", "-", "--purge-rules", input=SECRET).stdout),
+        repo.path.with_name("purge"),
+    )
+    host.git("clone", "-q", "--mirror", "--no-local", ".", mirror)
+    Repo(mirror).git("filter-repo", "--replace-text", rules, "--replace-message", rules)
+    Repo(mirror).git("push", "-q", "--force", "--mirror", host.path)
 
 
 def give_key(repo, name):

@@ -69,7 +69,7 @@ def test_every_target_runs_the_environments_programs(checkout):
     for script in ("benchmarks/__main__.py", "tests/soak.py"):
         program(checkout.path / script, "import os; os.system('gsd')\n")
     runs = {"demo": 1, "test": 1, "test-postgres": 1, "test-install": 1, "test-strictly": 2, "lint": 4, "bench": 1}
-    for target, times in (runs | {"soak": 9}).items():
+    for target, times in (runs | {"soak": 10}).items():
         assert checkout.make(target).count("ran in the checkout") == times, target
 
 

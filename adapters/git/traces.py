@@ -1,7 +1,7 @@
 """All that git still keeps of a folder, and of the commits' messages: on any ref, in a reflog, or in the index."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +18,13 @@ class Version(NamedTuple):
     blob: str
 
 
-def versions(folder: Path, below: str, *, holding: Sequence[str] = ()) -> Iterator[Version]:
-    """Newest first. Those that hold none of the words in `holding` may be left out."""
+def versions(folder: Path, below: str, *, holding: Sequence[str] = (), beyond: Iterable[str] = ()) -> Iterator[Version]:
+    """Newest first. Those that hold none of the words in `holding` may be left out, as is the history of `beyond`."""
     options = ("--format=%H", "--raw", "--no-abbrev", "--no-renames", "--root", "-m", "--full-history")
     narrowed = ("--no-textconv", "--text", f"-G{'|'.join(holding)}") if 0 < len(holding) <= _FEW else ()
-    listing = ask(folder, "--literal-pathspecs", *_EVERYWHERE, *options, *narrowed, "--", prefix(folder) + below)
+    listing = ask(
+        folder, "--literal-pathspecs", *_EVERYWHERE, *options, *narrowed, "--not", *beyond, "--", prefix(folder) + below
+    )
     commit, fields = "", iter((listing or "").split("\0"))
     for field in map(str.strip, fields):
         if not field.startswith(":"):

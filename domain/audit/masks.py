@@ -6,7 +6,7 @@ masked a part of one event come to the same line.
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import count
 from operator import itemgetter
@@ -108,6 +108,18 @@ def masked_data(record: Envelope, ranges: Iterable[Range]) -> dict[str, Any]:
     if waiting:
         raise Misfit
     return data
+
+
+def filled_data(record: Envelope, by_length: Mapping[int, str]) -> dict[str, Any]:
+    """Its data with a text in the place of each mask."""
+
+    def fill(number: int, pieces: Pieces) -> str:
+        text = ""
+        for offset, piece in pieces:
+            text += by_length.get(offset - len(text), "") + piece
+        return text
+
+    return _rewrite(record, fill)
 
 
 def _by_string(ranges: Iterable[Range]) -> dict[int, list[Range]]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from gsd_journal.domain.audit.masks import Range, is_range
 from gsd_journal.domain.core.envelope import Envelope
@@ -22,6 +22,8 @@ class Masking(Model):
     hash: Annotated[str, matching(r"[0-9a-f]{64}")]
     ranges: list[Annotated[list[int], such_that(is_range, "should be a string's number, a start and a later end")]]
     """One for each time that the text stands there."""
+    masked: Annotated[str, matching(r"([0-9a-f]{64})?")] = ""
+    """The hash of the line that comes of it. So whoever signs the redaction vouches for that line."""
 
 
 class Redacted(Event):
@@ -35,10 +37,16 @@ class Redacted(Event):
         """It changes the lines that it names, and so whatever is folded from those."""
 
 
-def redact(found: Iterable[tuple[Envelope, Iterable[Range]]]) -> Deciding[None]:
+class Occurrence(NamedTuple):
+    record: Envelope
+    ranges: list[Range]
+    masked: str
+
+
+def redact(found: Iterable[Occurrence]) -> Deciding[None]:
     events = [
-        Masking(stream=record.stream, version=record.version, hash=record.hash, ranges=[*map(list, ranges)])
-        for record, ranges in found
+        Masking(stream=event.stream, version=event.version, hash=event.hash, ranges=[*map(list, ranges)], masked=masked)
+        for event, ranges, masked in found
     ]
     yield Redacted(events=events).of(PROJECT)
 
@@ -61,6 +69,10 @@ class Redactions:
 
     def naming(self, event: Envelope) -> list[Envelope]:
         return [record for record, _ in self._of(event)]
+
+    def giving(self, event: Envelope) -> list[Envelope]:
+        """Those that have just this masked line for their result."""
+        return [record for record, masking in self._of(event) if event.masked and masking.masked == event.masked]
 
     def ranges(self, event: Envelope) -> list[Range]:
         return [Range(*each) for _, masking in self._of(event) for each in masking.ranges]

@@ -51,11 +51,14 @@ class Comparison:
     def is_as_it_was(self, path: str) -> bool:
         return path in self.earlier and path not in self.changed
 
+    @cached_property
+    def later(self) -> dict[str, str]:
+        """By name, the object ids of the journal's files and signatures that the base has gained since the fork."""
+        return holdings.files(self._checkout, f".gsd/{EVENTS[:-1]}", self.base, since=self.fork)
+
     def gained(self) -> Iterator[bytes]:
-        """The journal files that the base has added or replaced since the fork."""
-        blobs = holdings.files(self._checkout, f".gsd/{EVENTS[:-1]}", self.base, since=self.fork)
         with holdings.reading(self._checkout, limits.JOURNAL_FILE) as content:
-            yield from (content(blob) or b"" for name, blob in blobs.items() if name.endswith(".jsonl"))
+            yield from (content(blob) or b"" for name, blob in self.later.items() if name.endswith(".jsonl"))
 
     def replaced(self) -> Iterator[tuple[str, bytes | None]]:
         """The journal's files and signatures that have changed or gone, as they were. A partial clone may lack one."""

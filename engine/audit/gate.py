@@ -120,18 +120,20 @@ def _trunk(checkout: Path) -> tuple[str, str]:
 
 
 def _signatures(evidence: Evidence, signers: str) -> tuple[dict[str, int], list[Finding]]:
-    """A masked line is its redactor's to sign. If the base lacks the event, its own actor must have signed that too."""
-    new = [each for each in evidence.new if each.masked not in (held.masked for held in evidence.on_base(each))]
-    vouchers = Vouchers(signatures.covering_in(evidence.folder, new), signers, evidence.redactions, {})
+    """Of what the base has, no more is asked: its masks were held against it, and their redaction is an event too."""
+    new, folder = [each for each in evidence.new if not evidence.on_base(each)], evidence.folder
+    wanted = [*new, *evidence.redactions.records]
+    covering = signatures.covering_among(folder.dirs.root, evidence.since.later, wanted) if evidence.since else {}
+    vouchers = Vouchers(covering | signatures.covering_in(folder, wanted), signers, evidence.redactions, {})
     vouched, unsigned = Counter[str](), Counter[tuple[str, str]]()
     for record in new:
-        if not (evidence.on_base(record) or vouchers.author_of(record)):
+        if not vouchers.author_of(record):
             unsigned[record.actor, _UNKNOWN_KEY if vouchers.is_listed(record) else "not signed"] += 1
         elif principal := vouchers.of(record):
             vouched[principal] += 1
         else:
-            unsigned[record.actor, "masked, and not signed as such by the redactor"] += 1
-    cures = {_UNKNOWN_KEY: f"if the key is theirs, first merge a line for it into .gsd/{SIGNERS}"}
+            unsigned[record.actor, "masked, and not by a signed redaction"] += 1
+    cures = {_UNKNOWN_KEY: f"first merge the key into .gsd/{SIGNERS}, or git rm the branch's *.signed, and sign again"}
     otherwise = "in the clone that recorded that, have git sign commits with SSH, and run: gsd commit"
     return dict(vouched), [
         Finding(

@@ -8,6 +8,7 @@ from gsd_journal.adapters.disk import blotting, files, scaffold
 from gsd_journal.adapters.disk.own_files import BACKUPS
 from gsd_journal.domain.audit.secret import Secret
 from gsd_journal.domain.core.errors import NotFound
+from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.audit.git_history import ExposedCommit, GitHistory
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.redactions import erasure, own_files, progress
@@ -40,7 +41,7 @@ def redact(workspace: Workspace, text: str, *, dry_run: bool) -> Redaction:
         workspace.catch_up(writing=True)
         journal = workspace.journal
         found = erasure.unnamed(journal, secret, committed)
-        items = (journal.views.remembered(record.item) for record, _ in found)
+        items = (journal.views.remembered(each.record.item) for each in found)
         reports = own_files.reports(dirs, secret)
         kept = (*reports, *own_files.holding(dirs, secret))
         result = Redaction(
@@ -57,6 +58,8 @@ def redact(workspace: Workspace, text: str, *, dry_run: bool) -> Redaction:
                 workspace.publish(ordinary=True)
             progress.note_level(journal)
             erasure.clear_residue(workspace)
+            if running(journal.views):
+                workspace.notify("An agent is at work, and may write the text again. Once it has ended, redact again.")
         result["left"] += _in_others_files(journal, secret, ours_too=not dry_run)
     for name in () if dry_run else (path.name.removesuffix(own_files.REPORT) for path in reports):
         with suppress(NotFound):  # its milestone has been removed
@@ -81,7 +84,7 @@ def _in_fixed_fields(journal: Journal, secret: Secret) -> list[str]:
 
 
 def _in_others_files(journal: Journal, secret: Secret, *, ours_too: bool) -> list[str]:
-    """The user's own files, a migration's backups, and the copies that git has checked out in worktrees."""
+    """The user's own files, a migration's source and backups, and the copies that git has checked out in worktrees."""
     dirs, worktrees = journal.dirs, journal.dirs.root / ".gsd-worktrees"
     names = (name for name in files.walk(dirs.gsd) if not scaffold.is_runtime(f".gsd/{name}"))
     paths = [
@@ -89,7 +92,11 @@ def _in_others_files(journal: Journal, secret: Secret, *, ours_too: bool) -> lis
     ]
     inner = dirs.root.relative_to(dirs.top or dirs.root)
     copies = [worktrees / name / inner / ".gsd" for name in files.names(worktrees)] if worktrees.is_dir() else []
-    paths += [folder / name for folder in (dirs.root / BACKUPS, *copies) for name in files.walk(folder)]
+    paths += [
+        folder / name
+        for folder in (dirs.root / BACKUPS, dirs.root / ".planning", *copies)
+        for name in files.walk(folder)
+    ]
     return sorted(
         dirs.shown(each) for each in paths if not os.path.islink(each) and blotting.holds(each, secret.in_bytes)
     )

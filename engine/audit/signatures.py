@@ -1,7 +1,7 @@
 """Who vouches for an event, by a set of signature files and a list of allowed signers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -10,16 +10,17 @@ from pathlib import Path
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.event_files import EventFiles
-from gsd_journal.adapters.git import revisions, ssh_signatures
+from gsd_journal.adapters.git import holdings, revisions, ssh_signatures
 from gsd_journal.domain.audit.redaction import Redactions
+from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.journal.store.codec import Unreadable
 from gsd_journal.journal.sync import signature_file
 from gsd_journal.journal.sync.signature_file import Signature, entry
 
 SIGNERS = "allowed_signers"
-Covering = dict[str, list[Signature]]
-"""By entry, the signatures that list it. None of them has been checked."""
+Covering = dict[str, dict[str, Signature]]
+"""By entry, the signatures that list it, by their files' names. None of them has been checked."""
 
 
 def signers_at(gsd: Path, commit: str) -> str:
@@ -27,18 +28,24 @@ def signers_at(gsd: Path, commit: str) -> str:
 
 
 def covering(names: Iterable[str], read: Callable[[str], bytes], records: Collection[Envelope]) -> Covering:
-    wanted = {entry(record, hash) for record in records for hash in (record.hash, record.masked)}
-    found: Covering = defaultdict(list)
+    wanted = set(map(entry, records))
+    found: Covering = defaultdict(dict)
     for name in sorted(signature_file.that_may_cover(names, records)):
         with suppress(Unreadable, OSError):
             if signature := signature_file.parse(read(name)):
                 for listed in wanted.intersection(signature.entries()):
-                    found[listed].append(signature)
+                    found[listed][name] = signature
     return dict(found)
 
 
 def covering_in(folder: EventFiles, records: Collection[Envelope]) -> Covering:
     return covering(files.names(folder.dirs.events), folder.read, records)
+
+
+def covering_among(root: Path, blobs: Mapping[str, str], records: Collection[Envelope]) -> Covering:
+    """In files that git has, each by its name with its object id."""
+    with holdings.reading(root, limits.JOURNAL_FILE) as content:
+        return covering(blobs, lambda name: content(blobs[name]) or b"", records)
 
 
 class Vouchers:
@@ -48,24 +55,18 @@ class Vouchers:
         self._digest = cache(lambda signature: sha256(b"".join(signature)).hexdigest())
 
     def of(self, record: Envelope) -> str | None:
-        """The principal who vouches for a line as it stands: its actor or, if it is masked, a redactor too."""
-        if not record.masked:
-            return self.author_of(record)
-        actors = [*(each.actor for each in self._redactions.naming(record)), record.actor]
-        return next(self._signers_of(entry(record, record.masked), actors), None)
+        """The principal who vouches for a line as it stands: its actor or, if it is masked, its redactor."""
+        vouching = self._redactions.giving(record) if record.masked else [record]
+        return next(filter(None, (self.author_of(each) for each in vouching if not each.masked)), None)
 
     def author_of(self, record: Envelope) -> str | None:
-        """The one who vouches for it as it was first written."""
-        return next(self._signers_of(entry(record, record.hash), [record.actor]), None)
+        """The one who vouches for it as it was first written. A principal covers its agents, as `ci` does `ci/1`."""
+        principals = list(accumulate(record.actor.split("/", 7), "{}/{}".format))
+        listing = self._covering.get(entry(record), {}).values() if self._signers else ()
+        return next((name for signature in listing for name in principals if self._verifies(signature, name)), None)
 
     def is_listed(self, record: Envelope) -> bool:
-        return entry(record, record.hash) in self._covering
-
-    def _signers_of(self, listed: str, actors: Iterable[str]) -> Iterator[str]:
-        """A principal covers its agents, as `ci` does `ci/mcp-1f`."""
-        principals = [name for actor in actors for name in accumulate(actor.split("/", 7), "{}/{}".format)]
-        for signature in self._covering.get(listed, ()) if self._signers else ():
-            yield from (name for name in principals if self._verifies(signature, name))
+        return entry(record) in self._covering
 
     def _verifies(self, signature: Signature, principal: str) -> bool:
         """One that fails is asked about as a whole, so that a heap of false ones is not tried for every name."""

@@ -24,14 +24,14 @@ def signed_by(journal: Journal, records: Collection[Envelope]) -> list[str | Non
     from gsd_journal.domain.audit.redaction import TYPE, Redactions
     from gsd_journal.engine.audit import signatures
 
-    if not (covering := signatures.covering_in(EventFiles(journal.dirs), records)):
+    redactions = Redactions(journal.log.with_aside().select(item=PROJECT, types=[TYPE]).values())
+    if not (covering := signatures.covering_in(EventFiles(journal.dirs), [*records, *redactions.records])):
         return nobody
     signers = signatures.signers_at(journal.dirs.root / ".gsd", trunk)
     terms = [signers, now()[:13] if "valid-" in signers.lower() else ""]  # a key may expire
     note = journal.dirs.git_dir / "gsd" / "signatures"
     verdicts: dict[str, bool] = saved_answers.recall(note, terms) or {}
-    known, redactions = len(verdicts), journal.log.with_aside().select(item=PROJECT, types=[TYPE])
-    vouchers = signatures.Vouchers(covering, signers, Redactions(redactions.values()), verdicts)
+    known, vouchers = len(verdicts), signatures.Vouchers(covering, signers, redactions, verdicts)
     try:
         found = list(map(vouchers.of, records))
     except Unavailable as refusal:

@@ -41,12 +41,12 @@ def import_edits(writer: Writer) -> None:
     if whole is None:
         whole = _record(writer, path, text)
     with journal.database.transaction(durable=False):
-        disk = journal.rendered_files()
-        differences = knowledge_merge.overruled(journal.views, text)
+        disk, masked = journal.rendered_files(), _masking(journal, text)(text)
+        differences = knowledge_merge.overruled(journal.views, masked)
         typed = (differences or not whole) and not is_committed(journal)
         if typed and not whole:
             where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
-            disk.set_aside(path, _masking(journal, text)(text).encode(), where)
+            disk.set_aside(path, masked.encode(), where)
         if typed and differences:
             writer.notify(
                 f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
@@ -148,7 +148,7 @@ def _masking(journal: Journal, text: str) -> Callable[[str], str]:
         return str
     from gsd_journal.engine.core.redactions import old_copies
 
-    return old_copies.secret(journal).masked
+    return old_copies.secret(journal, text).masked
 
 
 def _rendering(journal: Journal, stamp: str) -> knowledge.Rendering | None:

@@ -69,7 +69,8 @@ def prepare(session: Session, *, with_code: bool = False, packing: bool = True) 
         with journal.database.transaction():
             stash.release(journal)
         waiting = journal.copy.lacks_work(journal.log.head()) or journal.written.due()
-        if waiting or any("D" in change.state for change in changes):
+        may_show_a_secret = journal.log.binding_redactions() and PendingRender.KNOWLEDGE in journal.pending
+        if waiting or may_show_a_secret or any("D" in change.state for change in changes):
             # What a switch of branch or a slip of the hand took away is written again, and not committed as gone.
             with journal.database.transaction():
                 journal.mark_pending(PendingRender.CHECKOUT)

@@ -40,11 +40,19 @@ def seal(record: Envelope) -> SealedEvent:
 
 def seal_masked(record: Envelope, ranges: Sequence[Sequence[int]]) -> SealedEvent:
     """For data that has masks over these ranges. The line keeps its first hash, and gains one of its own."""
-    extra = {name: value for name, value in (record.extra or {}).items() if name not in ("needs", "masks", "masked")}
-    extra |= {"needs": ["masks"], "masks": [*map(list, ranges)]}
+    extra = _first_extra(record) | {"needs": ["masks"], "masks": [*map(list, ranges)]}
     start, end = _body(record._replace(extra=extra))[:-1], f',"hash":"{record.hash}"}}'.encode()
     digest = _hash(start + end)
     return record._replace(extra=extra | {"masked": digest}), start + f',"masked":"{digest}"'.encode() + end
+
+
+def first_hash(record: Envelope) -> str:
+    """The hash that a masked event had, if its data is as it then was."""
+    return _hash(_body(record._replace(extra=_first_extra(record))))
+
+
+def _first_extra(record: Envelope) -> dict[str, object]:
+    return {name: value for name, value in (record.extra or {}).items() if name not in ("needs", "masks", "masked")}
 
 
 def _body(record: Envelope) -> bytes:

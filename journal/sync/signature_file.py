@@ -21,9 +21,9 @@ class Signature(NamedTuple):
         return self.statement.decode(errors="replace").split("\n")[1:-1]
 
 
-def entry(record: Envelope, hash: str) -> str:
-    """For the event's first hash, or for its masked line's. A masked line could claim any hash, so more is said."""
-    return " ".join((hash, record.stream, str(record.version), record.item, *record.type.split()))
+def entry(record: Envelope) -> str:
+    """A masked line could claim any hash for its first, so more is said."""
+    return " ".join((record.hash, record.stream, str(record.version), record.item, *record.type.split()))
 
 
 def statement(entries: Iterable[str]) -> bytes:

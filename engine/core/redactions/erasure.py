@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain
 
 from gsd_journal.domain.audit import masks, redaction
-from gsd_journal.domain.audit.masks import Range
+from gsd_journal.domain.audit.redaction import Occurrence
 from gsd_journal.domain.audit.secret import Secret
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Refusal
@@ -22,8 +22,6 @@ from gsd_journal.engine.core.writer import Writer
 from gsd_journal.journal.store import masked_lines
 from gsd_journal.journal.store.codec import decode
 from gsd_journal.journal.store.erasures import Erasures, Exposed
-
-Found = list[tuple[Envelope, list[Range]]]
 
 
 def catch_up_with_redactions(writer: Writer) -> bool:
@@ -63,14 +61,14 @@ def erase(writer: Writer, secret: Secret, others: Iterable[Envelope] = ()) -> in
     return len(found)
 
 
-def unnamed(journal: Journal, secret: Secret, others: Iterable[Envelope] = ()) -> Found:
+def unnamed(journal: Journal, secret: Secret, others: Iterable[Envelope] = ()) -> list[Occurrence]:
     """Of this clone's events, counting or not, and these others: those that show it where no redaction names it."""
     redactions, stored = Erasures(journal.log).redactions, (decode(line) for _, line in journal.log.lines())
-    found: dict[tuple[str, str], tuple[Envelope, list[Range]]] = {}
+    found: dict[tuple[str, str], Occurrence] = {}
     for record in chain(stored, others) if secret else ():
-        ranges = secret.ranges_in(record)
-        if ranges and not masks.covers(redactions.ranges(record), ranges) and masked_lines.masked(record, ranges):
-            found.setdefault((record.order, record.hash), (record, ranges))
+        ranges, known = secret.ranges_in(record), redactions.ranges(record)
+        if not masks.covers(known, ranges) and (masked := masked_lines.masked(record, [*known, *ranges])):
+            found.setdefault((record.order, record.hash), Occurrence(record, ranges, masked[0].masked))
     return list(found.values())
 
 

@@ -61,7 +61,7 @@ def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | Non
 
 
 def _signed(session: Session, cargo: Cargo) -> Cargo:
-    return cargo._replace(written=cargo.written | signing.file_for(session, cargo.unsigned))
+    return cargo._replace(written=cargo.written | signing.files_for(session, cargo.unsigned))
 
 
 def _load(session: Session, git: Git, pushing: bool) -> set[str] | None:

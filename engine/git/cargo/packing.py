@@ -36,7 +36,7 @@ class Cargo(NamedTuple):
     written: dict[str, bytes] = {}
     untracked: list[str] = []
     """The generated documents that `git.journal_only` takes out of git."""
-    unsigned: Unsigned | None = None
+    unsigned: Unsigned = Unsigned([], {})
 
 
 class Packing:
@@ -77,7 +77,7 @@ class Packing:
         written = {path: data for path, data in written.items() if path not in ignored}
         untracked = planning_files.generated(session, self._in_base) if session.preferences.journal_only else []
         carried = chosen if any(map(session.is_journal, written)) else set()
-        unsigned = signing.in_commit(session, self.base, set(self._moment.later) - carried)
+        unsigned = signing.in_commit(session, self.base, lambda: set(self._moment.later) - carried)
         return Cargo(sorted(set(as_in_root) - ignored), written, untracked, unsigned)
 
     def _from_root(self, edits: bool) -> tuple[list[str], list[Slot]]:

@@ -14,7 +14,7 @@ _SHOWN = 10
 _PURGE = (
     "To purge it, push the redaction, and have everyone push their branches. Then, with git-filter-repo:",
     "  git fetch --all && gsd redact - --purge-rules < SECRET-FILE > ../rules",
-    "  git clone --mirror URL ../purge && cd ../purge",
+    "  git clone --mirror --no-local URL ../purge && cd ../purge",
     "  git filter-repo --replace-text ../rules --replace-message ../rules && git push --force --mirror URL",
     "Delete ../rules, and have everyone clone again: a pull in an old clone would bring those commits back.",
 )

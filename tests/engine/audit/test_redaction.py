@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from agent_scripts import Agent
-from audit_support import SECRET, T01, T02, faults, forge, journal_files, leak, plant, traces
+from audit_support import SECRET, T01, T02, faults, forge, journal_files, leak, plant, purge, traces
 from git_support import Shop, dirt
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine import Refusal
@@ -168,11 +168,7 @@ def test_the_purge_leaves_every_branch_whole_and_no_commit_with_the_text(leaked,
     first.git("fetch", "-q")
     first.project.redact(SECRET)
     publish(first)
-    rules = first.write("../rules", first.gsd("redact", "-", "--purge-rules", input=SECRET).stdout)
-    team.host.git("clone", "-q", "--mirror", "--no-local", ".", "../purge")
-    purge = Repo(team.folder / "purge")
-    purge.git("filter-repo", "--replace-text", rules, "--replace-message", rules)
-    purge.git("push", "-q", "--force", "--mirror", team.host.path)
+    purge(first, team.host)
     fresh = team.join("fresh")
     assert SECRET[4:] not in fresh.git("log", "--all", "-p", "--text")
     assert fresh.project.export() == first.project.export() and faults(fresh) == fresh.faults() == []
@@ -234,6 +230,37 @@ def test_nor_does_a_rule_that_was_committed_before_gsd_had_read_it(team):
     member.save()
     member.look_at(member.git("branch", "old", "HEAD~2") or "old")
     assert member.rules() == [MASK] and traces(member) == [".gsd/KNOWLEDGE.md"]
+
+
+@pytest.mark.parametrize("rule", ["pa_ss*word1", "Deploy with pa_ss*word1 | or not"])
+@pytest.mark.parametrize("typed", [False, True])
+def test_nor_does_an_editor_that_saves_the_file_as_it_was(repo, planned, rule, typed):
+    if typed:
+        repo.write(".gsd/KNOWLEDGE.md", repo.read(".gsd/KNOWLEDGE.md") + f"\n- {rule}\n\n## Mine\n\nSee pa_ss*word1.\n")
+    else:
+        planned.knowledge.add("rule", rule)
+    planned.status()
+    buffer = repo.read(".gsd/KNOWLEDGE.md")
+    planned.redact("pa_ss*word1")
+    repo.write(".gsd/KNOWLEDGE.md", buffer.replace("## Rules\n", "## Rules\n\n- Same length\n"))
+    assert {each["text"] for each in planned.knowledge.list()} == {rule.replace("pa_ss*word1", MASK), "Same length"}
+    assert traces(repo, "word1") == []
+
+
+def test_nor_does_a_commit_of_the_file_as_git_had_it(repo, planned):
+    planned.knowledge.add("rule", f"Deploy with {SECRET}")
+    repo.commit()
+    planned.redact(SECRET)
+    repo.commit()
+    repo.git("checkout", "HEAD~", "--", ".gsd/KNOWLEDGE.md")
+    assert SECRET[4:12] not in repo.gsd("commit").stderr
+    assert SECRET not in repo.git("show", "HEAD:.gsd/KNOWLEDGE.md") and traces(repo) == []
+
+
+def test_an_agent_that_is_at_work_may_write_it_again_and_that_is_said(repo, planned):
+    agent = Agent(repo, 'env -u GSD_UNIT_KIND gsd redact "Add the table" --yes 2> "$NOTES/said"')
+    repo.gsd("run", T01, code=None)
+    assert "redact again" in agent.note("said")
 
 
 def test_a_stale_branch_is_masked_by_its_next_write_and_merges_without_conflict(leaked, team):

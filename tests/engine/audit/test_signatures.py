@@ -12,13 +12,16 @@ from audit_support import (
     give_key,
     journal_files,
     plant,
+    purge,
     recorded,
     sign,
     signature_files,
 )
 from git_support import Shop, dirt, program
 from gsd_journal.domain.core.tokens import MASK
+from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.sync.signature_file import entry
+from support import Repo
 
 SIGNED = {"base": "origin/main", "signed": True}
 
@@ -131,11 +134,11 @@ def test_an_honest_redaction_verifies_as_its_redactors(keys, team):
 def test_a_redaction_that_writes_new_text_is_caught_although_a_trusted_key_signs_it(keys):
     other = keys[1]
     other.project.redact(SECRET)
-    other.save()
+    honest = recorded(other, "Token ")
     forge(other, "Token ", "Steal ")
+    forge(other, f'"masked":"{honest.masked}"', f'"masked":"{recorded(other, "Steal ").masked}"')
     other.write(".gsd/DECISIONS.md", other.read(".gsd/DECISIONS.md").replace("Token ", "Steal "))
-    forged = recorded(other, "Steal ")
-    sign(other, entry(forged, forged.masked))
+    sign(other, *(entry(record) for path in journal_files(other) for record, _ in event_file.parse(path.read_bytes())))
     other.commit()
     [fault] = faults(other, **SIGNED)
     assert "decision.added by 'author'" in fault and "was altered, by more than a mask" in fault
@@ -145,9 +148,15 @@ def test_a_masked_line_cannot_borrow_the_hash_that_somebody_else_has_signed(keys
     other, real = keys[1], recorded(keys[1], "Token ")
     masks = {"needs": ["masks"], "masks": [[1, 0, 9]], "masked": "to come"}
     invented = plant(other, "task.completed", {"summary": MASK}, actor="author", hash=real.hash, extra=masks)
-    named = {"stream": invented.stream, "version": 1, "hash": real.hash, "ranges": [[1, 0, 9]]}
+    named = {
+        "stream": invented.stream,
+        "version": 1,
+        "hash": real.hash,
+        "ranges": [[1, 0, 9]],
+        "masked": invented.masked,
+    }
     redaction = plant(other, "project.redacted", {"events": [named]}, item="project", actor="other", stream="second")
-    sign(other, entry(invented, invented.masked), entry(redaction, redaction.hash))
+    sign(other, entry(redaction))
     assert faults(other, **SIGNED) == ["1 event by 'author': not signed."]
     assert signers(other, id="D001") == ["author"]
 
@@ -167,18 +176,50 @@ def test_false_signatures_are_not_tried_for_every_name(author, tmp_path, monkeyp
     with author.open(actor="a/b/c/d/e/f/g/h") as deep:
         deep.decisions.add("Deep")
     record, real = recorded(author, "Deep"), shutil.which("ssh-keygen")
-    junk = f"gsd-journal signature 1\n{entry(record, record.hash)}\n-----BEGIN SSH SIGNATURE-----\n"
+    junk = f"gsd-journal signature 1\n{entry(record)}\n-----BEGIN SSH SIGNATURE-----\n"
     for number in range(5):
         author.write(f".gsd/journal/events/1-999-{number}.signed", f"{junk}{number}")
     program(tmp_path / "bin", monkeypatch, "ssh-keygen", f'#!/bin/sh\necho >> {tmp_path}/ran\nexec {real} "$@"\n')
     assert signers(author, id="D002") == [None] and len((tmp_path / "ran").read_text()) == 10
 
 
-def test_masks_that_nobody_signed_are_caught(keys):
-    other = keys[1]
-    other.project.redact(SECRET)
-    other.commit()
-    assert "1 event by 'author': masked, and not signed as such by the redactor." in faults(other, **SIGNED)
+def test_masks_that_nobody_signed_are_caught(author):
+    author.project.tasks.complete(T01, summary="Used hunter2")
+    author.save()
+    author.project.redact("hunter2")
+    author.commit()
+    assert "1 event by 'author': masked, and not by a signed redaction." in faults(author, **SIGNED)
+
+
+def test_an_open_branch_that_the_purge_has_masked_verifies_by_the_trunks_redaction(keys, team):
+    author, other = keys
+    other.project.knowledge.add("rule", f"Deploy with {SECRET}")
+    other.save()
+    other.git("push", "-q", "origin", "by-other")
+    author.git("fetch", "-q")
+    author.project.redact(SECRET)
+    author.save()
+    author.git("push", "-q", "origin", "by-author:main")
+    purge(author, team.host)
+    runner = team.join("runner", "--branch", "by-other")
+    assert not runner.holds(SECRET) and faults(runner, **SIGNED) == []
+
+
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_adopted_work_takes_its_authors_signatures_along(keys, in_worktree):
+    author, other = keys
+    author.project.tasks.add("M001/S02", "Theirs")
+    author.save()
+    author.git("push", "-q", "origin", "by-author")
+    other.git("fetch", "-q")
+    other.project.adopt("origin/by-author")
+    place = Repo(other.gsd("worktree", "add", "more").stdout.strip()) if in_worktree else other
+    with place.open(actor="other") as project:
+        project.tasks.edit("M001/S02/T04", title="Ours")
+        project.worktrees.commit_planning()
+        audit = project.audit(**SIGNED)
+        assert (audit.findings, audit.signed_by.keys()) == ([], {"author", "other"})
+        assert project.worktrees.commit_planning() is None
 
 
 def test_packing_a_rebase_and_a_squash_still_verify(keys, team):
