@@ -15,6 +15,7 @@ from gsd_journal.engine.core.redactions import erasure, own_files, progress
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.records.reports import Reports
 from gsd_journal.journal.store import masked_lines
+from gsd_journal.journal.store.codec import decode
 from gsd_journal.projections.log_lines import id_of
 
 
@@ -53,7 +54,7 @@ def redact(workspace: Workspace, text: str, *, dry_run: bool) -> Redaction:
             left=_in_fixed_fields(journal, secret),
         )
         if not dry_run:
-            erasure.erase(workspace, secret, committed)
+            erasure.erase(workspace, secret, found)
             if found:
                 workspace.publish(ordinary=True)
             progress.note_level(journal)
@@ -76,7 +77,7 @@ def _in_fixed_fields(journal: Journal, secret: Secret) -> list[str]:
     found = []
     for position, line in journal.log.lines():
         if secret.in_bytes.search(line):
-            [record] = journal.log.with_aside().select(positions=[position]).values()
+            record = decode(line)
             _, rest = masked_lines.masked(record, secret.ranges_in(record)) or (record, line)
             if secret.in_bytes.search(rest):
                 found.append(f"event {position} ({record.type}), in a field that takes no mask")

@@ -17,7 +17,6 @@ from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Milestone, Unit
 from gsd_journal.engine.core.branches import sighting
-from gsd_journal.engine.core.impact_notice import announce
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.store.database import explained
@@ -98,6 +97,8 @@ class Writer:
 
     def record(self, decide: "Decider[R]", *, dry_run: bool = False, source: Source | None = None) -> R:
         """Under the lock: decide, append and fold, in one transaction. No file is written."""
+        from gsd_journal.engine.core.impact_notice import announce
+
         source = source or self.made_in(self.dirs.checkout)
 
         def append() -> tuple[R, "Command"]:

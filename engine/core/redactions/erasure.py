@@ -34,7 +34,9 @@ def catch_up_with_redactions(writer: Writer) -> bool:
         erasures = _binding(journal)
         if exposed := erasures.exposed():
             secret = Secret.named_by(erasures.redactions, [each.record for each in exposed])
-            reports, more = own_files.reports(journal.dirs, secret), erase(writer, secret)
+            reports, found = own_files.reports(journal.dirs, secret), unnamed(journal, secret)
+            erase(writer, secret, found)
+            more = len(found)
             _tell(writer, erasures, exposed, more, bool(reports))
         progress.note_level(journal)
         clear_residue(writer)
@@ -43,10 +45,10 @@ def catch_up_with_redactions(writer: Writer) -> bool:
     return bool(more)
 
 
-def erase(writer: Writer, secret: Secret, others: Iterable[Envelope] = ()) -> int:
-    """Mask it wherever this clone holds it, and give the number of events that had to be named for that."""
+def erase(writer: Writer, secret: Secret, found: list[Occurrence]) -> None:
+    """Mask it wherever this clone holds it, after a redaction of what `unnamed` has found."""
     journal = writer.journal
-    if found := unnamed(journal, secret, others):
+    if found:
         writer.record(lambda _: redaction.redact(found))
     own_files.clear(journal, secret)
     with journal.database.transaction():
@@ -58,7 +60,6 @@ def erase(writer: Writer, secret: Secret, others: Iterable[Envelope] = ()) -> in
             own_files.mask_documents(journal, secret)
             journal.mark_pending(PendingRender.RECOUNTED)
         progress.leave(journal, ~Residue(0))
-    return len(found)
 
 
 def unnamed(journal: Journal, secret: Secret, others: Iterable[Envelope] = ()) -> list[Occurrence]:
