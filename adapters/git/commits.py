@@ -63,9 +63,13 @@ def commit_staged(git: Git, message: str, *, verify: bool = True, mark: str = ""
     git.do(*settings, "commit", *options, input=f"{message}\n".encode(), prompts=True, reason=mark and _reason(mark))
 
 
+def are_signed(git: Git) -> bool:
+    return git.find("config", "--type=bool", "--get", "commit.gpgSign") == "true"
+
+
 def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:
     """A commit that no hook sees, and that no branch holds yet."""
-    signing = ("-S",) if git.find("config", "--type=bool", "--get", "commit.gpgSign") == "true" else ()
+    signing = ("-S",) if are_signed(git) else ()
     return git.do(*_UTF_8, "commit-tree", *signing, "-p", parent, tree, input=f"{message}\n".encode(), prompts=True)
 
 

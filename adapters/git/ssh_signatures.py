@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.git import commits
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.domain.core.errors import Unavailable
 
@@ -24,9 +25,7 @@ class SigningKey(NamedTuple):
     @classmethod
     def of(cls, git: Git) -> "SigningKey | None":
         """The user's, if git signs each commit here with SSH."""
-        if git.find("config", "--get", "gpg.format") != "ssh":
-            return None
-        if git.find("config", "--type=bool", "--get", "commit.gpgSign") != "true":
+        if git.find("config", "--get", "gpg.format") != "ssh" or not commits.are_signed(git):
             return None
         program, key = (
             git.find("config", "--type=path", "--get", each) for each in ("gpg.ssh.program", "user.signingKey")

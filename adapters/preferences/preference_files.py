@@ -40,6 +40,17 @@ def file_in(folder: Path) -> Path:
     return first_of([folder / name for name in NAMES])
 
 
+def stated(gsd: Path, key: tuple[str, ...]) -> object:
+    """What the file in this folder alone says of one setting. It need not be ours, so what is wrong says nothing."""
+    from gsd_journal.adapters.preferences.reader import read
+
+    path = file_in(gsd)
+    try:
+        return read(path, text_of(path), lenient=True).values.get(key)
+    except Refusal:
+        return None
+
+
 def text_of(path: Path) -> str:
     return files.read_text(path, limits.DOCUMENT) if os.path.isfile(path) else ""
 

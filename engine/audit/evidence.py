@@ -50,9 +50,8 @@ class Evidence:
         found = {(key(record), record.masked): record for record in self._records}.values()
         return [each for each in found if each.masked not in (was.masked for was in self._at_fork.get(key(each), ()))]
 
-    def on_base(self, record: Envelope) -> list[Envelope]:
-        """The base's copies of an event."""
-        return [each for each in self._on_base.get(key(record), ()) if each.hash == record.hash]
+    def is_on_base(self, record: Envelope) -> bool:
+        return any(each.hash == record.hash for each in self._on_base.get(key(record), ()))
 
     def findings(self) -> Iterator[Finding]:
         yield from self._damage

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.disk.event_files import EventFiles
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git import holdings
+from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import NoProject, NotFound, Run
@@ -21,7 +22,7 @@ from gsd_journal.engine.core.findings import Finding
 from gsd_journal.journal.store.database import Damaged
 
 _UNKNOWN_KEY = "signed, but not by a key that this name is allowed"
-_RULES = (SIGNERS, "PREFERENCES.md", "preferences.md")
+_RULES = (SIGNERS, *preference_files.NAMES)
 
 
 class AuditedRedaction(NamedTuple):
@@ -121,7 +122,7 @@ def _trunk(checkout: Path) -> tuple[str, str]:
 
 def _signatures(evidence: Evidence, signers: str) -> tuple[dict[str, int], list[Finding]]:
     """Of what the base has, no more is asked: its masks were held against it, and their redaction is an event too."""
-    new, folder = [each for each in evidence.new if not evidence.on_base(each)], evidence.folder
+    new, folder = [each for each in evidence.new if not evidence.is_on_base(each)], evidence.folder
     wanted = [*new, *evidence.redactions.records]
     covering = signatures.covering_among(folder.dirs.root, evidence.since.later, wanted) if evidence.since else {}
     vouchers = Vouchers(covering | signatures.covering_in(folder, wanted), signers, evidence.redactions, {})

@@ -1,7 +1,6 @@
 """What `doctor` says of the documents: each one against what the journal would write."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from gsd_journal.adapters.disk.rendered_files import RenderedFiles, digest, only_formatted
 from gsd_journal.domain.core.errors import Refusal
@@ -24,7 +23,7 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
         return
     disk, behind = journal.rendered_files(), catch_up.files_behind(journal)
     due, outdated, as_checked_out = [], [], progress.as_checked_out(journal)
-    for slot in dict.fromkeys(chain.from_iterable(catalog.affected(views, item) for item in views.changed_after(-1))):
+    for slot in catalog.slots_of(views, views.changed_after(-1)):
         if (page := catalog.render(views, slot)) is None:
             continue
         path, page = f".gsd/{page.path}", page._replace(text=as_checked_out(page.text))

@@ -46,6 +46,5 @@ def write_documents(workspace: Workspace, when: When, into: Path) -> list[str]:
 
 def _pages(workspace: Workspace, state: State) -> dict[str, bytes]:
     items = [item for kind in list(KINDS.values()) for item in state.each(kind, None, gone=True)]
-    slots = dict.fromkeys(slot for item in items for slot in catalog.affected(state, item))
-    pages = {page.path: page.text.encode() for slot in slots if (page := catalog.render(state, slot))}
+    pages = {path: page.text.encode() for path, page in catalog.pages_of(state, items).items()}
     return pages | {"STATE.md": sealed(state_md.render(state, workspace.preferences.policy()).encode())}

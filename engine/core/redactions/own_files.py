@@ -45,8 +45,7 @@ def mask_documents(journal: Journal, secret: Secret) -> None:
     @cache
     def documents() -> set[str]:
         """A restored database may not have written them yet."""
-        slots = {slot for item in views.changed_after(-1) for slot in catalog.affected(views, item)}
-        return {page.path for slot in slots if (page := catalog.render(views, slot))}
+        return set(catalog.pages_of(views, views.changed_after(-1)))
 
     for path in (each for each in files.walk(journal.dirs.gsd) if secret and each.lower().endswith(".md")):
         with suppress(OSError):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
@@ -141,7 +140,7 @@ class Packing:
         items: list[Item] = list(filter(None, map(state.remembered, uids)))
         rivals = [uid for each in catalog.rivals(state, items) for uid in self.journal.views.subtree(each.uid)]
         items += filter(None, map(state.remembered, rivals))
-        return chain.from_iterable(catalog.affected_or_related(state, item) for item in items)
+        return catalog.slots_of(state, items, related=True)
 
     def _with_typed_text(self, slot: Slot, page: Page) -> str:
         """KNOWLEDGE.md keeps what was typed and committed on that branch, where no gsd has taken it in."""

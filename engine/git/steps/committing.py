@@ -9,7 +9,7 @@ from gsd_journal.adapters.git import checkouts, commits, secrets, status
 from gsd_journal.adapters.git.command import Git, GitFailed
 from gsd_journal.adapters.git.status import FileChange
 from gsd_journal.adapters.preferences import preference_files
-from gsd_journal.domain.core.errors import Refusal, Run
+from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.git import commit_messages
 from gsd_journal.domain.git.step_events import Committed
@@ -147,13 +147,7 @@ def commit_changes(
 
 
 def _keeps_plans_private(gsd: Path) -> bool:
-    from gsd_journal.adapters.preferences.reader import read
-
-    path = preference_files.file_in(gsd)
-    try:
-        return read(path, preference_files.text_of(path), lenient=True).values.get(("git", "commit_docs")) is False
-    except Refusal:
-        return False
+    return preference_files.stated(gsd, ("git", "commit_docs")) is False
 
 
 def committed(session: Session, commit: str) -> Committed:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import click
 
-from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.audit.gate import Audit
 from gsd_journal.entrypoints.cli.app import App, subcommand
-from gsd_journal.entrypoints.cli.findings import lines_of
+from gsd_journal.entrypoints.cli.findings import fail_on_faults, lines_of
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 
 
@@ -22,8 +21,7 @@ def command(app: App, base: str | None, signed: bool) -> None:
     audit = app.project.audit(base=base, signed=signed)
     listed = {name: [each._asdict() for each in getattr(audit, name)] for name in ("findings", "redactions")}
     app.emit(audit._asdict() | listed, _lines(audit, base))
-    if faults := sum(finding.fault for finding in audit.findings):
-        raise Refusal(f"{faults} fault{'s' * (faults > 1)} found.")
+    fail_on_faults(audit.findings)
 
 
 def _lines(audit: Audit, base: str | None) -> Iterator[str]:
