@@ -1,5 +1,6 @@
 """The judgement calls that are the same for every source: statuses, labels and dependencies."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from gsd_journal.adapters.importers.model import FoundItem, FoundProject
@@ -22,6 +23,7 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
     labels.assign(Milestone, project.milestones.values())
+    labels.identify(project.quick)
     labels.assign(Decision, project.decisions)
     labels.assign(Requirement, project.requirements)
     _follow_labels(project, addressed)
@@ -157,6 +159,13 @@ class _Labels:
             taken.add(requested)
             if found.children:
                 self.assign(Slice if kind is Milestone else Task, found.children.values(), found.uid)
+
+    def identify(self, quick: Iterable[FoundItem]) -> None:
+        seen = Counter[str]()
+        for found in quick:
+            seen[name := found.source["id"] if found.source else found.title] += 1
+            found.uid = derived_uid(self.source, "quick", name, str(seen[name]))
+            found.present = bool(self.state and self.state.remembered(found.uid))
 
 
 def _break_cycles(project: FoundProject) -> None:

@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 
 from gsd_journal.adapters.importers.names import usable_label
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.items import CLOSED, Item, KnowledgeKind, Layout, Milestone, Slice, Task, UnitStatus
+from gsd_journal.domain.core.items import (
+    CLOSED,
+    Comment,
+    Item,
+    KnowledgeKind,
+    Layout,
+    Milestone,
+    Slice,
+    Source,
+    Task,
+    UnitStatus,
+)
 from gsd_journal.projections.documents.summary_reader import ReadVerdict
 
 _LONGEST = limits.TEXT // 4
@@ -52,6 +63,10 @@ class FoundItem:
     verdict: ReadVerdict = ""
     unwritten: bool = False
     """Only the database has it, so the document that should list it gains it."""
+    source: Source | None = None
+    """The tool that it comes from, and the id by which `show` will find it."""
+    created: str = ""
+    comments: list[Comment] = field(default_factory=list)
     uid: str = ""
     present: bool = False
     """The journal has it already."""
@@ -130,6 +145,8 @@ class FoundKnowledge(NamedTuple):
 class FoundProject:
     layout: Layout = "nested"
     milestones: dict[str, FoundItem] = field(default_factory=dict)
+    quick: list[FoundItem] = field(default_factory=list)
+    """Tasks that belong to no slice. They are labelled as they go in, and the parked ones are the inbox."""
     decisions: list[FoundItem] = field(default_factory=list)
     requirements: list[FoundItem] = field(default_factory=list)
     documents: list[FoundDocument] = field(default_factory=list)
@@ -149,6 +166,7 @@ class FoundProject:
     def units(self) -> Iterator[FoundItem]:
         for milestone in self.milestones.values():
             yield from milestone.walk()
+        yield from self.quick
 
     def under(self, parent: FoundItem | None) -> dict[str, FoundItem]:
         return parent.children if parent else self.milestones

@@ -6,6 +6,7 @@ from typing import Any
 from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import KINDS, Decision, Document, Milestone, Slice, Task
+from gsd_journal.domain.core.labels import next_unit_label
 from gsd_journal.domain.core.state import State, lookup_unit
 from gsd_journal.domain.plan import completion, statuses, verdicts
 from gsd_journal.domain.plan.editing import ADDED
@@ -26,7 +27,8 @@ def items(context: Context, project: FoundProject) -> Deciding[None]:
         parent = found.parent.uid if found.parent else ""
         rank = ranks[kind, parent] = (ranks.get((kind, parent)) or state.last_rank(KINDS[kind], parent)) + 1
         waits = [other.uid for other in found.depends if isinstance(other, FoundItem)]
-        values: dict[str, Any] = {"label": found.label, "title": found.title, "rank": rank, "details": found.details}
+        label = next_unit_label(state, Task, ()) if found.kind is Task and not parent else found.label
+        values: dict[str, Any] = {"label": label, "title": found.title, "rank": rank, "details": found.details}
         values |= found.fields
         if found.kind in ADDED:
             yield ADDED[found.kind](**filled(values | {"parent": parent, "depends_on": waits})).of(found.uid)
@@ -54,8 +56,10 @@ def _status_events(unit: FoundItem, now: str, under_way: bool) -> Iterator[Event
     elif unit.status == "skipped":
         with_slice = unit.kind is Task and unit.parent and unit.parent.status == "skipped"
         yield statuses.Skipped(**why, **filled({"with_slice": with_slice}))
-    elif unit.status in ("parked", "blocked"):
-        yield (statuses.Parked if unit.status == "parked" else statuses.Blocked)(**why)
+    elif unit.status == "parked":
+        yield (statuses.TaskParked if unit.kind is Task else statuses.Parked)(**why)
+    elif unit.status == "blocked":
+        yield statuses.Blocked(**why)
     elif under_way:
         yield statuses.MilestoneStarted()
     if unit.verdict:

@@ -77,6 +77,11 @@ class Comment(TypedDict):
     text: str
 
 
+class Source(TypedDict):
+    tool: str
+    id: str
+
+
 class Item(Struct):
     kind: ClassVar[ItemKind]
     prefix: ClassVar[str] = ""

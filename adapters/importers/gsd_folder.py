@@ -1,0 +1,24 @@
+"""Reading a `.gsd/` or a `.planning/` with the readers of its parts."""
+
+from pathlib import Path
+
+from gsd_journal.adapters.importers.gsd import gsd_files, pi_database
+from gsd_journal.adapters.importers.gsd_v1 import planning_folder
+from gsd_journal.adapters.importers.load_folder import LoadedFolder
+from gsd_journal.adapters.importers.model import FileLine, FoundProject
+
+
+def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, milestones: int) -> FoundProject:
+    """`milestones` is the highest number that the project has given to one."""
+    if source.name == ".gsd":
+        texts = {path: text for path, text in loaded.texts.items() if path.lower() != "preferences.md"}
+        project = gsd_files.read(texts, shown_as)
+    else:
+        project = planning_folder.read(loaded.texts, shown_as, milestones)
+    if database and "gsd.db" not in loaded.links:
+        pi_database.read_into(project, source / "gsd.db", f"{shown_as}/gsd.db")
+    if "QUEUE-ORDER.json" in loaded.others:
+        gsd_files.follow_queue(project, source / "QUEUE-ORDER.json")
+    for path in loaded.links:
+        project.remark(FileLine(f"{shown_as}/{path}"), "This symlink is not followed.")
+    return project
