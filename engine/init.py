@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from gsd_journal.adapters.codebase.scan import survey
 from gsd_journal.adapters.disk import scaffold
 from gsd_journal.adapters.git import sparse
+from gsd_journal.adapters.importers.trackers import locations
 from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Layout
@@ -34,6 +35,8 @@ def initialise(workspace: Workspace, layout: str | None) -> bool:
         git = workspace.preferences.git  # which also leaves the new file validated for the first read
         scaffold.keep_git_files(dirs, git)
         new = workspace.write(decide)
+    for found in locations.within(*dirs.way_up()) if new else ():
+        workspace.notify(f"There is work in {found.title} here. To bring it in, run: gsd migrate --from {found.tool}")
     if git.commit_docs and not sparse.includes(dirs):
         workspace.notify(str(presence.sparse(dirs)))
     return new

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from gsd_journal.adapters.disk.project_dirs import locate
 from gsd_journal.domain.core.errors import Invalid, Unavailable
 from gsd_journal.domain.core.items import Item
-from gsd_journal.domain.core.state import State, find
+from gsd_journal.domain.core.state import State, came_as, find, lookup, sharing_old_id
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json, ProjectStatus
 from gsd_journal.engine.core.open_journal import Notify, Progress
@@ -169,6 +169,9 @@ class Project:
 
     def show(self, id: str, *, at: "When" = None) -> Json:
         with self._state(at) as state:
+            if not lookup(state, id) and (namesakes := came_as(state, id)):
+                self._workspace.notify(f"{sharing_old_id(state, id, namesakes)} This is the first.")
+                return as_json.whole(state, namesakes[0], now())
             return as_json.whole(state, find(state, Item, id), now())
 
     def export(self, *, at: "When" = None) -> Json:

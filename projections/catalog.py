@@ -162,14 +162,14 @@ def _dormant(state: State, owner: Item | None, slot: Slot) -> bool:
     if slot == QUICK_TASKS:
         return not (state.tally(Task, QUICK) or any(state.each(Task, gone=True)))
     migration = origin(state)
-    if migration is None or not migration.brought(owner or settings(state)):
+    if migration and isinstance(owner, Unit) and slot.role == "SUMMARY" and migration.brought(owner):
+        came_complete = owner.status == "complete" and owner.completed < owner.created
+        return came_complete and not ("reopened" in owner.verbs_seen or owner.summary or owner.outcome)
+    if migration is None or not migration.brought_from_gsd(owner or settings(state)):
         return slot in _OVERVIEWS
     match owner, slot.role:
         case None, "DECISIONS" | "REQUIREMENTS":
             return not state.last_rank(Decision if slot.role == "DECISIONS" else Requirement)
-        case Unit() as unit, "SUMMARY":
-            came_complete = unit.status == "complete" and unit.completed < unit.created
-            return came_complete and not ("reopened" in unit.verbs_seen or unit.summary or unit.outcome)
         case Milestone() as unit, "CONTEXT":
             return "relinked" not in unit.verbs_seen
         case Milestone() as unit, "ROADMAP":

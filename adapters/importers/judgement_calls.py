@@ -1,8 +1,9 @@
 """The judgement calls that are the same for every source: statuses, labels and dependencies."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from gsd_journal.adapters.importers import broken_checks
 from gsd_journal.adapters.importers.model import FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import same
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, Unit
@@ -20,6 +21,7 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
         _drop_overtaken_verdicts(project, milestone)
     _link(project)
     _point_out_assignees(project)
+    broken_checks.keep_as_text(project)
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
     labels.assign(Milestone, project.milestones.values())
@@ -27,7 +29,8 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
     labels.assign(Decision, project.decisions)
     labels.assign(Requirement, project.requirements)
     _follow_labels(project, addressed)
-    _break_cycles(project)
+    for unit, other in drop_cycles(project):
+        project.remark(unit.place, f"{unit.name}'s wait for {other.name} makes a cycle: kept as text.")
 
 
 def _point_out_assignees(project: FoundProject) -> None:
@@ -168,16 +171,18 @@ class _Labels:
             found.present = bool(self.state and self.state.remembered(found.uid))
 
 
-def _break_cycles(project: FoundProject) -> None:
+def drop_cycles(project: FoundProject) -> Iterator[tuple[FoundItem, FoundItem]]:
+    """Take out the last dependency of each cycle, and give each such pair. Those in the journal count as first."""
     units = {unit.uid: unit for unit in project.units()}
     stand_ins = []
     for index, unit in enumerate(units.values()):
         order = f"{index:09d}"
-        waits = {other.uid: order for other in unit.depends if isinstance(other, FoundItem)}
+        waits = {other.uid: "" if unit.present else order for other in unit.depends if isinstance(other, FoundItem)}
+        waits |= {other.uid: order for other in unit.new_waits}
         parent = unit.parent.uid if unit.parent else ""
         stand_ins.append(Unit(uid=unit.uid, parent=parent, first_order=order, waits=waits))
     for uid, dropped in break_cycles(stand_ins).items():
         unit = units[uid]
-        for other in map(units.__getitem__, dropped):
-            unit.depends.remove(other)
-            project.remark(unit.place, f"{unit.address}'s wait for {other.address} makes a cycle: kept as text.")
+        unit.depends = [each for each in unit.depends if isinstance(each, FoundItem) and each.uid not in dropped]
+        unit.new_waits = [each for each in unit.new_waits if each.uid not in dropped]
+        yield from ((unit, units[other]) for other in dropped)

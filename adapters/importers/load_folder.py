@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class LoadedFolder(NamedTuple):
     """Symlinks that were not followed."""
 
 
-def load(root: Path, passing_over: tuple[str, ...] = ()) -> LoadedFolder:
+def load(root: Path, passing_over: tuple[str, ...] = (), wanted: Callable[[str], object] = str) -> LoadedFolder:
     folder, top = LoadedFolder({}, [], []), files.real(root)
     waiting, size = [""], 0
     while waiting:
@@ -38,7 +39,7 @@ def load(root: Path, passing_over: tuple[str, ...] = ()) -> LoadedFolder:
             elif entry.is_dir():
                 skipped = path.lower() in passing_over or entry.name.lower() == ".git"
                 (folder.others if skipped else waiting).append(f"{path}/")
-            elif entry.is_file() and path.lower().endswith(".md") and not re.search("[\ud800-\udfff]", path):
+            elif entry.is_file() and _is_document(path) and wanted(path):
                 folder.texts[path] = read(entry.resolve() if entry.is_symlink() else root / path)
                 if (size := size + len(folder.texts[path])) > limits.JOURNAL_FILE:
                     raise TooLarge(
@@ -50,8 +51,12 @@ def load(root: Path, passing_over: tuple[str, ...] = ()) -> LoadedFolder:
     return LoadedFolder(dict(sorted(folder.texts.items())), sorted(folder.others), sorted(folder.links))
 
 
-def read(path: Path) -> str:
-    text = files.read_text(path, limits.DOCUMENT, "utf-8")
+def _is_document(path: str) -> bool:
+    return path.lower().endswith(".md") and not re.search("[\ud800-\udfff]", path)
+
+
+def read(path: Path, limit: int = limits.DOCUMENT) -> str:
+    text = files.read_text(path, limit, "utf-8")
     if "<<<<<<<" in text and ">>>>>>>" in text:
         document = outline(normalise(text))
         marked = [n for n, line in enumerate(document.lines) if _MARKER.match(line) and n not in document.literal]

@@ -67,6 +67,11 @@ class FoundItem:
     """The tool that it comes from, and the id by which `show` will find it."""
     created: str = ""
     comments: list[Comment] = field(default_factory=list)
+    """Those that the journal lacks."""
+    new_waits: list["FoundItem"] = field(default_factory=list)
+    """If it is `present`: what it has come to depend on."""
+    reopens: bool = False
+    """It is `present`, and finished or parked, but only groups others, and work is joining it."""
     uid: str = ""
     present: bool = False
     """The journal has it already."""
@@ -78,6 +83,11 @@ class FoundItem:
     @property
     def address(self) -> str:
         return f"{self.parent.address}/{self.label}" if self.parent else self.label
+
+    @property
+    def name(self) -> str:
+        """What a remark calls it. One that is still to be labelled goes by what its source called it."""
+        return self.source["id"] if self.source else self.address if self.label else self.title[:60]
 
     @property
     def title(self) -> str:
@@ -160,8 +170,8 @@ class FoundProject:
         self.remarks.append(FoundRemark(*place, message))
 
     def remark_on(self, item: FoundItem, what: str) -> None:
-        """A remark that begins with the item's address, at the place where it was found."""
-        self.remark(item.place, f"{item.address} {what}")
+        """A remark that begins with the item's name, at the place where it was found."""
+        self.remark(item.place, f"{item.name} {what}")
 
     def units(self) -> Iterator[FoundItem]:
         for milestone in self.milestones.values():

@@ -7,9 +7,10 @@ from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, Found
 from gsd_journal.domain.core.event import Context, Deciding, Event, filled
 from gsd_journal.domain.core.items import KINDS, Decision, Document, Milestone, Slice, Task
 from gsd_journal.domain.core.labels import next_unit_label
-from gsd_journal.domain.core.state import State, lookup_unit
+from gsd_journal.domain.core.state import State, lineage, lookup_unit
 from gsd_journal.domain.plan import completion, statuses, verdicts
-from gsd_journal.domain.plan.editing import ADDED
+from gsd_journal.domain.plan.editing import ADDED, Relinked
+from gsd_journal.domain.records.comments import Noted
 from gsd_journal.domain.records.documents import DocumentSaved, derived_uid
 from gsd_journal.domain.records.registers import DecisionAdded, RequirementAdded
 from gsd_journal.projections.document_paths import loose_role
@@ -22,23 +23,50 @@ def items(context: Context, project: FoundProject) -> Deciding[None]:
     under_way = next((each for each in project.milestones.values() if each.status == "pending" and each.children), None)
     for found in (*project.units(), *project.decisions, *project.requirements):
         if found.present:
+            yield from _growth(found)
             continue
         kind = found.kind.kind
         parent = found.parent.uid if found.parent else ""
         rank = ranks[kind, parent] = (ranks.get((kind, parent)) or state.last_rank(KINDS[kind], parent)) + 1
         waits = [other.uid for other in found.depends if isinstance(other, FoundItem)]
-        label = next_unit_label(state, Task, ()) if found.kind is Task and not parent else found.label
-        values: dict[str, Any] = {"label": label, "title": found.title, "rank": rank, "details": found.details}
+        values: dict[str, Any] = {
+            "label": _label(state, found),
+            "title": found.title,
+            "rank": rank,
+            "details": found.details,
+        }
         values |= found.fields
         if found.kind in ADDED:
-            yield ADDED[found.kind](**filled(values | {"parent": parent, "depends_on": waits})).of(found.uid)
-            for event in _status_events(found, context.now, found is under_way):
+            values |= {"parent": parent, "depends_on": waits, "created_in_source": found.created}
+            values |= {"tool": found.source["tool"], "old_id": found.source["id"]} if found.source else {}
+            yield ADDED[found.kind](**filled(values)).of(found.uid)
+            for event in (*_status_events(found, context.now, found is under_way), *_notes(found)):
                 yield event.of(found.uid, kind)
         elif found.kind is Decision:
             unit = _named(state, values.get("when"), values.get("scope"))
             yield DecisionAdded(**filled(values | {"unit": unit, "supersedes": "".join(waits[:1])})).of(found.uid)
         else:
             yield RequirementAdded(**filled(values | {"unit": _named(state, values.get("owner"))})).of(found.uid)
+
+
+def _label(state: State, found: FoundItem) -> str:
+    """Its own, or else the next. A quick task always gets the next."""
+    if found.label and (found.parent or found.kind is not Task):
+        return found.label
+    above = state.remembered(found.parent.uid) if found.parent else None
+    return next_unit_label(state, found.kind, lineage(state, above) if above else ())
+
+
+def _growth(found: FoundItem) -> Deciding[None]:
+    """What a source that is read again adds to a unit that it has brought before."""
+    events: list[Event] = [statuses.Reopened()] if found.reopens else []
+    events += [Relinked(added=[other.uid for other in found.new_waits])] if found.new_waits else []
+    yield from (event.of(found.uid, found.kind.kind) for event in (*events, *_notes(found)))
+
+
+def _notes(found: FoundItem) -> Iterator[Event]:
+    for each in found.comments:
+        yield Noted(text=each["text"], tool=each["tool"], **filled({"by": each["actor"], "at": each["time"]}))
 
 
 def _named(state: State, *texts: str | None) -> str:

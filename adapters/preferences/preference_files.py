@@ -55,8 +55,11 @@ def text_of(path: Path) -> str:
     return files.read_text(path, limits.DOCUMENT) if os.path.isfile(path) else ""
 
 
-def sources(dirs: ProjectDirs, warnings: list[str] | None = None) -> list[tuple[Path, str]]:
-    """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty."""
+def sources(dirs: ProjectDirs, warnings: list[str] | None = None, *, draft: str = "") -> list[tuple[Path, str]]:
+    """The user's file and then the project's, each with its text. If the user's cannot be read, it counts as empty.
+
+    A `draft` stands in for the text of the project's.
+    """
     own, project = map(first_of, places(dirs))
     try:
         text = text_of(own.resolve())  # a link there is the user's, although their own repository may track it
@@ -64,12 +67,12 @@ def sources(dirs: ProjectDirs, warnings: list[str] | None = None) -> list[tuple[
         text = ""
         if warnings is not None:
             warnings.append(f"{refusal} Until then, the whole file is ignored.")
-    return [(own, text), (project, text_of(project))]
+    return [(own, text), (project, draft or text_of(project))]
 
 
-def load(dirs: ProjectDirs) -> model.Preferences:
+def load(dirs: ProjectDirs, draft: str = "") -> model.Preferences:
     unread: list[str] = []
-    texts = sources(dirs, unread)
+    texts = sources(dirs, unread, draft=draft)
     key = checksum(ascii([str(texts[0][0]), [text for _, text in texts], fingerprint(model.__file__)]).encode())
     cache = dirs.runtime / "settings.json"
     try:

@@ -34,10 +34,11 @@ class Note(NamedTuple):
     cure: str = ""
 
 
-def of_project(dirs: ProjectDirs) -> Iterator[Note]:
+def of_project(dirs: ProjectDirs, draft: str = "") -> Iterator[Note]:
     """What goes unused in the user's files and in the project's, but for the wrong values, which are warnings."""
-    agent = preference_files.load(dirs).agent
-    for place, (path, text) in zip(preference_files.places(dirs), preference_files.sources(dirs), strict=True):
+    agent = preference_files.load(dirs, draft).agent
+    texts = preference_files.sources(dirs, draft=draft)
+    for place, (path, text) in zip(preference_files.places(dirs), texts, strict=True):
         file = read(path, text, lenient=True)
         yield from shadowed(place)
         yield from of_file(path, text, file, agent)

@@ -33,9 +33,9 @@ def set_journal_url(path: Path, url: str | None, scratch: Path) -> None:
     files.replace(path, _changed(path, with_url), scratch)
 
 
-def with_settings(path: Path, settings: Mapping[SettingKey, Any]) -> bytes:
-    """The file as it would be with these values."""
-    return _changed(path, partial(_set_all, path, settings))
+def with_settings(path: Path, settings: Mapping[SettingKey, Any], draft: str = "") -> bytes:
+    """The file, or a draft of it, as it would be with these values."""
+    return _changed(path, partial(_set_all, path, settings), draft)
 
 
 def with_marked(path: Path, text: str, key: SettingKey, value: object, mark: str) -> str:
@@ -47,7 +47,7 @@ def with_marked(path: Path, text: str, key: SettingKey, value: object, mark: str
         lines[form_of(path, new).lines[key] - 1] += f"  # {mark}"
         return _first_holding(path, read(path, new).values, ["\n".join(lines)]) or new
 
-    return _keeping_line_ends(text or EMPTY, add)
+    return keeping_line_ends(text or EMPTY, add)
 
 
 def without_marked(path: Path, text: str, key: SettingKey, mark: str) -> str:
@@ -65,7 +65,7 @@ def without_marked(path: Path, text: str, key: SettingKey, mark: str) -> str:
         forms = [f"{above}{inline}\n{below}"] if inline != line else [re.sub(group, "", above) + below, above + below]
         return _first_holding(path, values, forms) or old
 
-    return _keeping_line_ends(text, take_out)
+    return keeping_line_ends(text, take_out)
 
 
 def _first_holding(path: Path, values: Mapping[SettingKey, Any], texts: list[str]) -> str | None:
@@ -76,12 +76,12 @@ def _first_holding(path: Path, values: Mapping[SettingKey, Any], texts: list[str
     return None
 
 
-def _changed(path: Path, change: Callable[[str], str]) -> bytes:
-    old = files.read_text(path, limits.DOCUMENT) if path.exists() else EMPTY
-    return _keeping_line_ends(old, change).encode(errors="replace")
+def _changed(path: Path, change: Callable[[str], str], draft: str = "") -> bytes:
+    old = draft or (files.read_text(path, limits.DOCUMENT) if path.exists() else EMPTY)
+    return keeping_line_ends(old, change).encode(errors="replace")
 
 
-def _keeping_line_ends(old: str, change: Callable[[str], str]) -> str:
+def keeping_line_ends(old: str, change: Callable[[str], str]) -> str:
     """The text after a change, which sees `\\n` for whatever line ends the text has and keeps."""
     plain, typed = old.replace("\r\n", "\n"), _LINE.findall(old)
     changed = _LINE.findall(change(plain))

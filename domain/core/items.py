@@ -75,6 +75,8 @@ class Comment(TypedDict):
     actor: str
     time: str
     text: str
+    tool: NotRequired[str]
+    """The tracker that it was written in. Then `actor` and `time` are only what that tracker says."""
 
 
 class Source(TypedDict):
@@ -111,7 +113,7 @@ class Item(Struct):
     details: dict[str, str] = {}
     """Further prose, by heading."""
     comments: dict[str, Comment] = {}
-    """The notes on it, by their places in fold order."""
+    """The notes on it, in fold order."""
     places: dict[str, list[str]] = {}
     """Where it has stood before a move, undone or not, each with its `verbs_seen` of that time."""
     moved: bool = False
@@ -136,6 +138,10 @@ class Item(Struct):
 
     def listings(self) -> list[Listing]:
         """The short lists that it is on, by which it is found without a look at all others of its kind."""
+        return []
+
+    def old_ids(self) -> list[str]:
+        """What finds it from its days in another tool."""
         return []
 
     def amounts(self) -> dict[Amount, int]:
@@ -188,6 +194,8 @@ class Unit(Claimable):
     """Where its verdict stands in fold order."""
     retest: bool = False
     """It was completed again after a failing verdict."""
+    source: Source | None = None
+    created_in_source: str = ""
 
     @property
     def closed(self) -> bool:
@@ -212,6 +220,15 @@ class Unit(Claimable):
 
     def references(self) -> list[str]:
         return super().references() + self.depends_on
+
+    def old_ids(self) -> list[str]:
+        """An id such as `001-login/T012` is also known by its last part."""
+        whole = old_id(self.source["id"]) if self.source else ""
+        return list(filter(None, dict.fromkeys([whole, whole.rpartition("/")[2]])))
+
+
+def old_id(typed: str) -> str:
+    return "_".join(typed.casefold().split())
 
 
 class Milestone(Unit):

@@ -9,6 +9,7 @@ PLAN_VALUES = 1_000_000
 PLAN_UNITS = 100_000
 PLANNED_DOCUMENT = 96 * MIB
 """The memory that a plan's text for one document takes once it is escaped. Writing it needs several copies."""
+TRACKER_FILE = 64 * MIB
 JOURNAL_FILE = 128 * MIB
 
 

@@ -21,6 +21,7 @@ from gsd_journal.domain.core.items import (
     Task,
     Unit,
     UnitStatus,
+    old_id,
 )
 
 T = TypeVar("T", bound=Item)
@@ -69,6 +70,9 @@ class State(Protocol):
 
     def listed(self, listing: Listing) -> list[Item]:
         """The items that are on this list, oldest first."""
+
+    def known_as(self, old_id: str) -> list[Item]:
+        """The items that have this among their `old_ids`, oldest first."""
 
     def total(self, amount: Amount) -> int:
         """The sum over all items, gone or not."""
@@ -171,9 +175,26 @@ def _follow(state: State, levels: Sequence[type[Unit]], labels: Sequence[str]) -
 
 
 def lookup(state: State, name: str, *, gone: bool = False) -> Item | None:
-    """The unit, decision, requirement or piece of knowledge that has this name."""
+    """The unit, decision, requirement or piece of knowledge that has this name, here or in the tool it came from."""
     registers = (state.named(kind, name.strip(), gone=gone) for kind in REGISTERS)
-    return lookup_unit(state, name, gone=gone) or next(filter(None, registers), None)
+    return lookup_unit(state, name, gone=gone) or next(filter(None, registers), None) or by_old_id(state, name)
+
+
+def came_as(state: State, name: str) -> list[Unit]:
+    """The units that had this id in another tool, with those that are still wanted first."""
+    found = [each for each in state.known_as(old_id(name)) if isinstance(each, Unit)]
+    exact = [unit for unit in found if unit.old_ids()[0] == old_id(name)]
+    return sorted(exact or found, key=lambda unit: unit.status == "skipped")
+
+
+def by_old_id(state: State, name: str) -> Unit | None:
+    found = came_as(state, name)
+    return found[0] if len(found) == 1 else None
+
+
+def sharing_old_id(state: State, name: str, found: Sequence[Unit]) -> str:
+    listed = ", ".join(address(state, unit) for unit in found[:5]) + (", …" if found[5:] else "")
+    return f"{len(found):,} units came with the id {name.strip()}: {listed}."
 
 
 def find(state: State, kind: type[T], name: str) -> T:
@@ -188,6 +209,8 @@ def find(state: State, kind: type[T], name: str) -> T:
     spelling = f" A {noun} is written like {example}." if misspelt else ""
     if found:
         raise Invalid(f"{address(state, found)} is a {found.kind}, not a {noun}.{spelling}")
+    if namesakes := came_as(state, name):
+        raise Invalid(f"{sharing_old_id(state, name, namesakes)} Name the one that you mean.")
     if (gone := lookup(state, name, gone=True)) and gone.gone and "removed" in gone.verbs_seen:
         raise NotFound(f"There is no {noun} {name}: it was removed. See by whom with: ", Run(f"gsd log {name.strip()}"))
     raise missing(f"There is no {noun} {name}.{spelling}", "status" if kind in (Item, Unit) else f"{noun} list")

@@ -22,7 +22,11 @@ class Node(NamedTuple):
     waits: Mapping[str, str]
 
 
-def _find_cycle(starts: Iterable[StartOrEnd], node: Callable[[str], Node | None]) -> list[StartOrEnd]:
+def _find_cycle(
+    starts: Iterable[StartOrEnd], node: Callable[[str], Node | None], cleared: set[StartOrEnd]
+) -> list[StartOrEnd]:
+    """`cleared` gains the moments that wait on no cycle."""
+
     def before(moment: StartOrEnd) -> Iterator[StartOrEnd]:
         uid, end = moment
         if found := node(uid):
@@ -33,7 +37,6 @@ def _find_cycle(starts: Iterable[StartOrEnd], node: Callable[[str], Node | None]
                 yield from ((dependency, True) for dependency in found.waits)
                 yield found.parent, False
 
-    cleared: set[StartOrEnd] = set()
     for start in starts:
         path = {start: before(start)}
         while path:
@@ -61,7 +64,7 @@ def cycle_from(state: State, starts: Iterable[str]) -> list[Unit]:
 
     known: dict[str, Node | None] = {}
     ends = ((uid, True) for uid in starts)
-    cycle = _find_cycle(ends, lambda uid: known[uid] if uid in known else known.setdefault(uid, node(uid)))
+    cycle = _find_cycle(ends, lambda uid: known[uid] if uid in known else known.setdefault(uid, node(uid)), set())
     return units(state, (uid for uid, _ in groupby(uid for uid, _ in cycle)))
 
 
@@ -80,9 +83,11 @@ def break_cycles(everything: Iterable[Unit]) -> dict[str, list[str]]:
         if unit.parent in nodes:
             nodes[unit.parent].children.append(unit.uid)
     ignored: dict[str, list[str]] = {}
-    while cycle := _find_cycle(((uid, False) for uid in nodes), nodes.get):
-        edges = [(uid, other) for (uid, end), (other, other_end) in pairwise(cycle) if other_end and not end]
-        uid, dependency = max(edges, key=lambda edge: waits[edge[0]][edge[1]])
-        del waits[uid][dependency]
-        ignored.setdefault(uid, []).append(dependency)
+    cleared: set[StartOrEnd] = set()
+    for start in nodes:
+        while cycle := _find_cycle([(start, False)], nodes.get, cleared):
+            edges = [(uid, other) for (uid, end), (other, other_end) in pairwise(cycle) if other_end and not end]
+            uid, dependency = max(edges, key=lambda edge: waits[edge[0]][edge[1]])
+            del waits[uid][dependency]
+            ignored.setdefault(uid, []).append(dependency)
     return ignored

@@ -3,16 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Invalid, Run, missing
 from gsd_journal.domain.core.event import Added, Context, Deciding, Event, difference, filled, overwrite
-from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Source, Task, Unit
 from gsd_journal.domain.core.labels import next_unit_label, quick_label, reclaim, tidy
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import State, address, find, lineage, lookup_unit
-from gsd_journal.domain.core.values import BadValue, Rank, Text, Title, Uid, several
+from gsd_journal.domain.core.state import State, address, by_old_id, find, lineage, lookup_unit
+from gsd_journal.domain.core.values import BadValue, Label, Rank, Text, Time, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
 
@@ -35,11 +35,19 @@ class TaskData(UnitData):
 
 
 class UnitAdded(Added):
+    since_format_2: ClassVar[tuple[str, ...]] = ("tool", "old_id", "created_in_source")
     depends_on: list[Uid] = []
+    tool: Label = ""
+    """The one that it comes from, if it was not made here."""
+    old_id: Text = ""
+    created_in_source: Time | Literal[""] = ""
 
     def begin(self, item: Unit, record: Envelope) -> None:
         super().begin(item, record)
         item.waits = dict.fromkeys(vars(item).pop("depends_on", ()), record.order)
+        tool, old_id = (vars(item).pop(name, "") for name in ("tool", "old_id"))
+        if tool:
+            item.source = Source(tool=tool, id=old_id)
 
 
 class MilestoneAdded(MilestoneData, UnitAdded):
@@ -53,7 +61,7 @@ class SliceAdded(SliceData, UnitAdded):
 
 class TaskAdded(TaskData, UnitAdded):
     kinds = ("task",)
-    since_format_2 = ("origin",)
+    since_format_2 = (*UnitAdded.since_format_2, "origin")
     origin: Uid = ""
 
     @classmethod
@@ -208,6 +216,7 @@ def dependency(state: State, kind: type[Unit], above: Sequence[Any], name: str) 
         slices = state.lines(Slice, above[0].uid)
         matches = [task for line in slices if (task := state.named(Task, name.strip(), line.uid))]
         found = matches[0] if len(matches) == 1 else None
+    found = found or by_old_id(state, name)
     if not isinstance(found, kind):
         raise missing(f"There is no {kind.kind} {name} to depend on.", f"{kind.kind} list")
     return found

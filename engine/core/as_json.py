@@ -44,6 +44,7 @@ from gsd_journal.domain.plan.standing import ProjectPhase, blocked_quick_tasks, 
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "judged", "retest", "started", "skipped_with_slice", "raw", "unit", "credits"}
+_INTERNAL |= {"created_in_source"}
 
 
 class UnitReference(TypedDict):
@@ -188,6 +189,7 @@ def describe(state: State, item: Item, now: str = "") -> Json:
     if isinstance(item, Unit):
         waits = [relative_address(state, other, item) for other in units(state, item.depends_on)]
         head |= {"status": shown_status(state, item, now), "depends_on": waits}
+        values["created"] = item.created_in_source or item.created
         if isinstance(item, Task):
             origin = state.remembered(item.origin) if item.origin else None
             values |= {"priority": PRIORITIES.index(item.priority), "origin": origin and address(state, origin)}

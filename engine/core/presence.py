@@ -76,7 +76,14 @@ def absence(dirs: ProjectDirs) -> Refusal:
             "\nTo start a new one, run: ",
             Run("gsd init"),
         )
-    planning = (", or ", Run("gsd migrate"), " to bring in .planning/") if dirs.nearest(".planning") else ()
+    from gsd_journal.adapters.importers.trackers.locations import within
+
+    others = (
+        [".planning/"]
+        if dirs.nearest(".planning")
+        else [f"its work in {each.title}" for each in within(*dirs.way_up())]
+    )
+    planning = (", or ", Run("gsd migrate"), f" to bring in {others[0]}") if others else ()
     return NoProject(f"There is no gsd project in {dirs.root}. To start one, run: ", Run("gsd init"), *planning)
 
 

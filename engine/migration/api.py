@@ -6,7 +6,8 @@ from os import PathLike
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.migration.apply import migrate
 from gsd_journal.engine.migration.import_file import ImportResult, import_file
-from gsd_journal.engine.migration.preview import MigrationResult, SourceKind
+from gsd_journal.engine.migration.preview import MigrationResult
+from gsd_journal.engine.migration.sources import SourceKind
 
 
 class Migration(Subject):
@@ -17,12 +18,14 @@ class Migration(Subject):
         source: SourceKind | None = None,
         dry_run: bool = False,
         approve: Callable[[MigrationResult], object] | None = None,
+        choose: Callable[[list[SourceKind]], SourceKind] | None = None,
     ) -> MigrationResult:
-        """Take in this project's `.gsd/` or `.planning/`, or the one at `path`, as one command.
+        """Take in this project's `.gsd/`, `.planning/` or tracker, or the one at `path`, as one command.
 
-        `approve` is shown the plan before anything is written, and stops the migration by raising.
+        `approve` is shown the plan before anything is written, and stops the migration by raising. `choose` is asked
+        where there are several sources.
         """
-        return migrate(self._workspace, path, source, dry_run, approve)
+        return migrate(self._workspace, path, source, choose, dry_run, approve)
 
     def import_file(
         self,

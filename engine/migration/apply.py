@@ -18,19 +18,18 @@ from gsd_journal.adapters.importers import to_events
 from gsd_journal.adapters.importers.gsd.gsd_files import BEFORE
 from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.writer import with_settings
-from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, PROJECT, Document, Slice
 from gsd_journal.domain.records import knowledge
 from gsd_journal.domain.records.documents import derived_uid
-from gsd_journal.domain.records.migration_origin import ORIGIN
+from gsd_journal.domain.records.migration_origin import ORIGIN, is_gsd
 from gsd_journal.domain.records.settings import Migrated as MigratedEvent
 from gsd_journal.domain.records.settings import initialise
 from gsd_journal.engine.core import knowledge_import, knowledge_sync, presence
 from gsd_journal.engine.core.workspace import WRITER_WAIT, Workspace
 from gsd_journal.engine.health.doctor import tracked_runtime_files
-from gsd_journal.engine.migration import preview
+from gsd_journal.engine.migration import sources
 from gsd_journal.engine.migration.preview import MigrationPlan, MigrationResult
 from gsd_journal.engine.records import codebase
 from gsd_journal.journal.sync import event_file
@@ -46,7 +45,8 @@ _WHOLE = "migrate-*.db"
 def migrate(
     workspace: Workspace,
     path: str | os.PathLike[str] | None,
-    source: preview.SourceKind | None,
+    source: sources.SourceKind | None,
+    choose: sources.Chooser | None,
     dry_run: bool,
     approve: Callable[[MigrationResult], object] | None,
 ) -> MigrationResult:
@@ -55,12 +55,11 @@ def migrate(
         old = workspace.dirs  # in a monorepo, the project begins beside its plans
         workspace.dirs = ProjectDirs(old.root / service.relative_to(old.checkout), service, old.start)
     dirs = workspace.dirs
-    _ = workspace.preferences  # a wrong value is refused before anything is made
     with workspace.starting(dry_run=dry_run):
         backup = None if dry_run else _change_over(workspace)
         pi = presence.is_foreign(dirs.gsd / DATABASE)
         with _journal_so_far(workspace, pi) as state:
-            plan = preview.make(dirs, path, source, state, pi)
+            plan = sources.plan(dirs, path, source, choose, state, pi)
             head = 0 if pi or state is None else workspace.journal.log.last_visible()
         result = plan.preview()
         work = pi or not plan.repeated
@@ -119,18 +118,18 @@ def _take_settings_over(workspace: Workspace, plan: MigrationPlan, backup: str) 
     """
     dirs = workspace.dirs
     path = preference_files.file_in(dirs.gsd)
-    saved = bool(plan.settings) and path.exists()
-    if plan.settings:
-        if saved:
-            before = files.read_text(path, limits.DOCUMENT, "utf-8").encode()
-            files.replace(copy := dirs.root / BACKUPS / backup / path.name, before)
-            dirs.own.keep(copy)
+    before = files.read(path) if plan.settings or plan.preferences else None
+    if before is not None:
+        files.replace(copy := dirs.root / BACKUPS / backup / path.name, before)
+        dirs.own.keep(copy)
+    if plan.settings or plan.preferences:
         scaffold.write_preferences(dirs)
-        files.replace(path, with_settings(path, plan.settings), dirs.runtime)
+        files.replace(path, with_settings(path, plan.settings, plan.preferences), dirs.runtime)
     if not workspace.preferences.git.commit_docs:
         scaffold.keep_git_files(dirs, workspace.preferences.git)
-        _keep_source_private(workspace, plan.shown_as)
-    return saved
+        if is_gsd(plan.source):
+            _keep_source_private(workspace, plan.shown_as)
+    return before is not None
 
 
 def _keep_source_private(workspace: Workspace, source: str) -> None:
@@ -220,7 +219,7 @@ def _events(workspace: Workspace, plan: MigrationPlan, context: Context) -> Deci
 
 def _reporting(workspace: Workspace, plan: MigrationPlan, events: Deciding[None]) -> Deciding[None]:
     report = workspace.progress or (lambda done, total: None)
-    total = sum(count for name, count in plan.counts().items() if name != "tasks_done") + 1
+    total = sum(count for name, count in plan.counts().items() if not name.endswith(("_done", "notes"))) + 1
     done = 0
     for new in events:
         yield new

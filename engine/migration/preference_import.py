@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ from gsd_journal.adapters.git.queries import ignoring_rule, paths
 from gsd_journal.adapters.importers.gsd_v1 import planning_config
 from gsd_journal.adapters.importers.gsd_v1.planning_config import COMMIT_DOCS
 from gsd_journal.adapters.importers.model import FileLine, FoundProject
-from gsd_journal.adapters.preferences import preference_files, reader, unused_settings
+from gsd_journal.adapters.preferences import mending, preference_files, reader, unused_settings
 from gsd_journal.adapters.preferences.keys import APPLIED, SettingKey
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.adapters.preferences.unused_settings import Note, dotted, listed
 from gsd_journal.engine.health.preference_checks import shown, unused_in_config
+from gsd_journal.engine.migration.preview import MigrationPlan
 from gsd_journal.engine.records import user_instructions
 
 _GUARDS: tuple[SettingKey, ...] = (
@@ -28,12 +29,22 @@ _GUARDS: tuple[SettingKey, ...] = (
 _CEILINGS: tuple[SettingKey, ...] = (("budget_ceiling",), ("parallel", "budget_ceiling"), ("per_unit_cost_cap_usd",))
 
 
-def take_over(
-    dirs: ProjectDirs, found_project: FoundProject, source: Path, names: Container[str], *, founding: bool
-) -> dict[SettingKey, Any]:
-    """What to set in the project's PREFERENCES.md. `names` are the source's files that may be read."""
-    current, ours = preference_files.load(dirs), reader.read(*preference_files.sources(dirs)[1]).values
-    notes, wanted, origin = list(unused_settings.of_project(dirs)), {}, source
+def mend(dirs: ProjectDirs, plan: MigrationPlan) -> Preferences:
+    """Plan for a PREFERENCES.md that cannot be read, and give the preferences as they will be then."""
+    path = preference_files.file_in(dirs.gsd)
+    plan.preferences, notes, maybe_private = mending.mend(path)
+    if maybe_private:
+        plan.settings[COMMIT_DOCS] = False
+        notes += (Note(path, 0, "That may ask for private plans, so git.commit_docs is set to false."),)
+    _remark(dirs, plan.found_project, notes)
+    return preference_files.load(dirs, plan.preferences)
+
+
+def take_over(dirs: ProjectDirs, plan: MigrationPlan, source: Path, names: Container[str], *, founding: bool) -> None:
+    """Plan what to set in the project's PREFERENCES.md. `names` are the source's files that may be read."""
+    current, found_project, settings = mend(dirs, plan), plan.found_project, plan.settings
+    ours = reader.read(*preference_files.sources(dirs, draft=plan.preferences)[1]).values
+    notes, wanted, origin = list(unused_settings.of_project(dirs, plan.preferences)), {}, source
     theirs = [source / name for name in preference_files.NAMES if name in names]
     if source.name == ".planning" and "config.json" in names:
         origin = source / "config.json"
@@ -44,7 +55,6 @@ def take_over(
         origin = theirs[0]
         wanted, left = _of_another_project(theirs)
         notes += left
-    settings = {}
     for key, value in wanted.items():
         if value == _value_of(current, key) or (key == COMMIT_DOCS and value):  # nothing here makes plans public
             continue
@@ -61,12 +71,15 @@ def take_over(
         found_project.remark(
             FileLine(shown(dirs, source)), "Git ignores these plans, so git.commit_docs is set to false."
         )
+    _remark(dirs, found_project, notes)
+    for place, message in _on_the_rest(dirs, found_project, current, founding):
+        found_project.remark(place, message)
+
+
+def _remark(dirs: ProjectDirs, found_project: FoundProject, notes: Iterable[Note]) -> None:
     for note in notes:
         advice = f" {note.cure[0].upper()}{note.cure[1:]}." if note.cure and not note.message.endswith("?") else ""
         found_project.remark(FileLine(shown(dirs, note.path), note.line), note.message + advice)
-    for place, message in _on_the_rest(dirs, found_project, current, founding):
-        found_project.remark(place, message)
-    return settings
 
 
 def _value_of(current: Preferences, key: SettingKey) -> Any:

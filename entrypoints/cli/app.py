@@ -47,10 +47,14 @@ class App:
     def done(self, id: str, what: str) -> None:
         self.emit({"id": id}, f"{terminal.paint(id, 'bold')} {what}")
 
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty()
+
     def confirm(self, question: str, yes: bool) -> None:
         if yes:
             return
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        if not self.can_ask:
             raise NeedsConsent(
                 "Nothing was changed: this needs your consent, and there is no terminal to ask on. Add --yes."
             )

@@ -52,9 +52,9 @@ def whole(item: dict[str, Any]) -> Iterator[str]:
     yield paint(f"{item['id']}  {one_line(title, 2000)}", "bold")
     facts = {name.replace("_", " ").capitalize(): value for name, value in item.items() if name not in _DRAWN}
     facts["Priority"] = _priority(item)
-    facts["Comments"] = [
-        f"{one_line(each['actor'], 60)}, {local(each['time'])}: {each['text']}" for each in item.get("comments", ())
-    ]
+    facts["Comments"] = list(map(_comment, item.get("comments", ())))
+    if isinstance(source := item.get("source"), dict):
+        facts["Source"] = one_line(f"{source['id']} in {source['tool']}", 400)
     facts["Evidence"] = list(map(_evidence, item.get("evidence", ())))
     facts["Answers"] = [f"{each['question']}\n  {each['by']}: {each['answer']}" for each in item.get("answers", ())]
     facts |= item["details"] | item.get("outcome", {}) | {"Documents": list(item.get("documents", ()))}
@@ -72,6 +72,11 @@ def whole(item: dict[str, Any]) -> Iterator[str]:
     rows = [(place, below[label]) for label, place in places.items()]
     rows += [("" if not waves else "No wave", unit) for label, unit in below.items() if label not in places]
     yield from table((paint(place, "dim"), glyph(unit["status"]), unit["id"], _title(unit)) for place, unit in rows)
+
+
+def _comment(comment: dict[str, str]) -> str:
+    where = f" in {comment['tool']}" if "tool" in comment else ""
+    return f"{one_line(comment['actor'], 60)}{where}, {local(comment['time'])}: {comment['text']}"
 
 
 def _evidence(run: dict[str, Any]) -> str:

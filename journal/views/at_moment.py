@@ -96,6 +96,11 @@ class StateAtMoment:
         found = (item for item in map(self.get, self._candidates[listing]) if item and listing in item.listings())
         return sorted(found, key=lambda item: item.first_order)
 
+    def known_as(self, old_id: str) -> list[Item]:
+        uids = {*(item.uid for item in self._views.known_as(old_id)), *self.changed()}
+        found = (item for item in map(self.get, uids) if item and old_id in item.old_ids())
+        return sorted(found, key=lambda item: item.first_order)
+
     def total(self, amount: Amount) -> int:
         def part(items: Iterable[Item | None]) -> int:
             return sum(item.amounts().get(amount, 0) for item in items if item)

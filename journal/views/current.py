@@ -12,7 +12,7 @@ from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
 from gsd_journal.journal.store.database import Database
 
-VERSION = 6
+VERSION = 7
 """Raise this when the tables, an item's fields, what an event does to them or a quick task's entry change. The views
 are then replayed."""
 
@@ -45,6 +45,8 @@ _PUT = """INSERT INTO view_items
     (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ifnull(?16, changed), NULL, ?17)"""
 _TOTAL, _PRIORITY = "total", "priority"
 """They stand for kinds in `view_tally`, in the rows that sum the items' amounts and count the tasks' priorities."""
+_OLD_ID = "="
+"""An old id is kept as a link too, to a target that begins with this."""
 _CACHED = 2048
 _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -156,6 +158,9 @@ class Views:
     def listed(self, listing: Listing) -> list[Item]:
         return self.referrers(_as_target(listing))
 
+    def known_as(self, old_id: str) -> list[Item]:
+        return self.referrers(_OLD_ID + old_id.encode(errors="replace").decode())
+
     def total(self, amount: Amount) -> int:
         query = "SELECT count FROM view_tally WHERE within = '' AND kind = ? AND status = ?"
         return int(self.database.value(query, (_TOTAL, amount)) or 0)
@@ -230,7 +235,7 @@ class Views:
         live = fits and not item.gone and (bool(above.live) if above else not item.parent)
         root = (above.root or item.parent) if above else item.parent
         targets = [uid for uid in item.references() if uid != item.parent]
-        targets += map(_as_target, item.listings())
+        targets += [*map(_as_target, item.listings()), *(_OLD_ID + name for name in item.old_ids())]
         amounts = _ENCODE(own) if (own := item.amounts()) else ""
         new = _Placement(
             item.kind, item.parent, root, live, item.status, " ".join(targets), amounts, getattr(item, "priority", "")

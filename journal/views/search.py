@@ -30,10 +30,11 @@ class TextIndex(Index):
     def put(self, item: Item) -> None:
         if not (item.prefix or isinstance(item, Document | Notes)):
             return
+        names = [item.label, *item.old_ids()[:1]] if item.prefix else []
         self.database.execute("INSERT OR IGNORE INTO view_texts (uid) VALUES (?)", (item.uid,))
         self.database.execute(
             "REPLACE INTO view_text (rowid, label, title, body) SELECT id, ?, ?, ? FROM view_texts WHERE uid = ?",
-            (item.label if item.prefix else "", indexable(item.title), indexable(prose(item)), item.uid),
+            (indexable(" ".join(names)), indexable(item.title), indexable(prose(item)), item.uid),
         )
 
     def search(self, query: str, kinds: Sequence[ItemKind], limit: int) -> list[Match]:

@@ -14,7 +14,8 @@ def moment(time: str) -> str:
 
 
 def byline(comment: Comment, about: str = "") -> str:
-    return f"{NOTE}{comment['actor']}{about and f' on {about}'}, {moment(comment['time'])}"
+    where = f" in {comment['tool']}" if "tool" in comment else ""
+    return f"{NOTE}{comment['actor']}{where}{about and f' on {about}'}, {moment(comment['time'])}"
 
 
 def as_lines(item: Item) -> Iterator[str]:

@@ -5,7 +5,7 @@ import pytest
 
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine import Project
-from gsd_journal.engine.migration import preview
+from gsd_journal.engine.migration import gsd_plan
 from support import Repo
 
 MAP = ".gsd/CODEBASE.md"
@@ -224,7 +224,7 @@ def test_a_missing_or_failing_agent_is_refused_with_the_way_out(shop, repo):
 
 def test_the_stub_that_an_undo_leaves_is_not_taken_for_a_note(repo, monkeypatch):
     repo.write(".planning/ROADMAP.md", "# Roadmap\n\n### Phase 1: Start\n")
-    monkeypatch.setattr(preview, "_lacks_map", lambda *_: False)  # as release 1.0 migrated
+    monkeypatch.setattr(gsd_plan, "lacks_map", lambda *_: False)  # as release 1.0 migrated
     with repo.open() as project:
         project.migration.migrate()
         project.codebase.update()

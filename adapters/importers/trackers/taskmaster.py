@@ -1,0 +1,77 @@
+"""task-master: `tasks.json`, with the tasks of each tag and their subtasks."""
+
+import re
+from pathlib import Path
+
+from gsd_journal.adapters.importers.model import FileLine
+from gsd_journal.adapters.importers.trackers import json_rows
+from gsd_journal.adapters.importers.trackers.entries import Entry, OldComment, Tracker, set_criteria, text_of, texts_of
+from gsd_journal.adapters.importers.trackers.json_rows import Row
+from gsd_journal.domain.core.errors import Invalid
+from gsd_journal.domain.core.items import Milestone
+
+_USUAL_TAG = "master"
+_PROGRESS = re.compile(r"</?info added on ([^<>\n]{1,60})>")
+
+
+def read(path: Path, shown: str) -> Tracker:
+    tracker, whole = Tracker(), json_rows.decode(json_rows.text_in(path), FileLine(shown, 1))
+    if not isinstance(whole, Row):
+        raise Invalid(f"{shown}, line 1: this is not task-master's, which is an object of tags or of tasks.")
+    tags = {name: value for name, value in whole.items() if isinstance(value, Row) and "tasks" in value}
+    if isinstance(whole.get("tasks"), list):  # as before there were tags
+        tags = {_USUAL_TAG: whole} | tags if _USUAL_TAG not in tags else tags | {"untagged": whole}
+    for name in (name for name in whole if name not in (*tags, "tasks", "meta", "metadata")):
+        tracker.remark(getattr(whole[name], "place", whole.place), f"Left out, as it has no list of tasks: {name[:60]}")
+    for name, tag in tags.items():
+        tasks, group, scope = json_rows.rows(tag["tasks"], tag.place, "tasks"), None, ""
+        if name != _USUAL_TAG and tasks:
+            group, scope = tracker.add(Entry(name, name, tag.place, tracked=False, least=Milestone)), f"{name}/"
+            about = tag.get("metadata")
+            group.values["description"] = about.take("description") if isinstance(about, Row) else ""
+            group.shared_remarks.append("task-master offers one tag's work at a time, while gsd offers these too")
+        for position, row in enumerate(tasks, 1):
+            _task(tracker, row, scope, row.take("id") or f"#{position}").parent = group
+    return tracker
+
+
+def _task(tracker: Tracker, row: Row, scope: str, number: str) -> Entry:
+    subtasks = json_rows.rows(row.pop("subtasks", None), row.place, "subtasks")
+    depends = [scope + each for each in texts_of(row.pop("dependencies", None))]
+    task = tracker.add(_entry(row, scope + number, depends))
+    ids = [each.take("id") or f"#{position}" for position, each in enumerate(subtasks, 1)]
+    siblings = set(ids)
+
+    def address(name: str) -> str:
+        """A subtask's dependency is a whole address, a sibling's number or, from 100 on, a task's."""
+        sibling = "." not in name and (name in siblings or len(name) < 3)
+        return f"{task.id}.{name}" if sibling else scope + name
+
+    for id, each in zip(ids, subtasks, strict=True):
+        for name in ("parent_task_id", "parent_id"):
+            each.pop(name, None)
+        own = scope + id if id.startswith(f"{number}.") else f"{task.id}.{id}"
+        subtask = tracker.add(_entry(each, own, list(map(address, texts_of(each.pop("dependencies", None))))))
+        subtask.parent, subtask.values["priority"] = task, subtask.values["priority"] or task.values["priority"]
+    return task
+
+
+def _entry(row: Row, id: str, depends: list[str]) -> Entry:
+    entry = Entry(id, row.take("title"), row.place, depends_ids=depends, created=row.take("created_at"))
+    entry.stand(row.take("status"))
+    entry.values = {
+        "description": row.take("description"),
+        "priority": row.take("priority"),
+        "assignee": row.take("assignee"),
+        "labels": texts_of(row.pop("tags", None)) + texts_of(row.pop("labels", None)),
+    }
+    set_criteria(entry, row.pop("acceptance_criteria", None))
+    details, *parts = _PROGRESS.split(text_of(row.pop("details", None)))
+    entry.keep("Details", details)
+    for index in range(0, len(parts), 2):
+        if index % 4 == 0:
+            entry.comments.append(OldComment("", parts[index], parts[index + 1]))
+        else:
+            entry.keep("Details", parts[index + 1])
+    entry.keep_all(row)
+    return entry
