@@ -39,7 +39,7 @@ def convert(tracker: Tracker, location: Location, source: str, state: State | No
         _compare(entry, homes)
     for unit, other in drop_cycles(project):
         if unit in entries:
-            links.keep_as_text(entries[unit], other.name, "which makes a cycle")
+            links.keep_as_text(entries[unit], entries.get(other, other).name, "which makes a cycle")
     for entry in reversed(placing.new):
         _fill(homes[entry], entry, location.title)
     for entry, home in homes.items():
@@ -67,7 +67,7 @@ def _fill(found: FoundItem, entry: Entry, tool: str) -> None:
     elif assignee := found.fields.get("assignee"):
         entry.shared_remarks.append(f"Assigned to {assignee[:60]}, and so offered only to the actor of that name")
     elif found.kind is not Task:
-        offered = "what is in them, and then closing them" if found.children else "planning them"
+        offered = "what is in them, and then closing them" if found.children else "planning them, a discussion at a time"
         entry.shared_remarks.append(f"They become {found.kind.kind}s, so the work that is offered is {offered}")
 
 
@@ -87,8 +87,8 @@ def _remark(project: FoundProject, homes: dict[Entry, FoundItem]) -> None:
     sharing: dict[str, list[Entry]] = defaultdict(list)
     for entry in homes:
         for message in entry.remarks:
-            project.remark(entry.place, f"{entry.id} {message}")
+            project.remark(entry.place, f"{entry.name} {message}")
         for message in dict.fromkeys(entry.shared_remarks):
             sharing[message].append(entry)
     for message, entries in sharing.items():
-        project.remark(entries[0].place, f"{message}: {', '.join(entry.id for entry in entries)}")
+        project.remark(entries[0].place, f"{message}: {', '.join(entry.name for entry in entries)}")

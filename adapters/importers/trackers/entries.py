@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gsd_journal.adapters.importers.model import FileLine, FoundItem, FoundRemark
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import TooLarge
-from gsd_journal.domain.core.items import CLOSED, Task, Unit, UnitStatus
+from gsd_journal.domain.core.items import CLOSED, Milestone, Task, Unit, UnitStatus
 
 _STATUSES: dict[UnitStatus, str] = {
     "pending": "open todo pending new ready backlog",
@@ -55,9 +55,9 @@ class Entry:
     documents: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By role, a path and its text."""
     remarks: list[str] = field(default_factory=list)
-    """Each goes on from its id."""
+    """Each goes on from its name."""
     shared_remarks: list[str] = field(default_factory=list)
-    """Each is made once, with the ids of all the entries that have it."""
+    """Each is made once, with the names of all the entries that have it."""
 
     @property
     def closed(self) -> bool:
@@ -67,6 +67,11 @@ class Entry:
     def groups(self) -> bool:
         """Whether it only holds others, and so stands as they do."""
         return not self.tracked and self.least is not Task
+
+    @property
+    def name(self) -> str:
+        """What a remark calls it."""
+        return f"“{self.title[:80]}”" if self.groups and self.least is not Milestone else self.id[:200]
 
     def above(self) -> Iterator["Entry"]:
         entry = self

@@ -32,6 +32,9 @@ class Placing:
             self._follow_parent(entry, earlier)
         for entry in entries:
             self._below[entry.parent].append(entry)
+        linked = (each for entry in entries for other in entry.depends for each in (entry, other))
+        for entry in (each for each in linked if each.tracked and not self._below[each]):
+            entry.least = Task  # an empty slice could neither wait for a task nor hold one up
         waiting = self._below[None][::-1]
         while waiting:
             entry = waiting.pop()

@@ -18,7 +18,7 @@ def connect(entries: list[Entry], homes: Mapping[Entry, FoundItem]) -> None:
     for entry in (each for each in entries if each in homes):
         for other in dict.fromkeys(_needed(entry, homes)):
             if other not in homes:
-                keep_as_text(entry, other.id, "which has been removed here")
+                keep_as_text(entry, other.name, "which has been removed here")
             elif not (homes[entry].present and homes[other].present):
                 for waiting, needed in _pairs(entry, other, homes, inside):
                     waits.setdefault(waiting, {})[needed] = None
