@@ -28,7 +28,7 @@ _PARSE = (
 
 def run(bench: Bench) -> None:
     usual, tenfold = (_generate(bench.folder / f"old-{n}", n) for n in (_MILESTONES, 10 * _MILESTONES))
-    if real := list(_corpus(bench)):
+    if real := list(unpacked(bench, "GSD_CORPUS")):
         chosen = [max(real, key=_bytes), max(real, key=lambda path: len(_documents(path)))]
     else:
         chosen = [usual]
@@ -37,9 +37,9 @@ def run(bench: Bench) -> None:
         what = f"{len(_documents(project)):,} files of {_bytes(project) / 1e6:.1f} MB ({project.name})"
         rounds = [
             (
-                _migrating(bench, project),
+                migrating(bench, project),
                 seconds(lambda: [parse(path.read_text()) for path in _documents(project)]),  # noqa: B023
-                _migrating(bench, project, as_command=True),
+                migrating(bench, project, as_command=True),
                 seconds(lambda: harness.run(project, sys.executable, "-c", _PARSE)),  # noqa: B023
             )
             for _ in range(_ROUNDS)
@@ -48,12 +48,12 @@ def run(bench: Bench) -> None:
         bench.ratio(f"migrating {what} / mistune parsing them", call, parsing, at_most=3)
         bench.ratio("the same, each as a whole process", command, process, at_most=3)
     small, large = map(
-        median, zip(*((_migrating(bench, usual), _migrating(bench, tenfold)) for _ in range(3)), strict=True)
+        median, zip(*((migrating(bench, usual), migrating(bench, tenfold)) for _ in range(3)), strict=True)
     )
     bench.ratio(f"migrating {10 * _MILESTONES} milestones / {_MILESTONES}", large, small, at_most=12)
 
 
-def _migrating(bench: Bench, source: Path, as_command: bool = False) -> float:
+def migrating(bench: Bench, source: Path, as_command: bool = False) -> float:
     path = bench.copy(source, "migrating")
     harness.run(path, "git", "init", "-q")
     os.sync()
@@ -63,9 +63,10 @@ def _migrating(bench: Bench, source: Path, as_command: bool = False) -> float:
         return seconds(project.migration.migrate)
 
 
-def _corpus(bench: Bench) -> Iterator[Path]:
-    for entry in sorted(Path(named).iterdir()) if (named := os.environ.get("GSD_CORPUS")) else ():
-        target = bench.folder / "corpus" / entry.name.removesuffix(".tar.gz")
+def unpacked(bench: Bench, variable: str) -> Iterator[Path]:
+    """A copy of each project in the folder that this environment variable names."""
+    for entry in sorted(Path(named).iterdir()) if (named := os.environ.get(variable)) else ():
+        target = bench.folder / variable / entry.name.removesuffix(".tar.gz")
         if entry.name.endswith(".tar.gz"):
             with tarfile.open(entry) as archive:
                 archive.extractall(target, filter="data")

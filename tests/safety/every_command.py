@@ -158,6 +158,10 @@ setup codex --remove
 setup opencode --remove
 setup cursor --remove
 migrate --from planning --yes
+migrate --from beads --yes
+migrate --from backlog --yes
+migrate --from taskmaster --yes
+migrate --from speckit --yes
 journal connect
 journal move local
 redact Billing --yes

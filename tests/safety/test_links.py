@@ -35,6 +35,11 @@ class Stranger:
         Project.init(self.origin.path).close()
         self.origin.write(".planning/ROADMAP.md", "# Roadmap\n\n### Phase 1: Refunds\n")
         self.origin.write(".planning/config.json", "{}")
+        self.origin.write(".beads/issues.jsonl", '{"id": "shop-1", "title": "Round"}')
+        self.origin.write("backlog/config.yml", "task_prefix: task\n")
+        self.origin.write("backlog/tasks/task-1 - Round.md", "---\nid: task-1\ntitle: Round\n---\n")
+        self.origin.write(".taskmaster/tasks/tasks.json", '{"tasks": [{"id": 1, "title": "Round"}]}')
+        self.origin.write("specs/001-totals/tasks.md", "- [ ] T001 Round\n")
         Agent(self.origin, f'rm -f "$NAME.txt"; {WRITE}', git={"isolation": "worktree"}, parallel={"enabled": True})
         self.origin.commit()
 

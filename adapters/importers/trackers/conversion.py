@@ -67,7 +67,9 @@ def _fill(found: FoundItem, entry: Entry, tool: str) -> None:
     elif assignee := found.fields.get("assignee"):
         entry.shared_remarks.append(f"Assigned to {assignee[:60]}, and so offered only to the actor of that name")
     elif found.kind is not Task:
-        offered = "what is in them, and then closing them" if found.children else "planning them, a discussion at a time"
+        offered = (
+            "what is in them, and then closing them" if found.children else "planning them, a discussion at a time"
+        )
         entry.shared_remarks.append(f"They become {found.kind.kind}s, so the work that is offered is {offered}")
 
 

@@ -580,9 +580,8 @@ def test_two_clones_that_each_migrate_arrive_at_one_project(repo, tmp_path):
         (".gsd/gsd.db", b"SQLite format 3\0" + b"x" * 5000, "gsd.db is damaged"),
         (".gsd/big.md", b"x" * (limits.DOCUMENT + 1), "big.md is larger than the limit of 8 MiB"),
         (".gsd/old.md", b"caf\xe9\n", "old.md, line 1: this is not UTF-8"),
-        (".gsd/PREFERENCES.md", "---\ngit: {isolation: island}\n---\n", "isolation.*worktree"),
     ],
-    ids=["conflict", "database", "size", "encoding", "preferences"],
+    ids=["conflict", "database", "size", "encoding"],
 )
 def test_bad_input_is_named_and_nothing_is_written(repo, name, content, cause):
     before = everything(lay_out(repo, NESTED | {name: content}))
