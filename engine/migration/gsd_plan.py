@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal, get_args
 
-from gsd_journal.adapters.disk import formatter_ignores
+from gsd_journal.adapters.disk import files, formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.importers import gsd_folder, load_folder
@@ -14,7 +14,7 @@ from gsd_journal.adapters.importers.judgement_calls import settle
 from gsd_journal.adapters.importers.model import FileLine, FoundKnowledge, FoundProject
 from gsd_journal.adapters.importers.names import words
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
-from gsd_journal.domain.core.items import NOTES, PROJECT, Document, Milestone
+from gsd_journal.domain.core.items import NOTES, PROJECT, QUICK, Document, Milestone, Task
 from gsd_journal.domain.core.state import settings
 from gsd_journal.domain.records.knowledge import SORTS
 from gsd_journal.domain.records.migration_origin import is_gsd, origin
@@ -37,8 +37,9 @@ def make(
     if state and (pi or (done and not (path or choice))):
         return _database_alone(dirs, state, pi, done[0] if done else ".gsd")
     root, choice = _locate(dirs, path, choice)
+    quick = state and state.tally(Task, QUICK)  # then that file is ours, and may be larger than any document
     here = (
-        load_folder.load(dirs.gsd, load_folder.LOGS)
+        load_folder.load(dirs.gsd, load_folder.LOGS, lambda path: not (quick and path == "QUICK.md"))
         if dirs.gsd.is_dir() and not done
         else load_folder.LoadedFolder({}, [], [])
     )
@@ -68,7 +69,9 @@ def make(
     plan.found_project = gsd_folder.read(
         source, plan.shown_as, loaded, database, state.highest(Milestone) if state else 0
     )
-    plan.left = [f"{plan.shown_as}/{path}" for path in loaded.others if not path.startswith(_OURS)]
+    plan.left = [
+        f"{plan.shown_as}/{path}" for path in loaded.others if not path.startswith(_OURS) and path != "QUICK.md"
+    ]
     if in_place:
         plan.links = loaded.links
         if (root / ".planning").is_dir():
@@ -89,11 +92,13 @@ def make(
     return plan
 
 
-def has_unknown_documents(dirs: ProjectDirs, state: Views | None) -> bool:
+def has_unknown_plans(dirs: ProjectDirs, state: Views | None) -> bool:
     """Whether `.gsd/` holds plans that no journal has. A stray note in a project of ours does not count."""
-    texts = load_folder.load(dirs.gsd, load_folder.LOGS).texts if dirs.gsd.is_dir() else {}
-    unknown = _unknown_documents(texts, state)
-    return any(path.lower().endswith("-roadmap.md") for path in unknown) if state else bool(unknown)
+    if state is None:
+        return bool(dirs.documents())
+    written = {file.path for file in WrittenFiles(state.database).all()}
+    paths = (f"{top}/{path}" for top in ("milestones", "phases") for path in files.walk(dirs.gsd / top))
+    return any(path.upper().endswith("-ROADMAP.MD") and path not in written for path in paths)
 
 
 def kind_here(dirs: ProjectDirs, unread: bool) -> GsdKind | None:

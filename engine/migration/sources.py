@@ -36,7 +36,7 @@ def plan(
     given = None if path is None else Path(os.path.abspath(path))
     found = locations.around(given) if given else locations.within(*dirs.way_up(), dirs.root)
     from_gsd = any(map(is_gsd, done))
-    unread = pi or (not from_gsd and bool(found) and gsd_plan.has_unknown_documents(dirs, state))
+    unread = pi or (not from_gsd and bool(found) and gsd_plan.has_unknown_plans(dirs, state))
     if choice is None and found:
         again = [each.tool for each in found if tracker_plan.name(dirs, each) in done]
         gsd = gsd_plan.kind_at(given) if given else gsd_plan.kind_here(dirs, unread)
