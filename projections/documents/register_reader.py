@@ -7,6 +7,7 @@ from typing import Literal
 from gsd_journal.domain.core.items import RequirementStatus
 from gsd_journal.projections.documents import decisions as decision_table
 from gsd_journal.projections.documents.requirements import FIELDS, SECTIONS
+from gsd_journal.projections.markdown import wrapping
 from gsd_journal.projections.markdown.markup import plain, raw_cells, table
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, Spot, Table, Tail, columns_of, key
 from gsd_journal.projections.markdown.unit_list import FIELD
@@ -209,7 +210,7 @@ def _bullet_status(source: Source, entry: Entry) -> None:
     title = entry.spots["title"]
     if stated := _LEADING_STATUS.match(source.text, title.start, title.end):
         entry.put("status", stated[1], *stated.span(1))
-        entry.take("title", source.text, stated.end(), title.end)
+        entry.put("title", entry.values["title"][len(stated[0]) :], stated.end(), title.end)
     elif (bullet := _BULLET.match(source.lines[entry.line])) and bullet[1] is not None:
         span = (entry.start + bullet.start(1), entry.start + bullet.end(1))
         entry.values.setdefault("status", "validated" if bullet[1] in ("x", "X") else "")
@@ -231,14 +232,18 @@ def _sections(source: Source, opening: re.Pattern[str], fields: Mapping[str, str
     following = [*(line for line, _, _ in found[1:]), len(source.lines)]
     for (line, stop, match), limit in zip(found, following, strict=False):
         last = source.last_filled(line, min(stop, limit))
-        entry, loose = _entry(source, line, last, match, bullet="- "), []
+        entry, loose, taken = _entry(source, line, last, match, bullet="- "), [], line
         for number in range(line + 1, last + 1):
+            if number <= taken:
+                continue
             text = source.lines[number]
             field = FIELD.match(text) if number not in source.literal and not text.startswith("  ") else None
             name = field and fields.get(key(field[2]), f"detail:{field[2]}")
             if field and name:
-                end = source.last_of_run(number, lambda below: below.startswith(" ") and below.strip(), last + 1)
-                entry.take(name, source.text, source.starts[number] + field.end(), source.end_of(end))
+                taken = wrapping.take(source, entry, name, number, field.end(), last + 1)
+                end = source.last_of_run(taken, lambda below: below.startswith(" ") and below.strip(), last + 1)
+                if end > taken:  # a list or the like stands under it
+                    entry.take(name, source.text, source.starts[number] + field.end(), source.end_of(end))
             elif not (text.startswith(" ") and len(entry.spots) > 2):
                 loose.append(text)
         if prose := "\n".join(loose).strip():
@@ -251,9 +256,11 @@ def _bullets(source: Source, opening: re.Pattern[str], fields: Mapping[str, str]
         bullet = _BULLET.match(line) if number not in source.literal else None
         match = bullet and opening.match(line.rstrip(), bullet.end())
         if bullet and match and line[match.end() :].strip():
-            last = source.last_of_run(number, lambda below: below.startswith("  "))
-            entry = _entry(source, number, last, match, bullet="  - ")
+            entry = _entry(source, number, number, match, bullet="  - ")
+            wrapped = wrapping.take(source, entry, "title", number, match.end())
+            last = source.last_of_run(wrapped, lambda below: below.startswith("  "))
+            entry.end = source.end_of(last)
             for below in range(number + 1, last + 1):
                 if (field := FIELD.match(source.lines[below])) and (name := fields.get(key(field[2]))):
-                    source.take_rest(entry, name, below, field.end())
+                    wrapping.take(source, entry, name, below, field.end(), last + 1)
             yield entry

@@ -52,17 +52,19 @@ def context(text: str) -> ParsedDocument:
 
 
 def overview(text: str) -> ParsedDocument:
-    """A list of milestones. Slices that stand under a milestone's heading have that milestone as their group."""
+    """A list of milestones. A slice's group is the milestone in its address, or else that of the heading above it."""
     source = Source(text)
     parsed = listing(source, _MILESTONES, _CLOSERS)
     headed = (entry for entry in (*parsed.entries, *parsed.mentions) if entry.bullet == "- ")
     above = sorted(headed, key=lambda entry: entry.line)
     starts = [entry.line for entry in above]
-    for entry in listing(source, _SLICES, _CLOSERS).entries if above else ():
+    for entry in listing(source, _SLICES, _CLOSERS).entries:
         if index := bisect_right(starts, entry.line):
             milestone = above[index - 1]
             entry.group, milestone.end = milestone.label, source.end_of(milestone.line)
             milestone.values.pop("depends", None)
             milestone.spots.pop("depends", None)
+        if entry.above or entry.group:
+            entry.group = entry.above[0] if entry.above else entry.group
             parsed.entries.append(entry)
     return parsed

@@ -8,7 +8,12 @@ from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise, plain
 
 _TITLE = re.compile(r"^#[ \xa0]+(.*)", re.MULTILINE)
-_HEADLINE = re.compile(r"\s*+(?:\*\*(.+)\*\*[ \t]*+$|> (.+)|\*\*One-liner:?\*\*:? (.+))", re.MULTILINE)
+_HEADLINE = re.compile(
+    r"\s*+(?:\*\*(.+)\*\*[ \t]*+$|> (.++(?:\n> (?!\*\*).++)*+)|\*\*One-liner:?\*\*:? (.++(?:\n[\w`(].*+)*+)"
+    r"|\*\*((?:[^*\n]|\*(?!\*)|\n(?!\n))++)\*\*[ \t]*+$)",
+    re.MULTILINE,
+)
+_WRAP = re.compile(r"\n(?:> )?[ \t]*+")
 _VERDICT = re.compile(r"^\*\*Verdict(?::\*\*|\*\*:)[^\w\n]*+([\w-]+)", re.MULTILINE | re.IGNORECASE)
 _UNFINISHED = ("active", "pending", "blocked", "failed", "failure", "incomplete")
 _FAILURE = re.compile(
@@ -42,7 +47,7 @@ def summary(text: str) -> Summary:
         failed,
         status == "reopened",
         {
-            "summary": plain("".join(headline.groups(""))) if headline else front.get("one_liner"),
+            "summary": plain(_WRAP.sub(" ", "".join(headline.groups("")))) if headline else front.get("one_liner"),
             "at": frontmatter.moment(front.get("completed_at", "completed", "completed_date", "date")),
             "key_files": front.values.get("key_files", []),
             "key_decisions": front.values.get("key_decisions") or front.values.get("decisions", []),

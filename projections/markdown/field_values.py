@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gsd_journal.domain.core.fields import Field
+from gsd_journal.projections.markdown.addresses import ABOVE
 from gsd_journal.projections.markdown.frontmatter import says_nothing
 from gsd_journal.projections.markdown.markup import COMMANDS, LISTS, NAMES, PATHS, plain
 
@@ -49,7 +50,8 @@ def either(yes: str, no: str) -> Callable[[Any], str]:
 
 def title_of(text: str, label: str, once: bool = False) -> str:
     """A title less the ids that GSD has put before it, one more with each rebuild."""
-    repeat = re.compile(rf"{re.escape(label)}(?: (?:roadmap|plan|context|summary))?\s*+(?:[:—–]|-\s|$)\s*+", re.I)
+    named = rf"{ABOVE}{re.escape(label)}(?: (?:roadmap|plan|context|summary))?"
+    repeat = re.compile(rf"{named}\s*+(?:[:—–]|-\s|$)\s*+", re.I)
     start = 0
     while not once and (found := repeat.match(text, start)):
         start = found.end()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"([A-Za-z_][\w -]{0,60}):(?:[ \t]|$)")
 _NESTED_KEY = re.compile(r"[\w-]{1,60}:(?:[ \t]|$)")
 _FLOW_ITEM = re.compile(r"""\s*+("(?:\\.|[^"\\])*+"|'[^']*+'|[^,]++)""")
+_BLOCK_MARKS = ("|", ">", "|-", ">-", "|+", ">+")
+_COMMENTED = re.compile(
+    r"""((?:"(?:\\.|[^"\\])*+"|'[^']*+'|\[(?:"[^"]*+"|[^\]"])*+\]),?)\s++#|(?:(\S++)\s++)?#(?:\s|$)"""
+)
 _EMPTY_MARKS = {"", "—", "–", "-", "~", "[]"}
 _NOTHING = _EMPTY_MARKS | {"none", "(none)", "none yet", "not provided", "n/a", "tbd", "null", "unmapped"}
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -37,19 +42,45 @@ def read(text: str) -> Frontmatter:
         return Frontmatter({}, {}, 0, 0)
     front = Frontmatter({}, {}, closing.start(), closing.end())
     key, offset = "", opening.end()
+    typed: dict[str, list[str]] = {}
     for line in text[offset : closing.start()].split("\n")[:-1]:
         start, offset, bare = offset, offset + len(line) + 1, line.strip()
         if named := _KEY.match(line):
             key = re.sub(r"[ -]", "_", named[1].strip().lower())
-            front.values[key], front.spans[key] = _values(line[named.end() :]), (start, offset)
+            typed[key], front.spans[key] = [line], (start, offset)
         elif key and bare and not bare.startswith("#"):
             front.spans[key] = front.spans[key][0], offset
-            if bare.startswith("- "):
-                front.values[key] += filter(None, [_scalar(bare[2:])])
-            else:
-                nested = _NESTED_KEY.match(bare)
-                front.values[key] += _values(bare[nested.end() :] if nested else bare.removesuffix(","))
+            typed[key].append(line)
+    for key, lines in typed.items():
+        front.values[key] = [value for each in _unwrapped(lines) for value in each]
     return front if front.values else Frontmatter({}, {}, 0, 0)
+
+
+def _unwrapped(lines: list[str]) -> Iterator[list[str]]:
+    """The values in a key's lines. One that is indented more, and is no item or key, goes on with the value above."""
+    runs = [(0, False, [lines[0].partition(":")[2].strip()])]
+    for line in lines[1:]:
+        bare, indent = line.strip(), len(line) - len(line.lstrip())
+        above, item, pieces = runs[-1]
+        nested = _NESTED_KEY.match(bare)
+        if bare == "]" or (indent > above and (pieces[0] in _BLOCK_MARKS or not (nested or bare.startswith("- ")))):
+            pieces.append(bare)
+        elif bare.startswith("- "):
+            runs.append((indent, True, [bare[2:].strip()]))
+        else:
+            runs.append((indent, False, [bare[nested.end() :].strip() if nested else bare]))
+    for _, item, (first, *others) in runs:
+        if first in _BLOCK_MARKS:
+            yield [(" " if first[0] == ">" else "\n").join(others)] if others else []
+        else:
+            text = " ".join(map(_without_comment, (first, *others))).strip()
+            yield [value for value in [_scalar(text)] if value] if item else _values(text)
+
+
+def _without_comment(text: str) -> str:
+    """GSD leaves sentences unquoted, and a # in one is part of it. Only after a whole value does it begin a comment."""
+    commented = _COMMENTED.match(text)
+    return commented[1] or commented[2] or "" if commented else text
 
 
 def says_nothing(text: str) -> bool:
@@ -74,7 +105,7 @@ def _values(text: str) -> list[str]:
     text = text.strip()
     if text.startswith("[") and "]" in text:
         return [value for each in _FLOW_ITEM.findall(text[1 : text.rindex("]")].strip()) if (value := _scalar(each))]
-    return [value] if text not in ("|", ">", "|-", ">-", "[", "]") and (value := _scalar(text)) else []
+    return [value] if text not in ("[", "]") and (value := _scalar(text)) else []
 
 
 def _scalar(text: str) -> str:

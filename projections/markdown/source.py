@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from gsd_journal.projections.markdown import frontmatter
+from gsd_journal.projections.markdown import addresses, frontmatter
 from gsd_journal.projections.markdown.field_values import parse
 from gsd_journal.projections.markdown.headings import Heading, outline
 from gsd_journal.projections.markdown.markup import normalise, raw_cells
@@ -36,6 +36,8 @@ class Entry:
     """The section that it stands in, where that means something: a status, or a milestone."""
     bullet: str = ""
     """What a line that gives it a further field begins with. A table row can take none."""
+    above: list[str] = field(default_factory=list)
+    """The ids that stand before its own, where it is named by its address."""
     values: dict[str, Any] = field(default_factory=dict)
     spots: dict[str, Spot] = field(default_factory=dict)
 
@@ -45,6 +47,11 @@ class Entry:
 
     def put(self, name: str, value: Any, start: int, end: int, write: Callable[[Any], str] | None = None) -> None:
         self.values[name], self.spots[name] = value, Spot(start, end, write)
+
+    def put_label(self, typed: str, end: int) -> None:
+        """Of an address only the last id is the label, and only that is rewritten."""
+        self.above, label = addresses.split(typed)
+        self.put("label", label, end - len(label), end)
 
     def take(self, name: str, text: str, start: int, end: int, write: Callable[[Any], str] | None = None) -> None:
         """Read a value from this stretch of the text, less the space around it."""
@@ -117,6 +124,11 @@ class Source:
         """The last of the lines after `first`, and before `stop`, that all pass this test, or else `first`."""
         stop = stop or len(self.lines)
         return next((n for n in range(first + 1, stop) if not goes_on(self.lines[n])), stop) - 1
+
+    def closes(self, first: int) -> bool:
+        """Whether the code or comment that begins on this line is closed, and does not merely run to the end."""
+        last = next((n for n in range(first, len(self.lines)) if n + 1 not in self.literal), first)
+        return last < len(self.lines) - 1 or self.lines[last].strip().endswith(("```", "~~~", "---", "-->"))
 
     def take_rest(self, entry: Entry, name: str, line: int, column: int) -> None:
         """Read one of an entry's values from this column to the end of the line."""

@@ -6,7 +6,7 @@ from functools import partial
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from gsd_journal.projections.markdown import unit_table
+from gsd_journal.projections.markdown import addresses, unit_table, wrapping
 from gsd_journal.projections.markdown.field_values import either, parse, title_of
 from gsd_journal.projections.markdown.markup import LISTS, plain, prose, spell, spell_block, trimmed
 from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Source, Spot, Tail, key
@@ -14,7 +14,7 @@ from gsd_journal.projections.markdown.source import Entry, ParsedDocument, Sourc
 FIELD = re.compile(r"[ \t]*+(?:[-*+][ \t]++)?([*_]{0,2})([^\W\d][\w /?-]{0,40}?)(?:\1[:：]|[:：]\1)(?=\s|$)")
 _ITEM = re.compile(
     r"([ \t]{0,4})(?:(?:[-*+•]|\d{1,3}[.)])[ \t]++|(?=\*\*))(~~)?(?:\[([ xX✓✔~-]?)\]|([✅🔄⬜⏸🚧📋]\ufe0f?))?[ \t]*+"
-    r"(~~)?(\*\*|__)?(~~)?([A-Za-z0-9]++(?:[._-][A-Za-z0-9]++)*+)"
+    r"(~~)?(\*\*|__)?(~~)?(?:(?i:slice|task|milestone) (?=[A-Za-z]\d))?([A-Za-z0-9]++(?:[./_-][A-Za-z0-9]++)*+)"
 )
 _MARKER = re.compile(r" *+(?:[-*+]|\d{1,3}[.)]) {1,4}")
 _AFTER_ID = re.compile(r"(\*\*|__)?[ \t]*+([:：—–]|--?(?=\s)|\.(?=\s))?(\*\*|__)?[ \t]*+")
@@ -25,10 +25,12 @@ _TAGS = {
     "depends": re.compile(r"\b(?:depends(?: on)?|deps): ?\[?([^`\]·]*+)", re.IGNORECASE),
     "estimate": re.compile(r"(?:`est:|_\((?=[^()]{1,80}\)_))([^`]{0,200}?)(?=`|\)_)"),
 }
+_LEADING_TAG = re.compile(r"\s*+`(?:est|risk|depends):")
+_OPEN_TAG = re.compile(r"`(?:est|risk|depends):[^`]*+$")
 _NEW_TAG = {"risk": " `risk:{}`", "depends": " `depends:[{}]`", "estimate": " `est:{}`"}
 _HEADING = re.compile(
     r"[#\s]*+(?:\(?\d{1,3}[.)]\s++)?([✓✅]\s*+|\[[ xX]\]\s*+)?[*\[]{0,3}(?:(?:slice|task|milestone)\s++)?"
-    r"([A-Za-z]\d[A-Za-z0-9]*+(?:[.-][A-Za-z0-9]++)*+|(?<=milestone\s)\d{1,3}(?![\w.]))[*\]]{0,3}",
+    rf"({addresses.ABOVE}[A-Za-z]\d[A-Za-z0-9]*+(?:[.-][A-Za-z0-9]++)*+|(?<=milestone\s)\d{{1,3}}(?![\w.]))[*\]]{{0,3}}",
     re.IGNORECASE,
 )
 _AFTER_HEADING_ID = re.compile(
@@ -67,7 +69,7 @@ def head(source: Source, fields: Mapping[str, str], stop: int) -> Entry:
         line = source.lines[number]
         found = FIELD.match(line) if line.startswith("**") and number not in source.literal else None
         if found and (name := fields.get(key(found[2]))) and name not in entry.values:
-            source.take_rest(entry, name, number, found.end())
+            wrapping.take(source, entry, name, number, found.end(), stop)
     for heading, end in source.sections():
         name = fields.get(key(heading.text), f"detail:{plain(heading.text)}")
         last = source.last_filled(heading.line, end)
@@ -140,7 +142,7 @@ def _bullets(source: Source, level: Level) -> list[Entry]:
             quoted = False
         elif number - 1 not in source.literal:
             # A fence that a description opens and leaves open ends with its bullet.
-            quoted = not line.startswith(" ") and _closed(source, number)
+            quoted = not line.startswith(" ") and source.closes(number)
         item = None if quoted else _ITEM.match(line)
         if item and (entry := _bullet(source, number, item, level)):
             found.append((len(item[1]), bool(item[6]), entry))
@@ -151,26 +153,39 @@ def _bullets(source: Source, level: Level) -> list[Entry]:
     return [entry for is_bold, entry in outermost if is_bold or entry.label.lower() not in known]
 
 
-def _closed(source: Source, first: int) -> bool:
-    last = next((n for n in range(first, len(source.lines)) if n + 1 not in source.literal), first)
-    return last < len(source.lines) - 1 or source.lines[last].strip().endswith(("```", "~~~", "---", "-->"))
+def _opening(source: Source, number: int, bold: str | None) -> str:
+    """An entry's first line, with those that its bold title or its tags are wrapped onto. Offsets are kept."""
+    lines = [source.lines[number]]
+    for below in source.lines[number + 1 : number + 5]:
+        sofar = " ".join(lines)
+        unclosed = (bold and sofar.count(bold) == 1) or _OPEN_TAG.search(lines[-1][-200:])
+        if not (wrapping.goes_on(below.strip()) and (unclosed or _LEADING_TAG.match(below))):
+            break
+        lines.append(below)
+    whole = " ".join(lines)
+    return (lines[0] if bold and whole.count(bold) == 1 else whole).rstrip()
 
 
 def _bullet(source: Source, number: int, item: re.Match[str], level: Level) -> Entry | None:
-    line, at = source.lines[number].rstrip(), source.starts[number]
+    line, at = _opening(source, number, item[6]), source.starts[number]
     after = _AFTER_ID.match(line, item.end())
     assert after
     struck, boxed, tagged = item[2] or item[5] or item[7], item[3] is not None, "risk:" in line
     marked = boxed or item[4] or (item[6] and (struck or tagged))
-    label = _SUFFIX.sub("", item[8]) if boxed and item[6] and after[2] else item[8]
+    label = addresses.split(item[8])[1]
+    label = _SUFFIX.sub("", label) if boxed and item[6] and after[2] else label
     # The engine takes any id, and in its own lists nothing else stands at the margin in this form.
     own = source.generated and boxed and item[6] and after[2] == ":" and not item[1] and level.tags != ("depends",)
+    own = own and "/" not in item[8]
     if not (own or (marked and _is_id(level, label, with_risk=bool(tagged and item[6])))):
         return None
     if not (after[2] or after[1]):
         return None
     entry = Entry(number, at, at + len(line), bullet=f"{item[1]}  - ")
-    entry.put("label", item[8], at + item.start(8), at + item.end(8))
+    if own:
+        entry.put("label", item[8], at + item.start(8), at + item.end(8))
+    else:
+        entry.put_label(item[8], at + item.end(8))
     if boxed:
         entry.put("done", item[3] in tuple("xX✓✔"), at + item.start(3), at + item.end(3), either("x", " "))
     elif item[4]:
@@ -181,11 +196,13 @@ def _bullet(source: Source, number: int, item: re.Match[str], level: Level) -> E
     end = end if end >= after.end() else len(line)
     entry.take("title", source.text, at + after.end(), at + end)
     title = entry.values["title"].removesuffix("~~")
+    if end > len(source.lines[number]):
+        title = " ".join(title.split())
     if source.text.startswith("~~", entry.spots["title"].start) and not source.generated:
         struck, title = "~~", title[2:].partition("~~")[0]
     if struck:
         entry.values["standing"] = "Skipped: struck through"
-    entry.values["title"] = title_of(title, item[8], source.generated)
+    entry.values["title"] = title_of(title, entry.label, source.generated)
     rest = min(end + 2, len(line)) if in_bold else end
     dash = re.compile(r" [—–] ").search(line, rest) if "estimate" in level.tags else None
     tags_end = dash.start() if dash else len(line)
@@ -213,6 +230,8 @@ def _heading(source: Source, entry: Entry, number: int) -> bool:
     mark = _DONE_MARK.search(line, max(start, len(line) - 12))
     end = start + len(line[start : mark.start() if mark else None].rstrip(" *"))
     entry.put("label", f"M{found[2]:0>3}" if found[2].isdigit() else found[2], at + found.start(2), at + found.end(2))
+    if not (found[2].isdigit() or (source.generated and "/" not in found[2])):
+        entry.put_label(found[2], at + found.end(2))
     entry.take("title", source.text, at + start, at + end)
     if start == len(line):
         entry.spots["title"] = Spot(at + found.end(), at + start, lambda title: f": {spell('title', title)}")
@@ -229,8 +248,9 @@ def _heading(source: Source, entry: Entry, number: int) -> bool:
 def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pattern[str]) -> None:
     """Read the lines under an entry. A description may stand at the margin, and hold headings of its own."""
     lines, under_heading = source.lines, entry.bullet == "- "
-    last, inside, fields = entry.line, True, list[tuple[int, str, int]]()
-    for number in range(entry.line + 1, limit):
+    opening = source.lines_of(entry)[-1]
+    last, inside, fields = opening, True, list[tuple[int, str, int]]()
+    for number in range(opening + 1, limit):
         line = lines[number]
         if closers.match(line):
             break
@@ -257,19 +277,21 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
         last = source.last_filled(entry.line, next((n for n in range(last, limit) if closers.match(lines[n])), limit))
     entry.end = source.end_of(last)
     for number, name, column in (field for field in fields if field[1]):
-        source.take_rest(entry, name, number, column)
+        wrapped = wrapping.take(source, entry, name, number, column, limit)
+        entry.end = max(entry.end, source.end_of(wrapped))
         if name in LISTS:
-            _take_list(source, entry, name, number, column)
+            _take_list(source, entry, name, range(number, wrapped + 1), column)
         if name == "standing":
-            entry.spots[name] = Spot(source.end_of(number - 1), source.end_of(number), partial(_aside, entry.bullet))
+            entry.spots[name] = Spot(source.end_of(number - 1), source.end_of(wrapped), partial(_aside, entry.bullet))
     if "estimate" in level.tags:
-        _description(source, entry, source.last_filled(entry.line, fields[0][0]) if fields else last)
+        _description(source, entry, opening, source.last_filled(opening, fields[0][0]) if fields else last)
 
 
-def _take_list(source: Source, entry: Entry, name: str, number: int, column: int) -> None:
-    """It stands on the line of its name, or else as bullets under that."""
-    line = source.lines[number]
-    entry.values[name] = [each for each in map(plain, line[column:].split("; ")) if each]
+def _take_list(source: Source, entry: Entry, name: str, numbers: range, column: int) -> None:
+    """It stands on the lines that begin with its name, or else as bullets under that."""
+    number, line = numbers[0], source.lines[numbers[0]]
+    listed = " ".join([line[column:], *(source.lines[below].strip() for below in numbers[1:])])
+    entry.values[name] = [each for each in map(plain, listed.split("; ")) if each]
     deeper = line[: len(line) - len(line.lstrip())] + " "
     last = source.last_of_run(number, lambda below: below.startswith(deeper) and below.strip())
     if last > number and not entry.values[name]:
@@ -281,9 +303,9 @@ def _aside(bullet: str, standing: str) -> str:
     return f"\n{bullet}{spell('standing', standing)}" if standing else ""
 
 
-def _description(source: Source, entry: Entry, last: int) -> None:
+def _description(source: Source, entry: Entry, opening: int, last: int) -> None:
     inline_start = entry.spots.get("description")
-    start, end = inline_start.start if inline_start else source.end_of(entry.line), source.end_of(last)
+    start, end = inline_start.start if inline_start else source.end_of(opening), source.end_of(last)
     lead = "" if inline_start else "\n\n"
     margin = entry.bullet[:-2]
     item = _MARKER.match(source.lines[entry.line].expandtabs(4))
@@ -296,6 +318,6 @@ def _description(source: Source, entry: Entry, last: int) -> None:
         return (lead + block if lead else block.lstrip()) if text else ""
 
     text = dedent(source.text[start:end]).strip()
-    if not inline_start and (opening := trimmed(source.text[start:end])).startswith(f"{inside}    "):
-        text = re.sub(f"(?m)^{inside}", "", opening)
+    if not inline_start and (block := trimmed(source.text[start:end])).startswith(f"{inside}    "):
+        text = re.sub(f"(?m)^{inside}", "", block)
     entry.put("description", text.replace("&lt;", "<") if source.generated else text, start, end, write)

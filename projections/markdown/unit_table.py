@@ -3,6 +3,7 @@
 import re
 
 from gsd_journal.domain.core.items import Slice, Task
+from gsd_journal.projections.markdown import addresses
 from gsd_journal.projections.markdown.field_values import either, title_of
 from gsd_journal.projections.markdown.markup import cells
 from gsd_journal.projections.markdown.source import Entry, Source, Table, columns_of, key
@@ -17,7 +18,9 @@ _COLUMNS = {
     **dict.fromkeys(("after this", "demo"), "demo"),
     **{field.label.lower(): field.name for field in (*Slice.declared, *Task.declared) if field.tag},
 }
-_ID_AND_TITLE = re.compile(r"[*`]{0,2}([A-Za-z]\d[\w.]*+(?:-[a-z0-9]{6})?)[*`]{0,2}\s*+(?:[:：—–]|--?\s)[*\s]*+(?=\S)")
+_ID_AND_TITLE = re.compile(
+    rf"[*`]{{0,2}}({addresses.ABOVE}[A-Za-z]\d[\w.]*+(?:-[a-z0-9]{{6}})?)[*`]{{0,2}}\s*+(?:[:：—–]|--?\s)[*\s]*+(?=\S)"
+)
 _CONTENTS = {
     "risk": re.compile(r"low|med(?:ium)?|high", re.IGNORECASE),
     "done": re.compile(r"[✅⬜☑✓✔]\ufe0f?|\[[ xX]\]"),
@@ -34,7 +37,7 @@ def columns(source: Source, table: Table, ids: re.Pattern[str]) -> tuple[str, ..
     first = cells(source.lines[table.rows[0]]) if table.rows else []
     for index, cell in enumerate(first[: min(2, len(found))]):
         both = _ID_AND_TITLE.match(cell)
-        if ids.fullmatch(both[1] if both else cell.strip("*`")):
+        if ids.fullmatch(addresses.split(both[1] if both else cell.strip("*`"))[1]):
             if both or found[index] != "label" or not {"title", "done"} & set(found):
                 found = _by_contents(source, table, found, index, NAMED if both else "label")
             break
@@ -67,8 +70,10 @@ def row(source: Source, number: int, columns: tuple[str, ...]) -> Entry:
         entry.spots["done"] = spot._replace(write=either("[x]", "[ ]") if "[" in cell else either("✅", "⬜"))
         if key(cell) in ("skipped", "deferred"):
             entry.values["standing"] = "Skipped"
+    if (spot := entry.spots.get("label")) and addresses.split(entry.label)[0]:
+        entry.put_label(entry.label, spot.start + len(source.text[spot.start : spot.end].rstrip("*_`~[] ")))
     if (spot := entry.spots.pop(NAMED, None)) and (both := _ID_AND_TITLE.match(source.text, spot.start, spot.end)):
-        entry.put("label", both[1], *both.span(1))
+        entry.put_label(both[1], both.end(1))
         entry.take("title", source.text, both.end(), both.end() + len(source.text[both.end() : spot.end].rstrip("*")))
     entry.values["title"] = title_of(entry.values.get("title", ""), entry.label)
     return entry
