@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import same, usable_label, words
+from gsd_journal.adapters.importers.put_off import put_off
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, UnitStatus
 from gsd_journal.projections.catalog import STUB
 from gsd_journal.projections.documents import plan_reader, register_reader, roadmap_reader, summary_reader
@@ -31,12 +32,16 @@ def read_listing(project: FoundProject, document: FoundDocument) -> None:
     owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
     if parsed.source.generated:
         _take_status(owner, parsed.head.values.get("standing", ""), complete=True)
+    else:
+        _put_off(project, owner, parsed.head.values.get("standing", ""))
     add_entries(project, document, owner, parsed.entries)
 
 
 def add_entries(project: FoundProject, document: FoundDocument, parent: FoundItem | None, entries: list[Entry]) -> None:
     seen: set[FoundItem] = set()
     for entry in entries:
+        if parent and not _is_under(parent, entry.above):
+            continue
         place = FileLine(document.source, entry.line + 1)
         unit = project.unit(parent, entry.label, place)
         if unit in seen and not same(unit.fields.get("title", ""), entry.values.get("title", "")):
@@ -49,6 +54,36 @@ def add_entries(project: FoundProject, document: FoundDocument, parent: FoundIte
         if entry.values.get("done") and not unit.stated:
             unit.status = "complete"
         _take_status(unit, entry.values.get("standing", ""))
+
+
+def _is_under(parent: FoundItem, above: list[str]) -> bool:
+    """Whether a row's address is one in this list. M003 may stand for M003-g1w88x, and 3 for M003."""
+    pairs = zip(reversed(above), reversed(parent.address.split("/")), strict=False)
+    return all(_number(typed) == _number(label) for typed, label in pairs)
+
+
+def _number(label: str) -> str:
+    return label.lower().partition("-")[0].lstrip("ms0")
+
+
+def read_overview(project: FoundProject, document: FoundDocument) -> None:
+    """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
+    parsed = roadmap_reader.overview(document.text)
+    add_entries(project, document, None, [entry for entry in parsed.entries if not entry.group])
+    for milestone, line in document.lines.items():
+        name = re.split(r" [(—–]", milestone.title, maxsplit=1)[0]
+        _put_off(project, milestone, "" if parsed.source.generated else parsed.source.lines[line].replace(name, "", 1))
+    for entry in parsed.entries:
+        if entry.group:
+            add_entries(project, document, project.unit(None, entry.group, FileLine(document.source)), [entry])
+    document.read = bool(parsed.entries)
+
+
+def _put_off(project: FoundProject, unit: FoundItem, remarks: str) -> None:
+    """A milestone that is deferred can be taken up again, so it is parked even where a slice would be skipped."""
+    if unit.kind is Milestone and unit.status != "complete" and (word := put_off(remarks)):
+        unit.status, unit.reason, unit.stated = "parked" if word == "deferred" else "skipped", word, True
+        project.remark_on(unit, f"is {word} in the roadmap: {unit.status}.")
 
 
 def _take_status(unit: FoundItem, standing: str, complete: bool = False) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gsd_journal.adapters.importers.gsd import gsd_files, pi_database
-from gsd_journal.adapters.importers.gsd_v1 import planning_folder
+from gsd_journal.adapters.importers.gsd_v1 import planning_config, planning_folder
 from gsd_journal.adapters.importers.load_folder import LoadedFolder
 from gsd_journal.adapters.importers.model import FileLine, FoundProject
 
@@ -14,7 +14,8 @@ def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, mile
         texts = {path: text for path, text in loaded.texts.items() if path.lower() != "preferences.md"}
         project = gsd_files.read(texts, shown_as)
     else:
-        project = planning_folder.read(loaded.texts, shown_as, milestones)
+        code = planning_config.project_code(source / "config.json") if "config.json" in loaded.others else ""
+        project = planning_folder.read(loaded.texts, shown_as, milestones, code)
     if database and "gsd.db" not in loaded.links:
         pi_database.read_into(project, source / "gsd.db", f"{shown_as}/gsd.db")
     if "QUEUE-ORDER.json" in loaded.others:

@@ -33,7 +33,8 @@ def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     for each in filed:
         if each.milestone and not each.slice and not each.task and each.role == "ROADMAP":
             _assign(project, each, "ROADMAP")
-    _overviews(project)
+    if overview := project.slots.get((None, "ROADMAP")):
+        by_document.read_overview(project, overview)
     if classifier.expect(project):
         filed = classifier.everything()
     project.layout = layout_of(filed)
@@ -129,18 +130,6 @@ def _slice_of(project: FoundProject, milestone: FoundItem | None, filed: UnitFil
     else:
         matches = [each for top in above for each in top.children.values() if filed.task.lower() in each.children]
     return matches[0] if len(matches) == 1 else None
-
-
-def _overviews(project: FoundProject) -> None:
-    """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
-    if document := project.slots.get((None, "ROADMAP")):
-        entries = roadmap_reader.overview(document.text).entries
-        by_document.add_entries(project, document, None, [entry for entry in entries if not entry.group])
-        for entry in entries:
-            if entry.group:
-                milestone = project.unit(None, entry.group, FileLine(document.source))
-                by_document.add_entries(project, document, milestone, [entry])
-        document.read = bool(entries)
 
 
 def _sequence(project: FoundProject) -> None:

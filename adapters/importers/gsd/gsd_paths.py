@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural
 from gsd_journal.domain.core.items import Layout
+from gsd_journal.projections.markdown import addresses
 from gsd_journal.projections.markdown.markup import normalise
 
 _ROLES = (
@@ -103,12 +104,16 @@ class PathClassifier:
             case [] | ["tasks"]:
                 name = name.replace("slice+", "", 1)
                 return _by_name(document, name, milestone, self.unusual_slice(milestone, name), (top,))
-            case ["slices", slice_] | ["slices", slice_, "tasks"] if not slice_.startswith("."):
-                usual = SLICE.match(slice_)
-                label = self.unusual_slice(milestone, slice_) or (usual[1] if usual else slice_)
-                filed = _by_name(document, name, milestone, label, (top, "/".join(folders[:4])))
-                return filed if filed.task or len(folders) == 4 else None
-        return None
+            case ["slices", slice_, *below] if not slice_.startswith("."):
+                pass
+            case [slice_, *below] if SLICE.match(addresses.split(slice_)[1]):
+                pass
+            case _:
+                return None
+        usual = SLICE.match(addresses.split(slice_)[1])
+        label = self.unusual_slice(milestone, slice_) or (usual[1] if usual else slice_)
+        filed = _by_name(document, name, milestone, label, (top, "/".join(folders[: len(folders) - len(below)])))
+        return filed if not below or (below == ["tasks"] and filed.task) else None
 
 
 def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, folders: tuple[str, ...]) -> UnitFile:

@@ -71,6 +71,13 @@ def read(path: Path) -> Config:
     return config
 
 
+def project_code(path: Path) -> str:
+    """What GSD puts before the number in a phase's folder. `read` names what is wrong with the file."""
+    with suppress(Refusal, ValueError, TypeError, KeyError, RecursionError):
+        return str(json.loads(files.read_text(path, limits.DOCUMENT))["project_code"] or "")
+    return ""
+
+
 def _leaves(data: dict[str, Any]) -> Iterator[tuple[SettingKey, Any]]:
     for name, value in data.items():
         inside = value.items() if isinstance(value, dict) else ()

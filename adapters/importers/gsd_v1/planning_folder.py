@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from gsd_journal.adapters.importers import by_document
 from gsd_journal.adapters.importers.gsd_v1 import planning_plans
-from gsd_journal.adapters.importers.gsd_v1.planning_plans import NUMBER, key_among, number_of
+from gsd_journal.adapters.importers.gsd_v1.phase_ids import in_order
+from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among
 from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, PhaseGroup, Roadmap
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural, words
@@ -19,14 +20,13 @@ from gsd_journal.projections.markdown.source import Source, key
 _Documents = dict[str, FoundDocument]
 KEPT_IN = "planning"
 """The folder under `.gsd/` for the documents that have no place in its layout."""
-_FOLDER = re.compile(rf"(?:phase-)?({NUMBER})(?:-(.*))?")
 _WORKSTREAM = re.compile(r"workstreams/([^/]+)/(.+)")
-_MENTIONS = re.compile(rf"Phases?\s++((?:{NUMBER}(?:\s*+(?:,|&|\+|and|[-–])?\s*+))+)")
+_ARCHIVE = re.compile(r"(?:milestones|archive|phases)/(?!(?:.*[-/])?(?:quick|todos|debug|research)(?:/|$))(?!\d).+")
 _GENERATED_ROLES = ("PLAN", "ASSESSMENT")
 
 
-def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
-    """Milestones are numbered after the `taken` that the project has already."""
+def read(texts: dict[str, str], shown_as: str, taken: int = 0, code: str = "") -> FoundProject:
+    """Milestones are numbered after the `taken` that the project has already. `code` is its `project_code`."""
     project = FoundProject()
     trees: dict[str, _Documents] = defaultdict(dict, {"": {}})
     for path, text in texts.items():
@@ -34,24 +34,27 @@ def read(texts: dict[str, str], shown_as: str, taken: int = 0) -> FoundProject:
         inner = _WORKSTREAM.fullmatch(path)
         trees[inner[1] if inner else ""][inner[2] if inner else path] = document
     for workstream, documents in trees.items():
-        _tree(project, documents, f"{shown_as}/workstreams/{workstream}" if workstream else shown_as, workstream, taken)
+        folder = f"{shown_as}/workstreams/{workstream}" if workstream else shown_as
+        _tree(project, documents, folder, workstream, taken, code)
     return project
 
 
-def _tree(project: FoundProject, documents: _Documents, shown_as: str, workstream: str, taken: int) -> None:
+def _tree(project: FoundProject, documents: _Documents, shown_as: str, workstream: str, taken: int, code: str) -> None:
     """A roadmap with its phases and registers: the project's, or those of a workstream."""
     top = {path.upper(): document for path, document in documents.items()}
     main = top.get("ROADMAP.MD") or FoundDocument(shown_as, "")
-    roadmap, main.read = Roadmap(main.text, main.source), True
+    roadmap, main.read = Roadmap(main.text, main.source, code), True
     for place, number in roadmap.removed:
-        project.remark(place, f"Phase {number} is struck through, and is kept as text.")
+        project.remark(place, f"Phase {number} is struck through or cancelled, and is kept as text.")
     for path, document in documents.items():
         if path.upper().endswith("ROADMAP.MD") and path.startswith(("milestones/", "archive/")):
             _archived(roadmap, document)
     inside: dict[str, _Documents] = defaultdict(dict)
     for path, document in documents.items():
         folder, _, name = path.rpartition("/")
-        inside[folder][name[:-3]] = document
+        above, _, last = folder.rpartition("/")
+        in_plans = last.lower() == "plans" and name[:-3] not in inside[above] and above.count("/")
+        inside[above if in_plans else folder][name[:-3]] = document
     for folder in sorted(inside, key=lambda folder: (folder.startswith("phases/"), natural(folder))):
         _place_folder(roadmap, folder, inside[folder], FileLine(f"{shown_as}/{folder}"))
     earlier = len(project.requirements)
@@ -68,10 +71,11 @@ def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
     version = VERSION.search(document.path)
     if version is None:
         return
-    old, own = Roadmap(document.text, document.source), roadmap.group(version[0].lower(), FileLine(document.source))
+    old = Roadmap(document.text, document.source, roadmap.ids.code)
+    own = roadmap.group(version[0].lower(), FileLine(document.source))
     listed, document.read = bool(own.phases), True
     removed = {number for _, number in roadmap.removed}
-    own.shipped = not own.under_way and (own.shipped or not listed)
+    own.shipped = not own.under_way and (own.shipped or not (listed or own.put_off))
     for group in old.groups.values():
         own.title = own.title or (group.title if group.version == own.version else "")
         for number, phase in group.phases.items():
@@ -83,11 +87,11 @@ def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
 
 def _place_folder(roadmap: Roadmap, folder: str, documents: _Documents, place: FileLine) -> None:
     *above, name = folder.split("/")
-    named = _FOLDER.fullmatch(name)
+    number, slug = roadmap.ids.split(name, roadmap)
     version = VERSION.search("/".join(above))
-    if not named or not above or not (above == ["phases"] or (version and above[0] in ("milestones", "archive"))):
+    if not number or not (above == ["phases"] or (version and _ARCHIVE.fullmatch("/".join(above)))):
         return
-    phase = Phase(number_of(named[1]), (named[2] or "").replace("-", " ").capitalize(), place)
+    phase = Phase(number, slug.replace("-", " ").capitalize(), place)
     homes, same = roadmap.homes[phase.number], roadmap.having(phase)
     free = [home for home in homes if not home.phases[phase.number].folders]
     if version:
@@ -97,12 +101,12 @@ def _place_folder(roadmap: Roadmap, folder: str, documents: _Documents, place: F
         homes = [home for home in same if home in free] or same or free
     if homes:
         group = homes[-1]
-    elif not any(re.search(r"(?:PLAN|SUMMARY|CONTEXT|RESEARCH)(?:-\d+)?$", name.upper()) for name in documents):
+    elif not any(re.search(r"PLAN|SUMMARY|(?:CONTEXT|RESEARCH)$", name.upper()) for name in documents):
         return
     elif version:
         new = version[0].lower() not in roadmap.groups
         group = roadmap.group(version[0].lower(), place)
-        group.shipped = group.shipped or new
+        group.shipped = group.shipped or (new and above[0] != "phases")
     else:
         group = roadmap.home_of(phase)
     roadmap.add(group, phase).folders.append(folder)
@@ -176,15 +180,19 @@ class _Builder:
                 milestone.status = "complete"
             elif group.version == "backlog":
                 milestone.status, milestone.reason = "parked", "backlog"
+            elif group.put_off:
+                milestone.status = "parked" if group.put_off == "deferred" else "skipped"
+                milestone.reason = group.put_off
+                self.project.remark_on(milestone, f"is {group.put_off} in the roadmap: {milestone.status}.")
             milestone.stated = bool(group.version)
-            for place, number in enumerate(sorted(group.phases, key=natural), 1):
+            for place, number in enumerate(in_order(group.phases), 1):
                 self._slice(self.project.unit(milestone, f"S{place:02d}", group.phases[number].place), group, number)
         order = {group: index for index, group in enumerate(groups)}
         for group in groups:
             for phase in group.phases.values():
                 self._link(group, phase, order)
         for requirement in requirements:
-            numbers = _numbers(requirement.fields.get("owner", ""))
+            numbers = self.roadmap.ids.mentioned(requirement.fields.get("owner", ""))
             if len(numbers) == 1 and len(homes := self.roadmap.homes[numbers[0]]) == 1:
                 requirement.fields["owner"] = self.slices[homes[0].phases[numbers[0]]].address
 
@@ -194,25 +202,26 @@ class _Builder:
         slice_.learn({"title": phase.title or f"Phase {number}", "goal": phase.goal or phase.gist})
         slice_.learn({f"detail:Phase {number}": phase.text or "The roadmap gives no details."})
         plans = self._plans(slice_, phase)
-        named = {key_among(name, plans): said for name, said in phase.plans.items()}
+        named = {key_among(name, number, plans): said for name, said in phase.plans.items()}
         for place, name in enumerate(sorted(plans, key=natural), 1):
             task = self.project.unit(slice_, f"T{place:02d}", FileLine(next(iter(plans[name].values())).source))
             self.plans[phase][name] = task
             self._task(task, f"{number}-{name}", plans[name], named.get(name, (False, "")))
-        if unwritten := [name for name in phase.plans if key_among(name, plans) not in plans]:
+        if unwritten := [name for name in phase.plans if key_among(name, number, plans) not in plans]:
             names = ", ".join(unwritten)
             self.project.remark(phase.place, f"{names}: only in the roadmap, so kept in {slice_.address}'s text.")
         tasks = slice_.children.values()
         ticked = all(phase.plans[name][0] for name in unwritten)
         worked_off = (tasks or unwritten) and ticked and all(task.summarised or task.closed for task in tasks)
         summarised = (slice_, "SUMMARY") in self.project.slots
-        if phase.done or worked_off or summarised or (group.shipped and not phase.deferred):
+        if phase.done or worked_off or summarised or (group.shipped and not phase.put_off):
             slice_.status = "complete"
             slice_.report = {"at": phase.completed or max((task.report.get("at", "") for task in tasks), default="")}
             if not (phase.done or group.shipped):
                 self.project.remark_on(slice_, "is not ticked, but all its work is done: complete.")
-        elif phase.deferred:
-            slice_.status, slice_.reason = "skipped", "deferred"
+        elif phase.put_off:
+            slice_.status, slice_.reason = "skipped", phase.put_off
+            self.project.remark_on(slice_, f"is {phase.put_off} in the roadmap: skipped.")
 
     def _plans(self, slice_: FoundItem, phase: Phase) -> dict[str, _Documents]:
         """Each plan's PLAN and SUMMARY. The phase's other files become the slice's."""
@@ -246,13 +255,15 @@ class _Builder:
                     self.decided.add(tuple(words(text)))
                     place = FileLine(documents["SUMMARY"].source)
                     _add_decision(self.project, place, {"title": text, "when": task.address})
+        elif not task.closed and "PLAN" in documents and planning_plans.is_superseded(documents["PLAN"].text):
+            task.status, task.reason = "skipped", "superseded"
         task.learn({"title": f"Plan {name}"})
 
     def _link(self, group: PhaseGroup, phase: Phase, order: dict[PhaseGroup, int]) -> None:
         slice_ = self.slices[phase]
         prose = re.sub(r"\([^()]*+\)", "", phase.depends)
         independent = prose.lower().startswith(("nothing", "none"))
-        for number in () if independent else _numbers(prose):
+        for number in () if independent else self.roadmap.ids.mentioned(prose):
             distances = {home: order[home] - order[group] for home in self.roadmap.homes[number]}
             nearest = sorted(distances, key=lambda home: (distances[home] > 0, abs(distances[home])))
             slice_.depends += [self.slices[home.phases[number]] for home in nearest[:1]]
@@ -272,15 +283,8 @@ class _Builder:
 
     def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
         name = planning_plans.plan_name(name)
-        if "-" in name and (number := number_of(name.partition("-")[0])) != phase.number:
+        number, plan = self.roadmap.ids.split(name, self.roadmap)
+        if plan[:1].isdigit() and number != phase.number:
             homes = [group] if number in group.phases else self.roadmap.homes[number]
             phase = homes[-1].phases[number] if homes else phase
-        return self.plans[phase].get(key_among(name, self.plans[phase]), name)
-
-
-def _numbers(prose: str) -> list[str]:
-    numbers: list[str] = []
-    for listed in _MENTIONS.findall(prose[:500]):
-        for first, last in re.findall(rf"({NUMBER})(?:\s*[-–]\s*(\d{{1,3}}))?", listed):
-            numbers += map(str, range(int(first), int(last) + 1)) if last and first.isdigit() else [number_of(first)]
-    return numbers
+        return self.plans[phase].get(key_among(name, phase.number, self.plans[phase]), name)

@@ -6,16 +6,23 @@ from collections.abc import Container
 from textwrap import dedent
 from typing import NamedTuple
 
+from gsd_journal.adapters.importers.gsd_v1.phase_ids import NUMBER, unpadded
 from gsd_journal.adapters.importers.model import FoundDocument
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
 
-NUMBER = r"(?:[A-Z]{1,6}-)?\d{1,6}[A-Za-z]?(?:\.\d{1,6}){0,3}"
-_PLAN_FILE = re.compile(
-    r"(?:(?P<stem>.+)-)?(?P<role>PLAN|SUMMARY)(?P<number>-\d{1,3})?(?: \d)?|(?P<fix>.+-FIX\d*)", re.IGNORECASE
+_NAMED = re.compile(
+    r"(?:(?P<stem>.+)[-_])?(?P<role>PLAN|SUMMARY)(?P<number>-\d{1,3}(?:-.+)?)?(?P<copy> \d)?", re.IGNORECASE
 )
-_PHASE_FILE = re.compile(rf"(?:{NUMBER}-)?([A-Za-z][\w-]*)")
+_FIX = re.compile(r".*\d-\d{1,3}[a-z]?-FIX\d*", re.IGNORECASE)
+"""A plan that mends another. 01-REVIEW-FIX names no plan, and is a report."""
+_PLAN_WORD = re.compile(r"(?i)(?:^|[-_ ])(?:PLAN|FIX)(?![a-z])")
+_DERIVED = re.compile(r"(?i)(?:[-_.](?:OUTLINE|pre-bounce|CHECK|REVIEWS?|SUMMARY|TEMPLATE)| \d)$")
+_PLANNED = re.compile(r"^[ \t]*+<(?:objective>|task[ >])", re.MULTILINE)
+_ROLE = re.compile(r"[A-Z][\w-]*")
 _SLUG = re.compile(r"(?<=\d)-(?!FIX)[^\W\d].*")
+_SENTENCE_END = re.compile(r"(?<=\.)\s|(?<=:)\n|\n(?![ \t]*+[a-z`(])")
+_COMMENT = re.compile(r"^[ \t]*+<!--(?:[^-]|-(?!->))*+(?:-->|\Z)", re.MULTILINE)
 
 
 class PhaseFiles(NamedTuple):
@@ -25,22 +32,37 @@ class PhaseFiles(NamedTuple):
     """The phase's other files, with their roles."""
 
 
+def is_plan(name: str, text: str) -> bool:
+    """By its name, or where that only hints at a plan, by what it holds."""
+    if (named := _NAMED.fullmatch(name)) and named["role"].upper() == "SUMMARY":
+        return False
+    if _DERIVED.search(name) and not (named and (named["copy"] or named["number"])):
+        return False
+    return bool(named or _FIX.fullmatch(name) or (_PLAN_WORD.search(name) and _PLANNED.search(normalise(text))))
+
+
 def sort_files(number: str, documents: dict[str, FoundDocument]) -> PhaseFiles:
     found = PhaseFiles(defaultdict(dict), [])
-    for name in sorted(documents, key=len):  # so the original comes before a copy such as "06-02-SUMMARY 2"
-        plan, companion = _PLAN_FILE.fullmatch(name), _PHASE_FILE.fullmatch(name)
-        role = (companion[1] if companion else "").upper()
-        unplanned = role.endswith("SUMMARY") and f"{name[:-7]}PLAN" not in documents
-        # With no plan's number in its name, such a summary is of the phase, or of its research.
-        if unplanned and (number_of(name[:-8] or number) == number if role == "SUMMARY" else role[:-8].isalpha()):
-            plan = None
-        if plan:
-            stem = plan["fix"] or (plan["stem"] or "1") + (plan["number"] or "")
-            found.plans[plan_key(stem)].setdefault((plan["role"] or "PLAN").upper(), documents[name])
-        elif role:
+    # Plans come before their summaries, and an original before a copy such as "06-02-SUMMARY 2".
+    planned = {name for name, document in documents.items() if is_plan(name, document.text)}
+    stems = {_stem(name).upper() for name in planned}
+    for name in sorted(documents, key=lambda name: (name not in planned, len(name))):
+        named, plan = _NAMED.fullmatch(name), plan_key(_stem(name), number)
+        if name in planned:
+            taken = plan in found.plans and not (named and named["copy"])
+            found.plans[name.upper() if taken else plan].setdefault("PLAN", documents[name])
+        # With no plan's number in its name, a summary is of the phase, or of its research or its review.
+        elif named and (_stem(name).upper() in stems or _past_phase(_stem(name), number)[:1].isdigit()):
+            found.plans[plan].setdefault("SUMMARY", documents[name])
+        elif _ROLE.fullmatch(role := _past_phase(name, number)):
             found.own.append((role, documents[name]))
     _pair(found.plans, number)
     return found
+
+
+def _stem(name: str) -> str:
+    """A file's name less the words that say whether it is the plan or its summary."""
+    return re.sub(r"(?i)(?:^|[-_])(?:PLAN|SUMMARY)(?=[-_]|$)", "", re.sub(r" \d$", "", name)).strip("-_")
 
 
 def _pair(plans: dict[str, dict[str, FoundDocument]], number: str) -> None:
@@ -52,35 +74,50 @@ def _pair(plans: dict[str, dict[str, FoundDocument]], number: str) -> None:
         plans["1"] |= plans.pop(number)
 
 
-def number_of(typed: str) -> str:
-    """A phase's number without its padding and its project's prefix."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"^[A-Za-z]+-", "", typed)).upper()
-
-
 def plan_name(typed: str) -> str:
     """A plan's name, whether that or its file's was typed."""
-    return re.sub(r"(?i)(?:-PLAN)?(?:\.md)?$", "", typed, count=1)
+    return _stem(re.sub(r"(?i)\.md$", "", typed))
 
 
-def plan_key(name: str) -> str:
-    """`03-02`, `3-2`, `p3-p2` and `02` are all plan 2 of their phase."""
-    parts = [re.sub(r"^[Pp]?0*(?=\d)", "", part).upper() for part in re.sub(r"^[A-Z]{1,6}-(?=\d)", "", name).split("-")]
-    return "-".join(parts[1:] if len(parts) > 1 and parts[1][:1].isdigit() else parts)
+def plan_key(name: str, number: str) -> str:
+    """`03-02`, `3-2`, `p3-p2`, `shop-03-02` and `02` are all plan 2 of phase 3."""
+    rest = _past_phase(name, number)
+    return (rest if rest[:1].isdigit() else "-".join(_parts(name))) or "1"
 
 
-def key_among(name: str, keys: Container[str]) -> str:
+def _parts(name: str) -> list[str]:
+    return [re.sub(r"^P(?=\d)", "", part) for part in unpadded(name).split("-")]
+
+
+def _past_phase(name: str, number: str) -> str:
+    """What follows the phase's id in a name, and any code before that."""
+    parts, own = _parts(name), _parts(number)
+    for index, part in enumerate(parts[:8]):
+        if parts[index : index + len(own)] == own:
+            return "-".join(parts[index + len(own) :])
+        if re.fullmatch(NUMBER, part) and parts[index + 1 :]:
+            return "-".join(parts[index + 1 :])  # the phase was given another number, and its files were not
+    return "-".join(parts)
+
+
+def key_among(name: str, number: str, keys: Container[str]) -> str:
     """The key of the plan that a roadmap or another plan means by this name."""
-    whole = plan_key(name)
+    whole = plan_key(name, number)
     return whole if whole in keys else _SLUG.sub("", whole)
+
+
+def is_superseded(text: str) -> bool:
+    return frontmatter.read(normalise(text)).get("status").lower() == "superseded"
 
 
 def values_of(text: str) -> dict[str, object]:
     text = normalise(text)
     front = frontmatter.read(text)
-    objective = _inside(text, "objective")
-    steps = [_step(body.partition("</task>")[0]) for body in re.split(r"<task(?=[\s>])[^<>]{0,200}>", text)[1:]]
+    shown = _COMMENT.sub(_unless_hiding_steps, text)
+    objective = _inside(shown, "objective")
+    steps = [_step(body.partition("</task>")[0]) for body in re.split(r"<task(?=[\s>])[^<>]{0,200}>", shown)[1:]]
     heading = re.compile(r"^# +(.+)", re.MULTILINE).search(text, front.end, front.end + 200)
-    sentence = re.split(r"(?<=\.)\s|\n", objective[:400], maxsplit=1)[0].removesuffix(".")
+    sentence = " ".join(_SENTENCE_END.split(objective[:400], maxsplit=1)[0].split()).removesuffix(".")
     return {
         "title": front.get("title") or sentence or (heading[1] if heading else ""),
         "description": "\n\n".join(filter(None, (objective, *steps))) or text[front.end :].strip(),
@@ -89,6 +126,11 @@ def values_of(text: str) -> dict[str, object]:
         "detail:Wave": front.get("wave"),
         "detail:Requirements": ", ".join(front.values.get("requirements", ())),
     }
+
+
+def _unless_hiding_steps(comment: re.Match[str]) -> str:
+    """Other comments stay, since a step may quote a page's markup."""
+    return "" if "<task" in comment[0] and comment[0].endswith("-->") else comment[0]
 
 
 def _step(body: str) -> str:

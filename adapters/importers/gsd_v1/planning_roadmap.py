@@ -3,39 +3,58 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from gsd_journal.adapters.importers.gsd_v1.planning_plans import NUMBER, number_of, plan_name
+from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID, NUMBER, PhaseIds, is_backlog
+from gsd_journal.adapters.importers.gsd_v1.planning_plans import plan_name
 from gsd_journal.adapters.importers.model import FileLine
 from gsd_journal.adapters.importers.names import alike, natural
+from gsd_journal.adapters.importers.put_off import PutOff, put_off
+from gsd_journal.projections.markdown import wrapping
 from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import plain
-from gsd_journal.projections.markdown.source import Source, columns_of, key
+from gsd_journal.projections.markdown.source import Entry, Source, columns_of, key
 from gsd_journal.projections.markdown.unit_list import FIELD
 
 VERSION = re.compile(r"(?<![\w.])v\d{1,6}(?:\.\d{1,6}){0,3}(?!\w)", re.IGNORECASE)
 _PHASE = re.compile(
-    r"\s{0,4}(?:#{2,5}|[-*+]|\d{1,3}\.)\s++(~~)?"
-    r"(?:\[([ xX~-]?)\]|([✅✓])|[^\w\s*~]{1,2})?\s*+(~~)?(\*\*)?(~~)?"
-    rf"(?i:Phase)\s++({NUMBER})(?:\s*+[\[(]INSERTED[\])])?(\*\*)?\s*+(?:[:：—–]|--?\s|\.\s)(\*\*)?\s*+"
+    r"\s{0,4}(?:(?P<heading>#{1,5})|[-*+]|\d{1,3}\.)\s++(?:~~)?"
+    r"(?:\[(?P<box>[ xX~-]?)\]|(?P<tick>[✅✓])|[^\w\s*~\[]{1,2})?\s*+(?:~~)?(?P<bold>\*\*)?(?:~~)?"
+    rf"(?:(?:\[[\w.]{{1,40}}\] )?(?i:Phase)\s++|\[\w{{1,30}}\.\d{{1,3}}\] )(?P<id>{ID})"
+    r"(?P<tag>\s*+[\[(][^()\[\]]{1,80}[\])])?(?P<early>\*\*)?\s*+(?:[:：—–]|--?\s|\.\s)(?P<late>\*\*)?\s*+"
 )
-_PHASE_CELL = re.compile(rf"[*\s]*+(?:Phase\s++)?({NUMBER})(?:[.:]?\s++(?![-–]\s*+\d)[—–-]?(.*)|\.?\**$)")
+_PHASE_CELL = re.compile(rf"[*\s]*+(?:Phase\s++)?({ID})(?:[.:]?\s++(?![-–]\s*+\d)[—–-]?(.*)|\.?\**$)")
 _GROUP = re.compile(
     rf"[\W_]*+(?:(?:Current|Active|Next)\W++)?(?:Milestone\W++)?(?:({VERSION.pattern})|Milestone\s++(\d{{1,4}})\b)",
     re.IGNORECASE,
 )
 _TITLE_END = re.compile(
-    r"\*\*|~~|\]\(| (?:[—–]|--?) | [✅✓]"
-    r"| [\[(](?:\d|inserted|phases?\b|backlog|complete|shipped|in progress|planned)",
+    r"\*\*|~~|\]\(| (?:[—–]|--?) | [✅✓⏸]| ?<!--"
+    r"| [\[(](?:\d|inserted|phases?\b|backlog|complete|shipped|in progress|planned"
+    r"|deferred|postponed|parked|paused|on hold|cancel|abandoned|dropped|skipped|superseded)",
     re.IGNORECASE,
 )
 _RANGE = re.compile(rf"Phases?\s++({NUMBER})(?:\s*+[-–—]\s*+({NUMBER}))?")
-_PLAN = re.compile(r"\s*+[-*+] \[([ xX])\] [*`]{0,2}(\d[\w.-]*+)[*`]{0,2}\s*+[:—–-]*+\s*+(.*)")
+_PLAN = re.compile(
+    r"\s*+[-*+] \[([ xX])\] [*`]{0,2}(?:Plan )?((?:\d|\w++-\d\d-\d)[\w.-]*+)[*`]{0,2}\s*+[:—–-]*+[*\s]*+(.*)"
+)
+_PLAN_COUNT = re.compile(r"[\s*]*+(?:(\d{1,3}) ?/ ?)?(\d{1,3})(?=\**$| plans?\b| complete)")
+_PLANS_OF = re.compile(r"\((?:(\d{1,3})/)?(\d{1,3}) plans?\b")
 _NAMED_GROUP = re.compile(r"\s*+(?:[✅🚧📋]\s*+)([^(]{1,80}?) \(Phases? \d")
 _DONE = re.compile(r"[✅✓]|(?<!not )(?<!partially )(?<!partly )\b(?:completed?|done|shipped)\b")
 _ALL_PLANS = re.compile(r"([1-9]\d?)/\1 (?:plans? )?complete", re.IGNORECASE)
+_COLUMNS = {name: name for name in ("phase", "milestone", "status", "completed", "name", "plans")}
+_COLUMNS["plans complete"] = "plans"
 _GOAL = re.compile(r"\*\*(?:Milestone )?Goal(?::\*\*|\*\*:)", re.IGNORECASE)
 _SHIPPED = re.compile(r"✅|\b(?:shipped|completed?)\b", re.IGNORECASE)
+_SHELF = re.compile(r"#++\W++(?:backlog|(?:deferred|parked)(?: milestones)?)\W*+$", re.IGNORECASE)
 _UNDER_WAY = re.compile(r"🚧|🔄|\bin progress\b", re.IGNORECASE)
+
+
+class PlanCount(NamedTuple):
+    place: FileLine
+    done: int | None
+    total: int
 
 
 @dataclass(eq=False)
@@ -46,7 +65,7 @@ class Phase:
     listed: bool = True
     """It is announced here. A heading or a row of progress more likely speaks of a phase listed elsewhere."""
     done: bool = False
-    deferred: bool = False
+    put_off: PutOff = ""
     completed: str = ""
     gist: str = ""
     """What its line in the checklist says, which stands in for a goal."""
@@ -57,9 +76,15 @@ class Phase:
     plans: dict[str, tuple[bool, str]] = field(default_factory=dict)
     """Whether each plan that it names is ticked, and what it says of it."""
     folders: list[str] = field(default_factory=list)
+    counts: list[PlanCount] = field(default_factory=list)
+
+    def count(self, place: FileLine, found: re.Match[str] | None) -> None:
+        if found:
+            self.counts.append(PlanCount(place, int(found[1]) if found[1] else None, int(found[2])))
 
     def absorb(self, other: "Phase") -> None:
-        for name in ("title", "done", "deferred", "completed", "gist", "goal", "depends", "text", "plans"):
+        self.counts += other.counts
+        for name in ("title", "done", "put_off", "completed", "gist", "goal", "depends", "text", "plans"):
             setattr(self, name, getattr(self, name) or getattr(other, name))
 
 
@@ -72,6 +97,7 @@ class PhaseGroup:
     title: str = ""
     shipped: bool = False
     under_way: bool = False
+    put_off: PutOff = ""
     completed: str = ""
     goal: str = ""
     after: str = ""
@@ -85,8 +111,11 @@ class PhaseGroup:
 
 
 class Roadmap:
-    def __init__(self, text: str, path: str) -> None:
+    def __init__(self, text: str, path: str, code: str = "") -> None:
+        """`code` is the project's, which may stand before an id."""
         self.path, self.source = path, Source(text)
+        self.ids = PhaseIds(self.source.text, code)
+        self.plan_lines: set[int] = set()
         self.groups: dict[str, PhaseGroup] = {}
         self.removed: list[tuple[FileLine, str]] = []
         self.homes: dict[str, list[PhaseGroup]] = defaultdict(list)
@@ -101,8 +130,13 @@ class Roadmap:
             homes = self.homes[phase.number]
             if homes := [group for group in homes if group.version == version] or homes:
                 self.add(homes[-1], phase)
+            elif phase.put_off == "cancelled" and phase.number not in removed:
+                self.removed.append((phase.place, phase.number))
             elif phase.number not in removed:
                 self.add(self.home_of(phase, version if version in self.groups else None), phase)
+
+    def __contains__(self, number: object) -> bool:
+        return bool(self.homes.get(str(number)))
 
     def group(self, version: str, place: FileLine) -> PhaseGroup:
         return self.groups.get(version) or self.groups.setdefault(version, PhaseGroup(version, place))
@@ -127,13 +161,16 @@ class Roadmap:
         again = any(group.spans(phase.number) and not group.shipped for group in self.groups.values())
         if homes and not (phase.listed or again):
             return homes[-1]
-        if phase.number.startswith("999"):
+        if is_backlog(phase.number):
             return self.group("backlog", phase.place)
-        if version:
-            return self.groups[version]
+        if own := self.groups.get(
+            version or (f"v{phase.number.partition('-')[0]}.0" if self.ids.by_milestone else "-")
+        ):
+            return own
         spanning = [group for group in self.groups.values() if group.spans(phase.number) and group not in homes]
         beside = self.homes[phase.number.partition(".")[0]] if "." in phase.number else []
         unshipped = [group for group in self.groups.values() if not group.shipped and group.version != "backlog"]
+        unshipped = [group for group in unshipped if not group.put_off]
         under_way = [group for group in unshipped if group.under_way]
         return next(iter([*spanning[::-1], *beside[::-1], *under_way, *unshipped]), None) or self.group("", phase.place)
 
@@ -141,16 +178,18 @@ class Roadmap:
         source, loose = self.source, []
         stops = {heading.line: (heading.level, stop) for heading, stop in source.sections()}
         group: PhaseGroup | None = None
-        until, folded = 0, False
+        until, folded, shelf = 0, False, 0
         for number, line in enumerate(source.lines):
             place = FileLine(self.path, number + 1)
             if number in source.literal:
                 continue
             if (folded and "</details>" in line) or (not folded and number >= until):
                 group, folded = None, False
-            if mention := _PHASE.match(line):
+            if number in stops and _SHELF.match(line):
+                shelf = stops[number][1]
+            if mention := self._mention(line):
                 if phase := self._phase(mention, number, stops.get(number)):
-                    if group and not phase.number.startswith("999") and not self._elsewhere(group, phase):
+                    if group and not is_backlog(phase.number) and not self._elsewhere(group, phase):
                         self.add(group, phase)
                     else:
                         loose.append(phase)
@@ -158,12 +197,14 @@ class Roadmap:
                 summary = re.sub(r"</?\w+>", "", line.partition("<summary>")[2])
                 named = self._named(summary, place) or (None if group else self._unversioned(summary, place))
                 group, folded = named or group, folded or bool(named)
-            elif number in stops and stops[number][0] > 1 and (named := self._named(line, place)):
+            elif number in stops and stops[number][0] > 1 and (named := self._named(line, place, number < shelf)):
                 group, until = named, until if folded else stops[number][1]
             elif group is None and line.startswith(("- ", "* ")):
-                self._named(re.sub(r"^. \[[xX]\]", "✅", line), place)
+                self._named(re.sub(r"^. \[[xX]\]", "✅", line), place, number < shelf)
             elif group and not group.phases and (goal := _GOAL.match(line)):
-                group.goal = self._wrapped(number, goal.end())[0]
+                group.goal = self._wrapped("goal", number, goal.end())[0]
+            elif group and not group.phases and (named_field := FIELD.match(line)) and key(named_field[2]) == "status":
+                group.put_off = group.put_off or put_off(line[named_field.end() :])
         return loose
 
     def _elsewhere(self, group: PhaseGroup, phase: Phase) -> bool:
@@ -171,10 +212,10 @@ class Roadmap:
         belongs = phase.listed or phase.number in group.phases or group.spans(phase.number)
         return not belongs and bool(self.having(phase))
 
-    def _named(self, text: str, place: FileLine) -> PhaseGroup | None:
+    def _named(self, text: str, place: FileLine, shelved: bool = False) -> PhaseGroup | None:
         """The milestone that a line begins with, and what the line says of it."""
         found = _GROUP.match(text)
-        if found is None or (text.startswith(("- ", "* ")) and not re.search(r"\*\*|\[|Phase|[✅🚧📋]", text)):
+        if found is None or (text.startswith(("- ", "* ")) and not re.search(r"\*\*|\[|Phase|[✅🚧📋⏸]|~~", text)):
             return None
         group, rest = self.group(found[1].lower() if found[1] else f"v{found[2]}", place), text[found.end() :]
         end = _TITLE_END.search(rest, 2 if rest.startswith((" — ", " - ", " – ")) else 0)
@@ -183,8 +224,11 @@ class Roadmap:
             group.title = f"{found[1]} {name}" if found[1] else name
         remarks = text[: found.end()] + (rest[end.start() :] if end else "")
         group.under_way = group.under_way or bool(_UNDER_WAY.search(remarks))
-        if _SHIPPED.search(remarks) and not group.under_way:
+        if _SHIPPED.search(remarks) and not group.under_way and not put_off(_SHIPPED.split(remarks)[0]):
             group.shipped, group.completed = True, group.completed or moment(remarks)
+        struck: PutOff = "cancelled" if "~~" in text[: found.end()] else ""
+        said = put_off(rest[end.start() :] if end else "") or put_off(text[: found.end()]) or struck
+        group.put_off = group.put_off or said or ("deferred" if shelved and not group.under_way else "")
         if not group.span and (span := _RANGE.search(rest)):
             group.span = span[1], span[2] or span[1]
         return group
@@ -200,67 +244,89 @@ class Roadmap:
         group.shipped, group.completed = "✅" in text, moment(text)
         return group
 
-    def _wrapped(self, number: int, column: int) -> tuple[str, int]:
+    def _wrapped(self, name: str, number: int, column: int) -> tuple[str, int]:
         """A field's value, and the last line that it goes on in."""
-        lines = self.source.lines
-        last = self.source.last_of_run(number, lambda line: re.match(r"\s*+[^\W\d]", line) and not FIELD.match(line))
-        return plain(" ".join([lines[number][column:], *map(str.strip, lines[number + 1 : last + 1])])), last
+        entry = Entry(number, 0, 0)
+        last = wrapping.take(self.source, entry, f"detail:{name}", number, column)
+        return entry.values[f"detail:{name}"], last
+
+    def _mention(self, line: str) -> re.Match[str] | None:
+        found = _PHASE.match(line)
+        return None if found is None or found["heading"] == "#" or self.ids.is_range(found["id"]) else found
 
     def _phase(self, mention: re.Match[str], line: int, section: tuple[int, int] | None) -> Phase | None:
-        rest, place = mention.string[mention.end() :], FileLine(self.path, line + 1)
-        if mention[1] or mention[4] or mention[6]:
-            self.removed.append((place, number_of(mention[7])))
+        number, place = self.ids.key(mention["id"]), FileLine(self.path, line + 1)
+        if "~~" in mention[0]:
+            self.removed.append((place, number))
             return None
-        if not (section or mention[2] is not None or mention[3] or mention[5]):
+        if not (section or mention["box"] is not None or mention["tick"] or mention["bold"]):
             return None
-        bold = mention[5] and not (mention[8] or mention[9]) and "**" in rest
+        last = line if section else self._wrapped("title", line, mention.end())[1]
+        rest = " ".join([mention.string[mention.end() :], *map(str.strip, self.source.lines[line + 1 : last + 1])])
+        bold = mention["bold"] and not (mention["early"] or mention["late"]) and "**" in rest
         searched = rest[: rest.index("**") + 2].replace(" — ", " + ").replace(" - ", " + ") if bold else rest
         end = _TITLE_END.search(searched)
         title, after = (rest[: end.start()], rest[end.start() :]) if end else (rest, "")
-        phase = Phase(number_of(mention[7]), plain(title), place, listed=not section)
-        ticked = mention[2] in ("x", "X") or mention[3]
+        phase = Phase(number, plain(title), place, listed=not section)
+        ticked = mention["box"] in ("x", "X") or mention["tick"]
         phase.done = bool(ticked or (section and re.search(r"(?i)[✅✓]|\bcomplete", after)))
         phase.completed = moment(after) if phase.done else ""
+        phase.put_off = put_off(mention["tag"] or "") or put_off(after)
+        phase.count(place, _PLANS_OF.search(after))
         if section:
             self._details(phase, line + 1, section[1])
-        elif summary := re.match(r"\*\* [—–-]++ (?!completed)(.+)", after):
+            return phase
+        if summary := re.match(r"\*\* [—–-]++ (?!completed)(.+)", after):
             phase.gist = plain(summary[1])
+        for below in range(last + 1, self.source.last_of_run(last, lambda each: each.startswith(" ")) + 1):
+            if self._mention(self.source.lines[below]):
+                break
+            self._plan(phase, below)
         return phase
+
+    def _plan(self, phase: Phase, number: int) -> None:
+        if number not in self.source.literal and (plan := _PLAN.match(self.source.lines[number])):
+            phase.plans[plan_name(plan[2])] = plan[1] != " ", self._wrapped("title", number, plan.start(3))[0]
+            self.plan_lines.add(number)
 
     def _details(self, phase: Phase, first: int, stop: int) -> None:
         kept, taken = [], 0
         for number in range(first, stop):
-            line = self.source.lines[number]
+            line = "" if number in self.source.literal else self.source.lines[number]
             if line.startswith(("</details>", "<details>")) or (line.startswith("#") and _PHASE.match(line)):
                 break
             named = FIELD.match(line)
             name = key(named[2]) if named else ""
             if named and name in ("goal", "depends on"):
-                value, taken = self._wrapped(number, named.end())
+                value, taken = self._wrapped(name, number, named.end())
                 setattr(phase, name.partition(" ")[0], value)
             if number <= taken:
                 continue
-            if named and name == "status" and _DONE.match(line[named.end() :].strip(" *").lower()):
-                phase.done, phase.completed = True, phase.completed or moment(line)
-            elif named and name == "plans" and _ALL_PLANS.search(line):
-                phase.done = True
-            if plan := _PLAN.match(line):
-                phase.plans[plan_name(plan[2])] = plan[1] != " ", plain(plan[3])
-            kept.append(line)
+            if named and name == "status":
+                phase.put_off = phase.put_off or put_off(line[named.end() :])
+                if _DONE.match(line[named.end() :].strip(" *").lower()):
+                    phase.done, phase.completed = True, phase.completed or moment(line)
+            elif named and name == "plans":
+                phase.done = phase.done or bool(_ALL_PLANS.search(line))
+                phase.count(FileLine(self.path, number + 1), _PLAN_COUNT.match(line, named.end()))
+            self._plan(phase, number)
+            kept.append(self.source.lines[number])
         phase.text = "\n".join(kept).strip().removesuffix("---").strip()
 
     def _progress(self) -> list[tuple[str, Phase]]:
         found = []
         for table in self.source.tables():
-            columns = columns_of(table, {name: name for name in ("phase", "milestone", "status", "completed", "name")})
+            columns = columns_of(table, _COLUMNS)
             for number in table.rows if "phase" in columns and "status" in columns else ():
                 cells = self.source.row(number, columns, columns.index("phase")).values
                 named = _PHASE_CELL.match(cells.get("phase", ""))
                 status = cells.get("status", "").lower()
-                if named and not re.search("removed|cancelled", status):
+                if named and not self.ids.is_range(named[1]):
                     title = cells.get("name") or (named[2] or "").strip(" *")
-                    phase = Phase(number_of(named[1]), title, FileLine(self.path, number + 1))
-                    phase.done, phase.deferred = bool(_DONE.search(status)), "deferred" in status
+                    phase = Phase(self.ids.key(named[1]), title, FileLine(self.path, number + 1))
+                    phase.done = bool(_DONE.search(status))
+                    phase.put_off = put_off(status) or ("deferred" if "deferred" in status else "")
+                    phase.count(phase.place, _PLAN_COUNT.match(cells.get("plans", "")))
                     phase.completed = moment(cells.get("completed", ""))
                     version = VERSION.search(cells.get("milestone", ""))
                     found.append((version[0].lower() if version else "", phase))
