@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from gsd_journal.adapters.importers.names import usable_label
 from gsd_journal.domain.core import limits
@@ -38,6 +38,16 @@ class FoundRemark(NamedTuple):
     path: str
     line: int
     message: str
+
+
+class Sign(Protocol):
+    """Something that the source says of its own work, to be held against what was read once statuses are settled."""
+
+    @property
+    def place(self) -> FileLine: ...
+
+    def objection(self) -> str:
+        """How the two differ, or nothing if they agree."""
 
 
 @dataclass(eq=False)
@@ -164,6 +174,7 @@ class FoundProject:
     knowledge_entries: list[FoundKnowledge] = field(default_factory=list)
     folders: dict[FoundItem, str] = field(default_factory=dict)
     remarks: list[FoundRemark] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
     slots: dict[tuple[FoundItem | None, str], FoundDocument] = field(default_factory=dict)
 
     def remark(self, place: FileLine, message: str) -> None:
