@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from textwrap import dedent
 from typing import Any, NamedTuple
 
@@ -276,8 +277,10 @@ def _body(source: Source, entry: Entry, level: Level, limit: int, closers: re.Pa
     if "description" in entry.spots and not fields and limit < len(lines):
         last = source.last_filled(entry.line, next((n for n in range(last, limit) if closers.match(lines[n])), limit))
     entry.end = source.end_of(last)
-    for number, name, column in (field for field in fields if field[1]):
-        wrapped = wrapping.take(source, entry, name, number, column, limit)
+    for (number, name, column), (stop, _, _) in pairwise([*fields, (limit, "", 0)]):
+        if not name:
+            continue
+        wrapped = wrapping.take(source, entry, name, number, column, stop)
         entry.end = max(entry.end, source.end_of(wrapped))
         if name in LISTS:
             _take_list(source, entry, name, range(number, wrapped + 1), column)

@@ -8,8 +8,9 @@ from gsd_journal.projections.markdown.source import Entry, Source
 
 _BLOCK = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|#{1,6})(?:\s|$)|[|>]|<[/!A-Za-z]|```|~~~|(?:[-=_*] *+){3,}+$")
 _LABEL = re.compile(
-    r"(\*\*|__)[^*\n]{1,60}?(?:[:：]\1|\1(?: \([^()]{1,60}\))?[:：])"
+    r"([*_]{1,2})[^*\n]{1,60}?(?:[:：]\1|\1(?: \([^()]{1,60}\))?[:：])"
     r"|[A-Z][\w/?-]*+(?: [\w/?-]++){0,2}[:：](?:\s|$)"
+    r"|(?:choice|decision|rationale|why|status|goal|depends on|scope|when):\s"
     r"|(?:\*\*|__)[MST]\d"
 )
 _UNFINISHED = (",", "\\", "&&", "|")
