@@ -31,7 +31,7 @@ def read_listing(project: FoundProject, document: FoundDocument) -> None:
     values = parsed.head.values
     owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
     if parsed.source.generated:
-        _take_status(owner, parsed.head.values.get("standing", ""), complete=True)
+        take_status(owner, parsed.head.values.get("standing", ""), complete=True)
     else:
         _put_off(project, owner, parsed.head.values.get("standing", ""))
     add_entries(project, document, owner, parsed.entries)
@@ -53,7 +53,7 @@ def add_entries(project: FoundProject, document: FoundDocument, parent: FoundIte
         unit.learn(entry.values)
         if entry.values.get("done") and not unit.stated:
             unit.status = "complete"
-        _take_status(unit, entry.values.get("standing", ""))
+        take_status(unit, entry.values.get("standing", ""))
 
 
 def _is_under(parent: FoundItem, above: list[str]) -> bool:
@@ -86,11 +86,11 @@ def _put_off(project: FoundProject, unit: FoundItem, remarks: str) -> None:
         project.remark_on(unit, f"is {word} in the roadmap: {unit.status}.")
 
 
-def _take_status(unit: FoundItem, standing: str, complete: bool = False) -> None:
+def take_status(unit: FoundItem, standing: str, complete: bool = False) -> None:
     """Take a status that is spelt out, such as "Blocked: no key", if a unit of this kind can have it."""
     word, _, reason = standing.partition(":")
     status = _STATUSES.get(word.strip().lower())
-    possible = {"complete": complete, "blocked": unit.kind is Task, "parked": unit.kind is Milestone}
+    possible = {"complete": complete, "blocked": unit.kind is Task, "parked": unit.parent is None}
     if status and possible.get(status, True):
         unit.status, unit.reason, unit.stated = status, reason.strip(), True
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gsd_journal.adapters.importers.gsd import gsd_files, pi_database
+from gsd_journal.adapters.importers import signs
+from gsd_journal.adapters.importers.gsd import gsd_files, gsd_signs, pi_database
 from gsd_journal.adapters.importers.gsd_v1 import planning_config, planning_folder
 from gsd_journal.adapters.importers.load_folder import LoadedFolder
 from gsd_journal.adapters.importers.model import FileLine, FoundProject
@@ -20,6 +21,13 @@ def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, mile
         pi_database.read_into(project, source / "gsd.db", f"{shown_as}/gsd.db")
     if "QUEUE-ORDER.json" in loaded.others:
         gsd_files.follow_queue(project, source / "QUEUE-ORDER.json")
+    if source.name == ".gsd":  # only now, since the database may have what a row did not give
+        gsd_signs.note(project)
     for path in loaded.links:
         project.remark(FileLine(f"{shown_as}/{path}"), "This symlink is not followed.")
     return project
+
+
+def compare(project: FoundProject) -> None:
+    """Remark on all that the source says of its work and that was read otherwise. Statuses have to be settled."""
+    signs.compare(project)

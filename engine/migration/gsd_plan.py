@@ -85,6 +85,7 @@ def make(
     names = {*loaded.texts, *loaded.others}
     preference_import.take_over(dirs, plan, source, names, founding=state is None)
     settle(plan.found_project, plan.source, state, in_place)
+    gsd_folder.compare(plan.found_project)
     if state and state.get(PROJECT):
         _join(plan, state, in_place)
     _drop_known_entries(plan.found_project, state)

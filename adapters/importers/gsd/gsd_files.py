@@ -6,8 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.importers import by_document
-from gsd_journal.adapters.importers.gsd.gsd_paths import NAMED, SLICE, PathClassifier, UnitFile, layout_of, with_suffix
+from gsd_journal.adapters.importers import by_document, inbox, quick_work
+from gsd_journal.adapters.importers.gsd.gsd_paths import (
+    NAMED,
+    ROLES,
+    SLICE,
+    PathClassifier,
+    UnitFile,
+    layout_of,
+    with_suffix,
+)
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural
 from gsd_journal.domain.core import limits
@@ -40,7 +48,7 @@ def read(texts: dict[str, str], shown_as: str) -> FoundProject:
     project.layout = layout_of(filed)
     for each in filed:
         if each.milestone and not each.slice and not each.task and each.role != "ROADMAP":
-            _assign(project, each, "")
+            _assign(project, each._replace(role="ROADMAP") if _is_roadmap(project, each) else each, "ROADMAP")
     planned = {(each.milestone, each.slice) for each in filed if each.task or each.role in ("PLAN", "SUMMARY")}
     for each in filed:
         if each.slice and not each.task:
@@ -53,6 +61,8 @@ def read(texts: dict[str, str], shown_as: str) -> FoundProject:
         if not document.read:
             by_document.read_companion(document)
     _sequence(project)
+    quick_work.read(project, documents)
+    inbox.read(project, documents)
     project.milestones = dict(sorted(project.milestones.items(), key=lambda pair: natural(pair[0])))
     return project
 
@@ -103,6 +113,16 @@ def _assign(project: FoundProject, filed: UnitFile, listing: str, real: bool = T
         owner = _listed(project, owner, filed.task, place)
     if project.assign(document, owner, filed.role) and document.role == listing:
         by_document.read_listing(project, document)
+
+
+def _is_roadmap(project: FoundProject, filed: UnitFile) -> bool:
+    """In a hand-made project, a milestone's one document has any name, and lists its slices."""
+    milestone = project.milestones.get(filed.milestone.lower())
+    if (filed.role in ROLES and filed.role != "PLAN") or (
+        milestone and (milestone.children or (milestone, "ROADMAP") in project.slots)
+    ):
+        return False
+    return (filed.role == "PLAN" or not filed.folders) and bool(roadmap_reader.roadmap(filed.document.text).entries)
 
 
 def _listed(project: FoundProject, parent: FoundItem, label: str, place: FileLine) -> FoundItem:

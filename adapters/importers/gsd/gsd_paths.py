@@ -10,11 +10,11 @@ from gsd_journal.domain.core.items import Layout
 from gsd_journal.projections.markdown import addresses
 from gsd_journal.projections.markdown.markup import normalise
 
-_ROLES = (
+ROLES = (
     *("CONTEXT-DRAFT", "ROADMAP", "CONTEXT", "RESEARCH", "SUMMARY", "VALIDATION", "ASSESSMENT"),
     *("PARKED", "REPLAN", "PLAN", "UAT"),
 )
-_DESCRIBED = re.compile(rf"(.+?)-({'|'.join(_ROLES)})")
+_DESCRIBED = re.compile(rf"(.+?)-({'|'.join(ROLES)})")
 _MILESTONE = re.compile(r"(M\d{1,9}(?:-(?-i:[a-z0-9]{6}))?|\d{1,9}$)(?:-|$)", re.IGNORECASE)
 SLICE = re.compile(r"(S\d[A-Za-z0-9.]*+)(?:[-+]|$)", re.IGNORECASE)
 _TASK = re.compile(r"(T\d[A-Za-z0-9.]*+)(?:-|$)", re.IGNORECASE)
@@ -127,8 +127,8 @@ def _by_name(document: FoundDocument, name: str, milestone: str, slice_: str, fo
     task = _ANY_TASK.match(name) if whole.endswith(f"+{name}") else _TASK.match(name)
     rest = name[task.end() if task else 0 :].upper()
     # Words may stand between an id and a role. TEST-PLAN and M001-RESEARCH-SUMMARY are documents of other kinds.
-    described = _DESCRIBED.fullmatch(rest) if len(rest) < len(whole) and rest not in _ROLES else None
-    other = not described or described[1] in _ROLES or (not task and re.search(r"\bT\d", rest))
+    described = _DESCRIBED.fullmatch(rest) if len(rest) < len(whole) and rest not in ROLES else None
+    other = not described or described[1] in ROLES or (not task and re.search(r"\bT\d", rest))
     role = described[2] if described and not other else rest or "NOTES"
     return UnitFile(document, milestone, slice_, task[1] if task else "", role, folders)
 

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from gsd_journal.adapters.importers import by_document
-from gsd_journal.adapters.importers.gsd_v1 import planning_plans
+from gsd_journal.adapters.importers import by_document, inbox, quick_work
+from gsd_journal.adapters.importers.gsd_v1 import planning_plans, planning_signs
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import in_order
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among
 from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, PhaseGroup, Roadmap
+from gsd_journal.adapters.importers.gsd_v1.planning_state import StateFile
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural, words
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Decision
@@ -63,7 +64,14 @@ def _tree(project: FoundProject, documents: _Documents, shown_as: str, workstrea
     for path, document in documents.items():
         _project_file(project, path, document)
     first = taken + len(project.milestones) + 1
-    _Builder(project, roadmap, inside).build(first, workstream, project.requirements[earlier:])
+    builder = _Builder(project, roadmap, inside)
+    builder.build(first, workstream, project.requirements[earlier:])
+    quick_work.read(project, documents)
+    inbox.read(project, documents)
+    planning_signs.note(project, roadmap, builder.slices, documents)
+    if "STATE.MD" in top:
+        state = StateFile(top["STATE.MD"], roadmap, builder.milestones, builder.slices)
+        project.signs += state.signs(has_todo_files=any(path.startswith("TODOS/") for path in top))
 
 
 def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
@@ -80,13 +88,15 @@ def _archived(roadmap: Roadmap, document: FoundDocument) -> None:
         own.title = own.title or (group.title if group.version == own.version else "")
         for number, phase in group.phases.items():
             if homes := roadmap.having(phase):
-                (own if own in homes else homes[0]).phases[number].absorb(phase)
+                live = (own if own in homes else homes[0]).phases[number]
+                phase.counts = [] if live.counts else phase.counts  # the archive's are of an earlier day
+                live.absorb(phase)
             elif (not listed or own.spans(number)) and group.version in ("", own.version) and number not in removed:
                 roadmap.add(own, phase)
 
 
 def _place_folder(roadmap: Roadmap, folder: str, documents: _Documents, place: FileLine) -> None:
-    *above, name = folder.split("/")
+    *above, name = folder.lower().split("/")
     number, slug = roadmap.ids.split(name, roadmap)
     version = VERSION.search("/".join(above))
     if not number or not (above == ["phases"] or (version and _ARCHIVE.fullmatch("/".join(above)))):
@@ -162,7 +172,7 @@ class _Builder:
     def __init__(self, project: FoundProject, roadmap: Roadmap, inside: dict[str, _Documents]) -> None:
         self.project, self.roadmap, self.inside = project, roadmap, inside
         self.slices: dict[Phase, FoundItem] = {}
-        self.plans: dict[Phase, dict[str, FoundItem]] = defaultdict(dict)
+        self.milestones: dict[PhaseGroup, FoundItem] = {}
         self.decided = {tuple(words(decision.title)) for decision in project.decisions}
 
     def build(self, first: int, workstream: str, requirements: list[FoundItem]) -> None:
@@ -171,7 +181,7 @@ class _Builder:
             key=lambda group: (group.version == "backlog", not group.version, natural(group.after or group.version)),
         )
         for index, group in enumerate(groups, first):
-            milestone = self.project.unit(None, f"M{index:03d}", group.place)
+            milestone = self.milestones[group] = self.project.unit(None, f"M{index:03d}", group.place)
             project = re.sub(r"(?i)^roadmap\b\W*", "", self.roadmap.title) or "Current work"
             title = group.title or group.version.replace("backlog", "Backlog") or project
             milestone.learn({"title": f"{workstream}: {title}" if workstream else title, "vision": group.goal})
@@ -205,9 +215,10 @@ class _Builder:
         named = {key_among(name, number, plans): said for name, said in phase.plans.items()}
         for place, name in enumerate(sorted(plans, key=natural), 1):
             task = self.project.unit(slice_, f"T{place:02d}", FileLine(next(iter(plans[name].values())).source))
-            self.plans[phase][name] = task
+            phase.tasks[name] = task
             self._task(task, f"{number}-{name}", plans[name], named.get(name, (False, "")))
-        if unwritten := [name for name in phase.plans if key_among(name, number, plans) not in plans]:
+        phase.unwritten = [name for name in phase.plans if key_among(name, number, plans) not in plans]
+        if unwritten := phase.unwritten:
             names = ", ".join(unwritten)
             self.project.remark(phase.place, f"{names}: only in the roadmap, so kept in {slice_.address}'s text.")
         tasks = slice_.children.values()
@@ -228,7 +239,8 @@ class _Builder:
         plans: dict[str, _Documents] = {}
         first: dict[str, str] = {}
         for folder in phase.folders:
-            slug, found = folder.rpartition("/")[2], planning_plans.sort_files(phase.number, self.inside[folder])
+            files = {self.roadmap.ids.without_code(name): each for name, each in self.inside[folder].items()}
+            slug, found = folder.rpartition("/")[2], planning_plans.sort_files(phase.number, files)
             for name, documents in found.plans.items():
                 name += "" if first.setdefault(name, slug) == slug else f"-{slug}"  # two folders, one number
                 plans[name] = documents | plans.get(name, {})
@@ -282,9 +294,9 @@ class _Builder:
                 task.depends = task.depends or list(waves[earlier])
 
     def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
-        name = planning_plans.plan_name(name)
+        name = planning_plans.plan_name(self.roadmap.ids.without_code(name))
         number, plan = self.roadmap.ids.split(name, self.roadmap)
         if plan[:1].isdigit() and number != phase.number:
             homes = [group] if number in group.phases else self.roadmap.homes[number]
             phase = homes[-1].phases[number] if homes else phase
-        return self.plans[phase].get(key_among(name, phase.number, self.plans[phase]), name)
+        return phase.tasks.get(key_among(name, phase.number, phase.tasks), name)

@@ -11,13 +11,12 @@ from gsd_journal.adapters.importers.model import FoundDocument
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
 
-_NAMED = re.compile(
-    r"(?:(?P<stem>.+)[-_])?(?P<role>PLAN|SUMMARY)(?P<number>-\d{1,3}(?:-.+)?)?(?P<copy> \d)?", re.IGNORECASE
-)
+_NAMED = re.compile(r"(?:.+[-_])?(?P<role>PLAN|SUMMARY)(?:-\d{1,3}(?:-.+)?)?(?: \d)?", re.IGNORECASE)
 _FIX = re.compile(r".*\d-\d{1,3}[a-z]?-FIX\d*", re.IGNORECASE)
 """A plan that mends another. 01-REVIEW-FIX names no plan, and is a report."""
 _PLAN_WORD = re.compile(r"(?i)(?:^|[-_ ])(?:PLAN|FIX)(?![a-z])")
-_DERIVED = re.compile(r"(?i)(?:[-_.](?:OUTLINE|pre-bounce|CHECK|REVIEWS?|SUMMARY|TEMPLATE)| \d)$")
+_DRAFT = re.compile(r"(?i)(?:-OUTLINE|\.pre-bounce)$")
+_ABOUT_A_PLAN = re.compile(r"(?i)(?:[-_](?:CHECK|REVIEWS?|TEMPLATE)| \d)$")
 _PLANNED = re.compile(r"^[ \t]*+<(?:objective>|task[ >])", re.MULTILINE)
 _ROLE = re.compile(r"[A-Z][\w-]*")
 _SLUG = re.compile(r"(?<=\d)-(?!FIX)[^\W\d].*")
@@ -34,25 +33,34 @@ class PhaseFiles(NamedTuple):
 
 def is_plan(name: str, text: str) -> bool:
     """By its name, or where that only hints at a plan, by what it holds."""
-    if (named := _NAMED.fullmatch(name)) and named["role"].upper() == "SUMMARY":
+    if _DRAFT.search(name) or _is_summary(name):
         return False
-    if _DERIVED.search(name) and not (named and (named["copy"] or named["number"])):
-        return False
-    return bool(named or _FIX.fullmatch(name) or (_PLAN_WORD.search(name) and _PLANNED.search(normalise(text))))
+    hinted = _PLAN_WORD.search(name) and not _ABOUT_A_PLAN.search(name)
+    return bool(_NAMED.fullmatch(name) or _FIX.fullmatch(name) or (hinted and holds_steps(text)))
+
+
+def _is_summary(name: str) -> bool:
+    named = _NAMED.fullmatch(name)
+    return bool(named and named["role"].upper() == "SUMMARY")
+
+
+def holds_steps(text: str) -> bool:
+    return bool(_PLANNED.search(normalise(text)))
 
 
 def sort_files(number: str, documents: dict[str, FoundDocument]) -> PhaseFiles:
     found = PhaseFiles(defaultdict(dict), [])
     # Plans come before their summaries, and an original before a copy such as "06-02-SUMMARY 2".
     planned = {name for name, document in documents.items() if is_plan(name, document.text)}
-    stems = {_stem(name).upper() for name in planned}
+    keys: dict[str, str] = {}
     for name in sorted(documents, key=lambda name: (name not in planned, len(name))):
-        named, plan = _NAMED.fullmatch(name), plan_key(_stem(name), number)
+        stem = _stem(name).upper()
+        plan = keys.get(stem) or plan_key(stem, number)
         if name in planned:
-            taken = plan in found.plans and not (named and named["copy"])
-            found.plans[name.upper() if taken else plan].setdefault("PLAN", documents[name])
+            keys.setdefault(stem, name.upper() if plan in found.plans else plan)  # two plans are never made one
+            found.plans[keys[stem]].setdefault("PLAN", documents[name])
         # With no plan's number in its name, a summary is of the phase, or of its research or its review.
-        elif named and (_stem(name).upper() in stems or _past_phase(_stem(name), number)[:1].isdigit()):
+        elif _is_summary(name) and (stem in keys or _past_phase(stem, number)[:1].isdigit()):
             found.plans[plan].setdefault("SUMMARY", documents[name])
         elif _ROLE.fullmatch(role := _past_phase(name, number)):
             found.own.append((role, documents[name]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID, NUMBER, PhaseIds, is_backlog
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import plan_name
-from gsd_journal.adapters.importers.model import FileLine
+from gsd_journal.adapters.importers.model import FileLine, FoundItem
 from gsd_journal.adapters.importers.names import alike, natural
 from gsd_journal.adapters.importers.put_off import PutOff, put_off
 from gsd_journal.projections.markdown import wrapping
@@ -77,6 +77,10 @@ class Phase:
     """Whether each plan that it names is ticked, and what it says of it."""
     folders: list[str] = field(default_factory=list)
     counts: list[PlanCount] = field(default_factory=list)
+    tasks: dict[str, FoundItem] = field(default_factory=dict)
+    """By `plan_key`, what its plans have become."""
+    unwritten: list[str] = field(default_factory=list)
+    """The plans that it names, and that have no files."""
 
     def count(self, place: FileLine, found: re.Match[str] | None) -> None:
         if found:
@@ -115,7 +119,9 @@ class Roadmap:
         """`code` is the project's, which may stand before an id."""
         self.path, self.source = path, Source(text)
         self.ids = PhaseIds(self.source.text, code)
+        self.phase_lines: set[int] = set()
         self.plan_lines: set[int] = set()
+        """The lines that were read as phases, and as plans."""
         self.groups: dict[str, PhaseGroup] = {}
         self.removed: list[tuple[FileLine, str]] = []
         self.homes: dict[str, list[PhaseGroup]] = defaultdict(list)
@@ -189,6 +195,7 @@ class Roadmap:
                 shelf = stops[number][1]
             if mention := self._mention(line):
                 if phase := self._phase(mention, number, stops.get(number)):
+                    self.phase_lines.add(number)
                     if group and not is_backlog(phase.number) and not self._elsewhere(group, phase):
                         self.add(group, phase)
                     else:
@@ -278,15 +285,15 @@ class Roadmap:
             return phase
         if summary := re.match(r"\*\* [—–-]++ (?!completed)(.+)", after):
             phase.gist = plain(summary[1])
-        for below in range(last + 1, self.source.last_of_run(last, lambda each: each.startswith(" ")) + 1):
-            if self._mention(self.source.lines[below]):
-                break
+        end_of_item = self.source.last_of_run(last, lambda each: each.startswith(" ") and not _PHASE.match(each))
+        for below in range(last + 1, end_of_item + 1):
             self._plan(phase, below)
         return phase
 
     def _plan(self, phase: Phase, number: int) -> None:
         if number not in self.source.literal and (plan := _PLAN.match(self.source.lines[number])):
-            phase.plans[plan_name(plan[2])] = plan[1] != " ", self._wrapped("title", number, plan.start(3))[0]
+            name = plan_name(self.ids.without_code(plan[2]))
+            phase.plans[name] = plan[1] != " ", self._wrapped("title", number, plan.start(3))[0]
             self.plan_lines.add(number)
 
     def _details(self, phase: Phase, first: int, stop: int) -> None:
