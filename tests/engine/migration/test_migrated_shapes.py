@@ -1,0 +1,58 @@
+from old_projects import M001, changes, faults, lay_out
+
+PATH = f"{M001}/M001-ROADMAP.md"
+ROADMAP = """\
+# M001: Docs
+
+**Vision:** Every module has a page that a
+developer can follow.
+**Owner:** the writers
+
+## Slices
+
+- [ ] **M001/S01: A guide for
+  newcomers**
+  `risk:high` `depends:[]`
+  > After this: a reader can
+  > install it
+"""
+
+
+def test_a_change_replaces_all_lines_of_a_wrapped_value_and_keeps_an_address(repo):
+    project = lay_out(repo, {PATH: ROADMAP}).open()
+    project.migration.migrate()
+    assert project.show("M001")["vision"] == "Every module has a page that a developer can follow."
+    guide = project.show("M001/S01")
+    assert (guide["title"], guide["risk"], guide["demo"]) == (
+        "A guide for newcomers",
+        "high",
+        "a reader can install it",
+    )
+    project.milestones.edit("M001", vision="Short pages.")
+    project.slices.edit("M001/S01", title="Guide", demo="it runs", risk="low")
+    assert repo.read(PATH) == (
+        "# M001: Docs\n\n**Vision:** Short pages.\n**Owner:** the writers\n\n## Slices\n\n"
+        "- [ ] **M001/S01: Guide**\n  `risk:low` `depends:[]`\n  > After this: it runs\n"
+    )
+
+
+def test_a_row_that_was_not_read_is_among_the_judgement_calls(repo):
+    result = lay_out(repo, {PATH: "## Slices\n\n- [x] **S01: Guide**\n- [ ] Index\n"}).open().migration.migrate()
+    assert [(each["path"], each["line"]) for each in result["remarks"]] == [(PATH, 4)]
+
+
+def test_todos_reach_the_inbox_and_a_sources_own_quick_md_stays_as_it_is(repo):
+    own = "# Small things\n\nAsk first.\n\n- [x] Mend the logo\n- [ ] Bump the year\n"
+    files = {".gsd/QUICK.md": own, ".gsd/todos/pending/hats.md": "---\npriority: high\n---\n# Sell hats\n"}
+    project = lay_out(repo, files).open()
+    project.migration.migrate()
+    assert [(each["id"], each["status"], each["title"]) for each in project.export()["quick"]] == [
+        ("Q001", "complete", "Mend the logo"),
+        ("Q002", "pending", "Bump the year"),
+        ("Q003", "parked", "Sell hats"),
+    ]
+    project.tasks.complete("Q002")
+    assert changes(own, repo.read(".gsd/QUICK.md")) == []
+    assert "Sell hats" in repo.read(".gsd/QUICK+.md")
+    assert not project.migration.migrate()["changed"]
+    assert faults(project) == []
