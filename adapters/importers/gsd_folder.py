@@ -12,8 +12,7 @@ from gsd_journal.adapters.importers.model import FileLine, FoundProject
 def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, milestones: int) -> FoundProject:
     """`milestones` is the highest number that the project has given to one."""
     if source.name == ".gsd":
-        texts = {path: text for path, text in loaded.texts.items() if path.lower() != "preferences.md"}
-        project = gsd_files.read(texts, shown_as)
+        project = gsd_files.read(loaded.texts, shown_as)
     else:
         code = planning_config.project_code(source / "config.json") if "config.json" in loaded.others else ""
         project = planning_folder.read(loaded.texts, shown_as, milestones, code)

@@ -37,9 +37,10 @@ def make(
     if state and (pi or (done and not (path or choice))):
         return _database_alone(dirs, state, pi, done[0] if done else ".gsd")
     root, choice = _locate(dirs, path, choice)
-    quick = state and state.tally(Task, QUICK)  # then that file is ours, and may be larger than any document
+    # The preferences are read apart, and a QUICK.md of ours may be larger than any document.
+    apart = ("PREFERENCES.MD", "QUICK.MD") if state and state.tally(Task, QUICK) else ("PREFERENCES.MD",)
     here = (
-        load_folder.load(dirs.gsd, load_folder.LOGS, lambda path: not (quick and path == "QUICK.md"))
+        load_folder.load(dirs.gsd, load_folder.LOGS, lambda path: path.upper() not in apart)
         if dirs.gsd.is_dir() and not done
         else load_folder.LoadedFolder({}, [], [])
     )
@@ -59,7 +60,9 @@ def make(
     loaded = (
         here._replace(texts=unknown)
         if in_place
-        else load_folder.load(source, load_folder.LOGS if choice == "gsd" else ())
+        else load_folder.load(source, load_folder.LOGS, lambda path: path.upper() != apart[0])
+        if choice == "gsd"
+        else load_folder.load(source)
     )
     database = choice == "gsd" and (pi if in_place else is_foreign(source / "gsd.db"))
     if not (loaded.texts or database):
@@ -70,7 +73,7 @@ def make(
         source, plan.shown_as, loaded, database, state.highest(Milestone) if state else 0
     )
     plan.left = [
-        f"{plan.shown_as}/{path}" for path in loaded.others if not path.startswith(_OURS) and path != "QUICK.md"
+        f"{plan.shown_as}/{path}" for path in loaded.others if not path.startswith(_OURS) and path.upper() not in apart
     ]
     if in_place:
         plan.links = loaded.links
@@ -128,7 +131,7 @@ def _locate(
 def _unknown_documents(texts: dict[str, str], state: Views | None) -> dict[str, str]:
     """The documents that are not the journal's own. A hand edit of one that is belongs to `gsd import`."""
     written = {file.path: file for file in WrittenFiles(state.database).all()} if state else {}
-    ours = ("PREFERENCES.MD", "STATE.MD", "KNOWLEDGE.MD") if state else ("PREFERENCES.MD",)
+    ours = ("STATE.MD", "KNOWLEDGE.MD") if state else ()
 
     def is_ours(path: str, text: str) -> bool:
         if not (state and (file := written.get(path))):

@@ -15,6 +15,7 @@ from gsd_journal.adapters.preferences import mending, preference_files, reader, 
 from gsd_journal.adapters.preferences.keys import APPLIED, SettingKey
 from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.adapters.preferences.unused_settings import Note, dotted, listed
+from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.engine.health.preference_checks import shown, unused_in_config
 from gsd_journal.engine.migration.preview import MigrationPlan
 from gsd_journal.engine.records import user_instructions
@@ -87,7 +88,10 @@ def _value_of(current: Preferences, key: SettingKey) -> Any:
 
 
 def _of_another_project(place: list[Path]) -> tuple[dict[SettingKey, Any], list[Note]]:
-    path, text = place[0], preference_files.text_of(place[0])
+    try:
+        path, text = place[0], preference_files.text_of(place[0])
+    except Refusal as refusal:
+        return {COMMIT_DOCS: False}, [Note(place[0], 0, f"{refusal} It may ask for private plans, so it is taken to.")]
     file = reader.read(path, text, lenient=True)
     notes = [*unused_settings.shadowed(place), *unused_settings.of_file(path, text, file)]
     notes += [Note(path, 0, problem) for problem in file.dropped]

@@ -22,8 +22,9 @@ class Known:
         self.state, self._source = state, source
         self.units: dict[Entry, Unit] = {}
         self._used = Counter[tuple[str, str]]()
-        every = [unit for kind in LEVELS for unit in state.each(kind, None, gone=True)] if state else []
-        ids = {unit: unit.source["id"].casefold() for unit in every if unit.source and not unit.moved_to}
+        self.every = [unit for kind in LEVELS for unit in state.each(kind, None, gone=True)] if state else []
+        """The journal's units, gone or not, from the top down."""
+        ids = {unit: unit.source["id"].casefold() for unit in self.every if unit.source and not unit.moved_to}
         ours = {self._uid("item", id, turn) for id, times in Counter(ids.values()).items() for turn in range(times)}
         self._left = {unit: id for unit, id in ids.items() if unit.uid in ours}
         tracked = [entry for entry in entries if entry.tracked] if self._left else []

@@ -7,7 +7,6 @@ from gsd_journal.adapters.importers.trackers.entries import Entry
 from gsd_journal.adapters.importers.trackers.known import Known
 from gsd_journal.adapters.importers.trackers.links import PART_OF
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit, UnitStatus
-from gsd_journal.domain.core.state import State, children
 
 _EMPTY: tuple[UnitStatus, str] = "parked", "has no tasks"
 
@@ -20,8 +19,9 @@ class Placing:
         self.homes: dict[Entry, FoundItem] = {}
         """The unit of each entry, but for those that were removed after an earlier migration."""
         self.new: list[Entry] = []
-        self._present = _present(known.state, project) if known.state else {}
+        self._present = _present(known.every, project)
         self._below: dict[Entry | None, list[Entry]] = defaultdict(list)
+        """The new entries in each. Those of an earlier run stay where they are."""
         self._catch_alls: dict[FoundItem | None, Entry] = {}
 
     def place(self, entries: list[Entry]) -> None:
@@ -30,16 +30,19 @@ class Placing:
         by_depth = sorted(entries, key=lambda entry: sum(1 for _ in entry.above()))
         for entry in (each for each in by_depth if each not in earlier):
             self._follow_parent(entry, earlier)
+        inside: dict[Entry | None, list[Entry]] = defaultdict(list)
         for entry in entries:
-            self._below[entry.parent].append(entry)
+            inside[entry.parent].append(entry)
+            if entry not in earlier:
+                self._below[entry.parent].append(entry)
         linked = (each for entry in entries for other in entry.depends for each in (entry, other))
         for entry in (each for each in linked if each.tracked and not self._below[each]):
             entry.least = Task  # an empty slice could neither wait for a task nor hold one up
-        waiting = self._below[None][::-1]
+        waiting = inside[None][::-1]
         while waiting:
             entry = waiting.pop()
-            waiting += self._below[entry][::-1]
-            if entry not in earlier and not (entry.groups and self._below[entry]):
+            waiting += inside[entry][::-1]
+            if entry not in earlier and not (entry.groups and inside[entry]):
                 self._add(entry)
         for entry in sorted((each for each in self.new if each.groups), key=lambda each: each.least is Milestone):
             _stand_as_contents(entry, self.homes[entry])
@@ -115,21 +118,20 @@ class Placing:
         return self._catch_alls[milestone]
 
 
-def _present(state: State, project: FoundProject) -> dict[str, FoundItem]:
+def _present(units: list[Unit], project: FoundProject) -> dict[str, FoundItem]:
     """By uid, the outline of the journal's plan, which is put into the project."""
     found: dict[str, FoundItem] = {}
-    units: list[Unit] = [*state.each(Milestone), *state.each(Task)]
-    for unit in units:
+    for unit in (each for each in units if not each.gone and (not each.parent or each.parent in found)):
         above = found.get(unit.parent)
         each = found[unit.uid] = FoundItem(type(unit), unit.label, FileLine(""), above, uid=unit.uid, present=True)
-        each.status = "pending" if unit.status == "active" else unit.status
+        given_up = above and above.status == "skipped" and not unit.closed  # as in a discarded milestone
+        each.status = "skipped" if given_up else "pending" if unit.status == "active" else unit.status
         each.reason, each.source = unit.reason, unit.source
         if unit.quick:
             project.quick.append(each)
         else:
             project.under(above)[unit.uid] = each
-        units += children(state, unit)
-    for unit in units:
+    for unit in (each for each in units if each.uid in found):
         found[unit.uid].depends = [found[uid] for uid in unit.depends_on if uid in found]
     return found
 

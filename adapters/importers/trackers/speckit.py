@@ -29,14 +29,18 @@ def read(folder: Path, shown: str) -> Tracker:
     for path, text in loaded.texts.items():
         features[posixpath.dirname(path)][posixpath.basename(path).lower()] = f"{shown}/{path}", normalise(text)
     names = set()
-    for place in sorted(features, key=lambda place: (natural(place), place)):
+    for place in sorted(features, key=lambda place: (_is_archived(place), natural(place), place)):
         name = posixpath.basename(place) or folder.name  # which it keeps when it is archived
         names.add(name := place if name in names else name)
-        _feature(tracker, name, features[place], archived=bool(re.search(r"(^|/)_?archived?/", place.lower())))
+        _feature(tracker, name, features[place], _is_archived(place))
     if files.is_file(folder.parent / _PRINCIPLES):
         path = posixpath.normpath(f"{shown}/../{_PRINCIPLES}")
         tracker.remark(FileLine(path), "Left out. To have agents follow it, make Rules of it in .gsd/KNOWLEDGE.md.")
     return tracker
+
+
+def _is_archived(place: str) -> bool:
+    return bool(re.search(r"(^|/)_?archived?/", place.lower()))
 
 
 def _feature(tracker: Tracker, name: str, texts: dict[str, tuple[str, str]], archived: bool) -> None:

@@ -27,8 +27,13 @@ def test_growth_is_added_and_what_was_done_here_stands(repo):
     rows = [bead("e", needs=["c"]), bead("a", comments=said, needs=["e"]), bead("b", "closed"), bead("c")]
     project, remarks = migrate(repo, beads(*rows, bead("d"), bead("d.1", needs=["a"]), bead("d.2"), bead("a.1")))
     assert places(project) == {
-        "a": "Q001", "b": "Q002", "e": "Q004", "a.1": "Q005",
-        "d": "M001/S01", "d.1": "M001/S01/T01", "d.2": "M001/S01/T02",
+        "a": "Q001",
+        "b": "Q002",
+        "e": "Q004",
+        "a.1": "Q005",
+        "d": "M001/S01",
+        "d.1": "M001/S01/T01",
+        "d.2": "M001/S01/T02",
     }
     first = project.show("a")
     assert (first["title"], first["depends_on"]) == ("Quite another name", ["Q004"])

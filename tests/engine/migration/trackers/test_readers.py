@@ -117,9 +117,10 @@ def test_a_backlog_task_brings_its_sections_and_none_of_its_commands(repo):
     assert task["description"] == "Round half up.\n\n## Why\nAuditors ask."
     assert [(each["actor"], each["text"]) for each in task["comments"]] == [("@qa", "Seen twice")]
     assert list(task["details"].values()).count("touch ran") == 2
-    quick = repo.write(".gsd/QUICK.md", repo.read(".gsd/QUICK.md").replace("touch ran", "touch ran again"))
+    quick = repo.write(".gsd/QUICK.md", repo.read(".gsd/QUICK.md").replace("Fix: totals", "Fix: sums"))
     project.migration.import_file(quick)
     project.tasks.complete("task-1", check=True)
+    assert project.show("task-1")["title"] == "[tax] Fix: sums"
     assert project.show("task-1")["verify"] == "" and not (repo.path / "ran").exists()
 
 
@@ -241,8 +242,12 @@ def test_features_without_boxes_or_in_the_archive(repo):
     project, remarks = migrate(repo, files | {"specs/archive/20260101-c/tasks.md": "- [ ] T001 Left over\n"})
     found = {address: unit["status"] for address, unit in units(project).items() if address.count("/") != 1}
     assert found == {
-        "M001": "active", "M001/S01/T001": "complete", "M001/S01/T002": "pending",
-        "M002": "parked", "M003": "parked", "M003/S01/T001": "pending",
+        "M001": "active",
+        "M001/S01/T001": "complete",
+        "M001/S01/T002": "pending",
+        "M002": "parked",
+        "M003": "parked",
+        "M003/S01/T001": "pending",
     }
     assert project.show("M001/S01/T002")["criteria"] == ["Add up"]
     assert says(remarks, "specs/002-b/spec.md:1", "has no tasks") and says(remarks, "was archived")

@@ -11,8 +11,15 @@ def test_levels_follow_depth_and_deeper_ones_say_where_they_were(repo):
     ids = ("a", "a.1", "a.1.1", "a.1.1.1", "a.2", "b", "b.1", "c")
     project, _ = migrate(repo, beads(*map(bead, ids), bead("d", issue_type="epic", priority=1)))
     assert places(project) == {
-        "a": "M001", "a.1": "M001/S01", "a.1.1": "M001/S01/T01", "a.1.1.1": "M001/S01/T02", "a.2": "M001/S02/T03",
-        "b": "M002/S01", "b.1": "M002/S01/T01", "c": "Q001", "d": "M002/S02",
+        "a": "M001",
+        "a.1": "M001/S01",
+        "a.1.1": "M001/S01/T01",
+        "a.1.1.1": "M001/S01/T02",
+        "a.2": "M001/S02/T03",
+        "b": "M002/S01",
+        "b.1": "M002/S01/T01",
+        "c": "Q001",
+        "d": "M002/S02",
     }
     assert project.show("a.1.1.1")["details"] == {"Part of": "a.1.1 (Do a.1.1)"}
     assert [project.show(id)["title"] for id in ("M001/S02", "M002")] == ["Other tasks", "From beads"]

@@ -115,7 +115,7 @@ def test_a_file_that_cannot_be_read_is_named_and_nothing_is_written(repo, files,
 
 def test_backlog_settings_cannot_lead_out_of_the_project(repo, tmp_path):
     write(Repo(tmp_path), card("task-1", title="Private"))
-    with pytest.raises(Refusal, match="There is no Backlog.md tracker"):
+    with pytest.raises(Refusal, match="There is no Backlog"):
         migrate(repo, {"backlog.config.yml": "backlog_directory: ../backlog\n"}, source="backlog")
 
 
