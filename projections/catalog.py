@@ -7,7 +7,7 @@ from gsd_journal.domain.core import items
 from gsd_journal.domain.core.forwarding import left_behind
 from gsd_journal.domain.core.items import QUICK, Decision, Document, Item, Milestone, Requirement, Slice, Task, Unit
 from gsd_journal.domain.core.state import State, lineage, settings
-from gsd_journal.domain.records.migration_origin import origin
+from gsd_journal.domain.records.migration_origin import is_gsd, origin
 from gsd_journal.projections.document_paths import loose_role, path_of
 from gsd_journal.projections.documents import decisions, plan, quick, requirements, roadmap, summary
 
@@ -163,9 +163,8 @@ def _dormant(state: State, owner: Item | None, slot: Slot) -> bool:
         return not (state.tally(Task, QUICK) or any(state.each(Task, gone=True)))
     migration = origin(state)
     if migration and isinstance(owner, Unit) and slot.role == "SUMMARY" and migration.brought(owner):
-        came_complete = owner.status == "complete" and owner.completed < owner.created
-        return came_complete and not ("reopened" in owner.verbs_seen or owner.summary or owner.outcome)
-    if migration is None or not migration.brought_from_gsd(owner or settings(state)):
+        return owner.came_complete and not ("reopened" in owner.verbs_seen or owner.summary or owner.outcome)
+    if migration is None or not is_gsd(migration.source_of(owner or settings(state))):
         return slot in _OVERVIEWS
     match owner, slot.role:
         case None, "DECISIONS" | "REQUIREMENTS":

@@ -1,7 +1,8 @@
 """Keeping as text a Verify that no shell can parse, such as `make test (all green)`. As a check it could never pass."""
 
 import re
-from functools import cache, partial
+import shutil
+from functools import cache
 from pathlib import Path
 
 from gsd_journal.adapters.agents.shell import syntax_error
@@ -14,11 +15,17 @@ _PLAINLY_SOUND = re.compile(rf"{_COMMAND}(?: ++(?:&&|\|\|?) ++{_COMMAND})*+")
 """Most are this simple, and asking a shell about each would take longer than all the rest of a migration."""
 
 
-def keep_as_text(project: FoundProject) -> None:
-    error = cache(partial(syntax_error, folder=Path("/")))
+def demote(project: FoundProject) -> None:
+    broken = cache(_is_broken)
     for task in project.units():
         verify = task.fields.get("verify")
-        if verify and not _PLAINLY_SOUND.fullmatch(verify) and ("\0" in verify or error(verify)):
+        if verify and broken(verify):
             task.details.setdefault("Verification", task.fields.pop("verify"))
             if not task.closed:
                 project.remark_on(task, f"has a Verify that no shell can parse, so it stays as text: {verify[:200]}")
+
+
+def _is_broken(verify: str) -> bool:
+    if _PLAINLY_SOUND.fullmatch(verify) or not shutil.which("bash"):
+        return False
+    return "\0" in verify or bool(syntax_error(verify, Path("/")))

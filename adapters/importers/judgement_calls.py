@@ -21,7 +21,7 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
         _drop_overtaken_verdicts(project, milestone)
     _link(project)
     _point_out_assignees(project)
-    broken_checks.keep_as_text(project)
+    broken_checks.demote(project)
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
     labels.assign(Milestone, project.milestones.values())

@@ -50,10 +50,10 @@ def items(context: Context, project: FoundProject) -> Deciding[None]:
 
 
 def _label(state: State, found: FoundItem) -> str:
-    """Its own, or else the next. A quick task always gets the next."""
-    if found.label and (found.parent or found.kind is not Task):
-        return found.label
+    """Its own, or else the next. A task gets the next if it is a quick one, or if its own is taken."""
     above = state.remembered(found.parent.uid) if found.parent else None
+    if found.label and (found.kind is not Task or (above and not state.named(Task, found.label, above.uid, gone=True))):
+        return found.label
     return next_unit_label(state, found.kind, lineage(state, above) if above else ())
 
 

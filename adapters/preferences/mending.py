@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +16,8 @@ from gsd_journal.adapters.preferences.unused_settings import Note
 from gsd_journal.adapters.preferences.writer import EMPTY, keeping_line_ends
 from gsd_journal.domain.core.errors import Refusal
 
-_LARGEST = 32_000
-"""The file is read once for each setting in it, so a longer one is set aside whole."""
+_LARGEST = 16_000
+"""The file is read again for each wrong setting in it, so a longer one is set aside whole."""
 
 
 class Mended(NamedTuple):
@@ -39,7 +38,7 @@ def mend(path: Path) -> Mended:
     except Refusal as refusal:
         if not 0 < len(text) <= _LARGEST:
             note = Note(path, 0, f"{_cause(refusal, path)} So the file is set aside, and none of it applies.")
-            return Mended(EMPTY, (note,), not text or "commit_docs" in text)
+            return Mended(EMPTY, (note,), not text or "commit_docs" in key_of(text))
     mender = _Mender(path)
     return Mended(keeping_line_ends(text, mender.run), tuple(mender.notes), mender.maybe_private)
 
@@ -59,17 +58,22 @@ class _Mender:
                 self.in_block, start = True, form.first_line - 1
                 end = start + form.text.count("\n")
         self.kept = [*self.lines[:start], *[""] * (end - start), *self.lines[end:]]
-        self._take(start, end)
+        self._take([*self._beginnings(start, end), end])
         return "\n".join(self.kept)
 
-    def _take(self, start: int, end: int) -> None:
-        for first, after in pairwise([*self._beginnings(start, end), end]):
-            if refusal := self._try(first, after):
-                pair = PAIR.fullmatch(self.lines[first])
-                if pair and key_of(pair["key"]) in GROUPS and after > first + 1 and not self._try(first, first + 1):
-                    self._take(first + 1, after)
-                else:
-                    self._comment_out(first, after, refusal)
+    def _take(self, cuts: list[int]) -> None:
+        """Keep what can be read of the settings between these lines."""
+        first, after = cuts[0], cuts[-1]
+        if not (refusal := self._try(first, after)):
+            return
+        pair, half = PAIR.fullmatch(self.lines[first]), len(cuts) // 2
+        if len(cuts) > 2:
+            self._take(cuts[: half + 1])
+            self._take(cuts[half:])
+        elif pair and key_of(pair["key"]) in GROUPS and after > first + 1 and not self._try(first, first + 1):
+            self._take([*self._beginnings(first + 1, after), after])
+        else:
+            self._comment_out(first, after, refusal)
 
     def _beginnings(self, start: int, end: int) -> Iterator[int]:
         """The lines that are not a part of the setting above them."""
@@ -96,7 +100,7 @@ class _Mender:
         for number in (each for each in range(first, after) if self.lines[each].strip()):
             line = "".join(each if each.isprintable() else " " for each in self.lines[number])
             self.kept[number] = f"# {line}" if self.in_block else f"<!-- {line.replace('-->', '')} -->"
-            self.maybe_private |= "commit_docs" in line
+            self.maybe_private |= "commit_docs" in key_of(line)
         typed = self.lines[first].strip()[:80]
         self.notes.append(Note(self.path, first + 1, f"“{typed}” becomes a comment: {_cause(refusal, self.path)}"))
 

@@ -196,6 +196,7 @@ class Unit(Claimable):
     """It was completed again after a failing verdict."""
     source: Source | None = None
     created_in_source: str = ""
+    title_in_source: str = ""
 
     @property
     def closed(self) -> bool:
@@ -205,6 +206,11 @@ class Unit(Claimable):
     def quick(self) -> bool:
         """Whether it is a task that belongs to no slice."""
         return self.kind == "task" and not self.parent
+
+    @property
+    def came_complete(self) -> bool:
+        """Whether it was finished before it was migrated."""
+        return self.status == "complete" and self.completed < self.created
 
     @property
     def finished_twice(self) -> bool:

@@ -47,7 +47,7 @@ class UnitAdded(Added):
         item.waits = dict.fromkeys(vars(item).pop("depends_on", ()), record.order)
         tool, old_id = (vars(item).pop(name, "") for name in ("tool", "old_id"))
         if tool:
-            item.source = Source(tool=tool, id=old_id)
+            item.source, item.title_in_source = Source(tool=tool, id=old_id), item.title
 
 
 class MilestoneAdded(MilestoneData, UnitAdded):

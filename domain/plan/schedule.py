@@ -243,7 +243,7 @@ def remedied(state: State, milestone: Milestone) -> bool:
 
 def _reviews(state: State, policy: Policy, milestone: Milestone, unfinished: bool) -> Iterator[tuple[Unit, WorkKind]]:
     for slice_ in state.each(Slice, milestone.uid, status=("complete",)) if policy.uat or policy.reassess else ():
-        if slice_.completed < slice_.created:  # finished before it was imported, so its reviews are past
+        if slice_.came_complete:  # so its reviews are past
             continue
         if policy.uat and (not slice_.verdict or slice_.retest):
             yield slice_, "run-uat"

@@ -18,8 +18,8 @@ class Origin(Item):
     def brought(self, other: Item) -> bool:
         return command_of(other.first_order) in self.sources
 
-    def brought_from_gsd(self, other: Item) -> bool:
-        return is_gsd(self.sources.get(command_of(other.first_order), ""))
+    def source_of(self, other: Item) -> str:
+        return self.sources.get(command_of(other.first_order), "")
 
 
 def is_gsd(source: str) -> bool:
@@ -38,6 +38,6 @@ def origin(state: State) -> Origin | None:
 
 def spending_limit(state: State, amount: float | None) -> float | None:
     """To GSD a limit of 0 is none, so it is none in a project that began there. In any other it allows nothing."""
-    if amount == 0 and (came := origin(state)) and (project := state.get(PROJECT)) and came.brought_from_gsd(project):
+    if amount == 0 and (came := origin(state)) and (project := state.get(PROJECT)) and is_gsd(came.source_of(project)):
         return None
     return amount

@@ -44,7 +44,7 @@ from gsd_journal.domain.plan.standing import ProjectPhase, blocked_quick_tasks, 
 
 Json = dict[str, Any]
 _INTERNAL = {"waits", "ignored", "claim", "judged", "retest", "started", "skipped_with_slice", "raw", "unit", "credits"}
-_INTERNAL |= {"created_in_source"}
+_INTERNAL |= {"created_in_source", "title_in_source"}
 
 
 class UnitReference(TypedDict):

@@ -23,9 +23,7 @@ def replay(workspace: Workspace, *, insist: bool = True) -> int:
         workspace.journal.mark_pending(PendingRender.CHECKOUT)
         workspace.publish(ordinary=True, insist=insist)
     with workspace.reading() as state:  # a migrated milestone was finished before it was added, and never had a report
-        finished = [
-            each.label for each in state.each(Milestone, status=("complete",)) if each.completed >= each.created
-        ]
+        finished = [each.label for each in state.each(Milestone, status=("complete",)) if not each.came_complete]
     for label in finished:
         if not (workspace.dirs.gsd / f"reports/{label}-report.html").exists():
             write_report(workspace, label)

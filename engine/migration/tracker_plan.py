@@ -23,12 +23,13 @@ def make(dirs: ProjectDirs, location: Location, state: Views | None) -> Migratio
         unread = "".join(f"\n{each.path}: {each.message}" for each in tracker.remarks[:5])
         problem = f"{plan.shown_as} holds nothing to migrate."
         raise NotFound(f"{problem} To start a project, run: ", Run("gsd init"), unread)
-    plan.found_project = project = convert(tracker, location, plan.source, state)
+    plan.found_project = project = convert(tracker, location, plan.source, plan.shown_as, state)
     project.layout, plan.left = settings(state).layout if state else "documented", tracker.left
     founding = not (state and state.get(PROJECT))
     plan.repeated = not (founding or any(plan.counts().values()) or any(each.new_waits for each in project.units()))
     plan.codebase_map = not plan.repeated and lacks_map(dirs, plan, state)
-    if preference_import.mend(dirs, plan).git.commit_docs and not plan.repeated and ignoring_rule(location.path):
+    first = location.path / os.path.relpath(tracker.entries[0].place.path, plan.shown_as) if tracker.entries else None
+    if preference_import.mend(dirs, plan).git.commit_docs and not plan.repeated and first and ignoring_rule(first):
         advice = "Git ignores this, but the journal that gets it is committed. Stop here if it is private."
         if founding:
             plan.settings[COMMIT_DOCS], advice = False, "Git ignores this, so git.commit_docs is set to false."

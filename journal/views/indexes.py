@@ -11,7 +11,7 @@ from gsd_journal.journal.views.current import Views
 _NOT_PROSE = frozenset(
     """uid parent label requested_label title status created stream first_order last_order verbs_seen overwritten
     claim waits ignored completed risk unit supersedes raw original path basis evidence judged
-    credits places moved_to origin priority comments created_in_source""".split()  # noqa: SIM905
+    credits places moved_to origin priority comments created_in_source title_in_source""".split()  # noqa: SIM905
 )
 
 

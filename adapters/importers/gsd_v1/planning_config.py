@@ -65,7 +65,8 @@ def read(path: Path) -> Config:
                 found = checked(ours, found)
                 config.settings[ours] = found and config.settings.get(ours, True) if ours == COMMIT_DOCS else found
                 continue
-        config.unused.append(key)
+        if key != ("project_code",):  # which the reader of the phases goes by
+            config.unused.append(key)
         if value is False and get_close_matches(key[-1].lower(), ["commit_docs"], cutoff=0.85):
             config.settings[COMMIT_DOCS] = False  # nor must a slip in the key
     return config

@@ -47,9 +47,9 @@ def read(folder: Path, shown: str) -> Tracker:
         wanted |= set() if top.startswith("archive/") else {milestone}
         for name in (page.id, page.id.lower().removeprefix("m-"), milestone.title):
             milestones.setdefault(name.casefold(), milestone)
-    last = "".join(texts_of(settings.get("statuses"))[-1:])
+    statuses = texts_of(settings.get("statuses")) or ["Done"]
     for top, page in pages(_TASKS):
-        name, task = text_of(page.fields.get("milestone")), tracker.add(_task(page, top, last))
+        name, task = text_of(page.fields.get("milestone")), tracker.add(_task(page, top, statuses))
         if name:
             named = Entry(name.casefold(), name, task.place, tracked=False, least=Milestone)
             task.parent = milestones.setdefault(name.casefold(), named)
@@ -81,13 +81,14 @@ def _ordinal(page: Page) -> float:
     return float(typed) if re.fullmatch(r"-?\d+(\.\d+)?", typed) else float("inf")
 
 
-def _task(page: Page, folder: str, last_status: str) -> Entry:
+def _task(page: Page, folder: str, statuses: list[str]) -> Entry:
     fields, sections = page.fields, page.sections
     task = Entry(page.id, fields.take("title"), page.place, comments=page.comments, remarks=page.remarks)
     word = fields.take("status")
+    is_last = word.casefold() == statuses[-1].casefold()
     if folder == "completed/" and meaning(word) != "skipped":
         task.status = "complete"
-    elif word and word.casefold() == last_status.casefold() and not meaning(word):
+    elif is_last and not meaning(word) and "complete" not in map(meaning, statuses):
         task.status = "complete"
         task.shared_remarks.append(f"“{word[:40]}” is complete, as it is the last of the project's statuses")
     elif folder.startswith("archive/") and meaning(word) not in ("complete", "skipped"):
@@ -98,8 +99,9 @@ def _task(page: Page, folder: str, last_status: str) -> Entry:
         task.stand(word)
     if folder == "drafts/":
         task.set_aside("parked", "was a draft")
-    if task.closed and folder == "tasks/" and word.casefold() != (last_status or "done").casefold():
-        task.shared_remarks.append(f"“{word[:40]}” is {task.status}, though Backlog.md takes it for open")
+    if folder == "tasks/" and task.closed != is_last:
+        theirs = "done" if is_last else "open"
+        task.shared_remarks.append(f"“{word[:40]}” is {task.status}, though Backlog.md takes it for {theirs}")
     assignee, *others = texts_of(fields.pop("assignee", None)) or [""]
     task.values = {
         "description": backlog_file.take(sections, "", "description"),

@@ -62,6 +62,7 @@ def _read_body(page: Page, body: str, first_line: int) -> None:
     headings = {heading.line: heading.text for heading in document.headings if heading.level == 2}
     markers = {number: found for number, line in enumerate(document.lines) if (found := _MARKER.fullmatch(line))}
     ends = {found[1].upper(): number for number, found in markers.items() if found[2].upper() == "END"}
+    last = max([0, *ends.values(), *headings])
     parts: dict[str, list[str]] = {}
     heading, inside = "", ""
     comments: list[str] = []
@@ -72,7 +73,7 @@ def _read_body(page: Page, body: str, first_line: int) -> None:
                 inside = "" if inside == name else inside
             elif ends.get(name, 0) > number:
                 inside = inside or name
-            elif not body.endswith("\n") and number > max(ends.values(), default=0):
+            elif not body.endswith("\n") and number > last:
                 raise _cut_short(page.place._replace(line=first_line + number), "this section")
             else:
                 page.remarks.append(f"has a section at line {first_line + number} that never ends: read as it stands.")

@@ -27,12 +27,13 @@ _STORES = {"dolt", "embeddeddolt", "beads.db"}
 _LEVELS: dict[str, type[Unit]] = {"epic": Slice, "milestone": Milestone}
 _NOT_WORK = ("message", "gate", "molecule", "agent", "convoy", "role", "rig", "event", "merge-request")
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
-_DERIVED = ("_type", "content_hash", "compaction_level", "original_size", "compacted_at_commit")
+_DERIVED = {"_type", "content_hash", "compaction_level", "original_size", "compacted_at_commit"}
+_DERIVED |= {"comment_count", "dependency_count", "dependent_count"}
 _EXPORT = Run("bd export -o .beads/issues.jsonl")
 
 
 def read(folder: Path, shown: str) -> Tracker:
-    tracker = Tracker()
+    tracker = Tracker(lasting_ids=True)
     exports = [name for name in _EXPORTS if (files.read(folder / name, 4096) if files.is_file(folder / name) else b"")]
     if not exports:
         raise NotFound(f"{shown} has no issues.jsonl, or an empty one. To have beads write it, run: ", _EXPORT)
@@ -102,7 +103,10 @@ def _entry(row: Row) -> Entry:
     set_criteria(entry, criteria.replace("\\n-", "\n-") if isinstance(criteria, str) else criteria)
     entry.keep("Type", kind if kind.lower() != "task" else "")
     for each in json_rows.rows(row.pop("comments", None), row.place, "comments"):
-        entry.comments.append(OldComment(each.take("author"), each.take("created_at"), each.take("text", "body")))
+        if text := each.take("text", "body", "content"):
+            entry.comments.append(OldComment(each.take("author"), each.take("created_at"), text))
+        else:
+            entry.keep("Comments", each)
     _link(entry, row)
     if kind.lower() in _NOT_WORK or any(
         row.get(name) is True for name in ("ephemeral", "wisp", "is_template", "pinned")
@@ -110,7 +114,7 @@ def _entry(row: Row) -> Entry:
         entry.set_aside("parked", "not work that beads hands out")
     elif moment(until := text_of(row.get("defer_until"))) > timestamp(datetime.now(UTC)):
         entry.set_aside("parked", f"deferred until {until}")
-    entry.keep_all({name: row[name] for name in row if name not in _DERIVED and not name.endswith("_count")})
+    entry.keep_all({name: row[name] for name in row if name not in _DERIVED})
     return entry
 
 
@@ -120,11 +124,14 @@ def _link(entry: Entry, row: Row) -> None:
         link = each.tidied() if isinstance(each, Row) else Row(id=each)
         other, kind = link.take("depends_on_id", "id"), link.take("type", "dependency_type") or "blocks"
         kind = kind.lower().replace("_", "-")
-        if kind == "parent-child":
+        if not other:
+            entry.keep("Links", each)
+            entry.remarks.append("has a link that names no other issue: kept as text.")
+        elif kind == "parent-child":
             entry.parent_ids.append(other)
         elif kind in _BLOCKING:
             entry.depends_ids.append(other)
-        if kind not in ("parent-child", "blocks"):
+        if other and kind not in ("parent-child", "blocks"):
             entry.keep("Links", f"{kind} {other}")
     entry.depends_ids += texts_of(row.pop("blocked_by", None))
     entry.parent_ids += texts_of(row.take("parent", "parent_id"))

@@ -10,6 +10,7 @@ from gsd_journal.adapters.importers.trackers.entries import Entry, at, text_of
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import TooLarge
 from gsd_journal.domain.core.items import Comment, Milestone, Slice, Task
+from gsd_journal.domain.core.values import several
 from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import bullets
 
@@ -41,48 +42,44 @@ def fill(found: FoundItem, entry: Entry, tool: str) -> None:
     found.fields, details = {"title": title_of(entry)}, {}
     for name, value in values.items():
         if (field := declared.get(name)) and field.can_hold(value):
-            found.fields[name] = _held(entry, field.tidy(value) if field.tidy else value)
+            found.fields[name] = _within_limit(entry, field.tidy(value) if field.tidy else value)
         else:
             details[name.capitalize()] = bullets(value) if name == "criteria" else text_of(value)
     found.created = moment(entry.created)
     details["Created"] = "" if found.created else entry.created
     if found.status == "complete":
-        found.report = {"at": moment(entry.finished), "summary": _held(entry, entry.summary)}
+        found.report = {"at": moment(entry.finished), "summary": _within_limit(entry, entry.summary)}
     else:
         details["Summary"] = entry.summary
     details["Finished"] = "" if found.report.get("at") else entry.finished
     for heading, text in (each for each in (*details.items(), *entry.details.items()) if each[1]):
         heading = " ".join(heading.split())[:200] or "Other"
-        heading = _held(entry, f"{heading} in {tool}" if heading.lower().rstrip(":") in _OURS else heading)
-        found.details[heading] = _held(entry, f"{found.details.get(heading, '')}\n\n{text}".strip())
+        heading = f"{heading} in {tool}" if heading.lower().rstrip(":") in _OURS else heading
+        found.details[heading] = _within_limit(entry, f"{found.details.get(heading, '')}\n\n{text}".strip())
 
 
 def new_comments(entry: Entry, tool: str, held: Iterable[Comment]) -> list[Comment]:
-    """They are told apart by author and time, since the text of one that is `held` may have been redacted."""
-    there = Counter((each["actor"], each["time"]) for each in held if "tool" in each)
-    undated = Counter(actor for actor, _ in there.elements())
+    """They are told apart by their times, since the words of one that is `held` may have been redacted."""
+    there = Counter(each["time"] for each in held if "tool" in each)
+    said = [(moment(each.time), each) for each in dict.fromkeys(entry.comments) if each.text.strip()]
+    there[""] = (there - Counter(time for time, _ in said)).total()  # one without a time got that of its import
     new = []
-    for author, typed, text in dict.fromkeys(each for each in entry.comments if each.text.strip()):
-        author, time = _held(entry, author or "someone"), moment(typed)
-        if not (there[author, time] if time else undated[author] > 0):
-            new.append(Comment(actor=author, time=time, text=_held(entry, text.strip()), tool=tool))
-        there[author, time] = max(0, there[author, time] - 1)
-        undated[author] -= 1
+    for time, (author, _, text) in said:
+        there[time] -= 1
+        if there[time] < 0:
+            actor, text = _within_limit(entry, [author or "someone", text.strip()])
+            new.append(Comment(actor=actor, time=time, text=text, tool=tool))
     return new
 
 
 def _whole_title(entry: Entry) -> str:
-    title = entry.title or entry.values.get("description", "").partition("\n")[0] or entry.id
-    return " ".join(title.encode(errors="replace").decode().split())
+    return " ".join((entry.title or entry.values.get("description", "").partition("\n")[0] or entry.id).split())
 
 
-def _held(entry: Entry, value: Any) -> Any:
-    """A text or a list of them as an event can hold it. JSON can spell half a character."""
-    if isinstance(value, list):
-        return [_held(entry, each) for each in value]
-    if len(data := value.encode(errors="replace")) > limits.TEXT:
+def _within_limit(entry: Entry, value: Any) -> Any:
+    if any(len(text.encode()) > limits.TEXT for text in several(value)):
         raise TooLarge(
-            f"{at(entry.place)}: {entry.id[:200]} has a text that is larger than the limit of "
+            f"{at(entry.place)}: {entry.name} has a text that is larger than the limit of "
             f"{limits.spell(limits.TEXT)}, so nothing was written. Shorten it."
         )
-    return data.decode()
+    return value

@@ -1,12 +1,12 @@
 """From a tracker's files to the plan that a migration shows and carries out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from gsd_journal.adapters.importers.judgement_calls import drop_cycles
-from gsd_journal.adapters.importers.model import FoundDocument, FoundItem, FoundProject
-from gsd_journal.adapters.importers.trackers import backlog, beads, contents, links, speckit, taskmaster, waits
+from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.trackers import backlog, beads, contents, drift, links, speckit, taskmaster, waits
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker
 from gsd_journal.adapters.importers.trackers.known import Known
 from gsd_journal.adapters.importers.trackers.locations import Location, ToolName
@@ -23,20 +23,19 @@ READERS: dict[ToolName, Callable[[Path, str], Tracker]] = {
 }
 
 
-def convert(tracker: Tracker, location: Location, source: str, state: State | None) -> FoundProject:
+def convert(tracker: Tracker, location: Location, source: str, shown: str, state: State | None) -> FoundProject:
     """`source` is its name in the journal, and `state` the project that it joins, if there is one."""
     project = FoundProject(remarks=tracker.remarks, decisions=tracker.decisions)
     links.resolve(tracker)
-    known = Known(state, source, tracker.entries)
+    known = Known(state, source, tracker)
     placing = Placing(project, known, location.title)
     placing.place(tracker.entries)
     homes = placing.homes
     for entry in (each for each in placing.new if each.tracked):
-        homes[entry].source = Source(tool=location.tool, id=entry.id.encode(errors="replace").decode()[:400])
+        homes[entry].source = Source(tool=location.tool, id=entry.id)
     waits.connect(tracker.entries, homes)
     entries = {home: entry for entry, home in homes.items()}
-    for entry in (each for each, home in homes.items() if home.present):
-        _compare(entry, homes)
+    drift.point_out(project, known, homes, FileLine(shown))
     for unit, other in drop_cycles(project):
         if unit in entries:
             links.keep_as_text(entries[unit], entries.get(other, other).name, "which makes a cycle")
@@ -49,8 +48,10 @@ def convert(tracker: Tracker, location: Location, source: str, state: State | No
             if text.strip() and not (state and state.named(Document, role, home.uid, gone=True)):
                 project.documents.append(FoundDocument(path, text, role=role, owner=home, read=True))
     _remark(project, homes)
+    turns = Counter[str]()
     for decision in project.decisions:
-        decision.uid = derived_uid(source, "decision", decision.details["Old id"].casefold())
+        turns[id := decision.details["Old id"].casefold()] += 1
+        decision.uid = derived_uid(source, "decision", id, str(turns[id]))
         decision.present = bool(state and state.remembered(decision.uid))
     return project
 
@@ -71,18 +72,6 @@ def _fill(found: FoundItem, entry: Entry, tool: str) -> None:
             "what is in them, and then closing them" if found.children else "planning them, a discussion at a time"
         )
         entry.shared_remarks.append(f"They become {found.kind.kind}s, so the work that is offered is {offered}")
-
-
-def _compare(entry: Entry, homes: dict[Entry, FoundItem]) -> None:
-    """Nothing that is in the journal is changed, so all that is left to do is to say how the source differs."""
-    home, entry.remarks, entry.shared_remarks = homes[entry], [], []
-    if entry.closed and not home.closed:
-        entry.shared_remarks.append("Closed in the source, but they stay open as in the journal")
-    for other in (homes[each] for each in entry.depends if each in homes and not (home.closed or entry.groups)):
-        if other.present and other.kind is home.kind and not other.closed and other not in home.depends:
-            entry.remarks.append(f"depends on {other.name} in the source, but stays without that as in the journal.")
-    if home.source and home.source["id"].casefold() != entry.id.casefold():
-        entry.remarks.append(f"has the title of {home.address}, which came as {home.source['id']}: taken to be that.")
 
 
 def _remark(project: FoundProject, homes: dict[Entry, FoundItem]) -> None:

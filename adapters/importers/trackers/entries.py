@@ -16,9 +16,10 @@ _STATUSES: dict[UnitStatus, str] = {
     "active": "inprogress doing started hooked review inreview",
     "blocked": "blocked",
     "parked": "deferred draft pinned onhold paused postponed someday icebox",
-    "complete": "done closed complete completed finished resolved",
+    "complete": "done closed complete completed finished resolved released shipped deployed",
     "skipped": "cancelled canceled wontdo wontfix skipped duplicate rejected obsolete abandoned superseded archived",
 }
+_LONGEST_ID = 1000
 _MEANINGS = {word: status for status, words in _STATUSES.items() for word in words.split()}
 _BULLET = re.compile(r"\s*+(?:[-*+]|\d++[.)])\s++(?:\[(.)\]\s*+)?(?:#\d++\s++)?")
 
@@ -71,7 +72,7 @@ class Entry:
     @property
     def name(self) -> str:
         """What a remark calls it."""
-        return f"“{self.title[:80]}”" if self.groups and self.least is not Milestone else self.id[:200]
+        return self.id[:200] if self.tracked or self.least is Milestone else f"“{self.title[:80]}”"
 
     def above(self) -> Iterator["Entry"]:
         entry = self
@@ -81,6 +82,7 @@ class Entry:
     def keep(self, heading: str, value: object) -> None:
         """Hold on to what has no field here, as text."""
         if text := text_of(value):
+            heading = text_of(heading)
             earlier = self.details.get(heading)
             self.details[heading] = f"{earlier}\n{text}" if earlier else text
 
@@ -113,7 +115,12 @@ class Tracker:
     key: Callable[[str], str] = str.casefold
     """What two spellings of one id have in common."""
 
+    lasting_ids: bool = False
+    """The tool never gives an id to a second item."""
+
     def add(self, entry: Entry) -> Entry:
+        if len(entry.id) > _LONGEST_ID:
+            raise TooLarge(f"{at(entry.place)}: this id is past the limit of {_LONGEST_ID:,} characters. Shorten it.")
         if len(self.entries) >= limits.PLAN_UNITS:
             raise TooLarge(f"{at(entry.place)}: this is past the limit of {limits.PLAN_UNITS:,} items. Split it.")
         self.entries.append(entry)
@@ -132,10 +139,11 @@ def meaning(word: str) -> UnitStatus | None:
 
 
 def text_of(value: object) -> str:
-    """Any value of a JSON or YAML file."""
+    """Any value of a JSON or YAML file. JSON can spell half a character, which no event can hold."""
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return ", ".join(value).strip()
-    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+        value = ", ".join(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+    return text.encode(errors="replace").decode().strip()
 
 
 def texts_of(value: object) -> list[str]:

@@ -1,73 +1,85 @@
-"""Telling which entries an earlier migration has brought, although ids repeat and titles change."""
+"""Telling which entries an earlier migration has brought, although ids are handed out again and titles change."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterator
 from itertools import count
 
-from gsd_journal.adapters.importers.names import alike
+from gsd_journal.adapters.importers.names import alike, same
 from gsd_journal.adapters.importers.trackers.contents import title_of
-from gsd_journal.adapters.importers.trackers.entries import Entry
+from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker
 from gsd_journal.domain.core.items import Unit
 from gsd_journal.domain.core.state import LEVELS, State
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.records.documents import derived_uid
+from gsd_journal.domain.records.migration_origin import origin
+from gsd_journal.projections.markdown.frontmatter import moment
 
 Mark = Callable[[str, str], Hashable]
 """From an id and a title, what an entry and a unit must share to be one."""
 
 
 class Known:
-    """A unit's uid follows from its source and its old id, so two clones that each migrate arrive at the same."""
-
-    def __init__(self, state: State | None, source: str, entries: Iterable[Entry]) -> None:
-        self.state, self._source = state, source
-        self.units: dict[Entry, Unit] = {}
-        self._used = Counter[tuple[str, str]]()
+    def __init__(self, state: State | None, source: str, tracker: Tracker) -> None:
+        self._state, self._source, self._lasting_ids = state, source, tracker.lasting_ids
         self.every = [unit for kind in LEVELS for unit in state.each(kind, None, gone=True)] if state else []
         """The journal's units, gone or not, from the top down."""
-        ids = {unit: unit.source["id"].casefold() for unit in self.every if unit.source and not unit.moved_to}
-        ours = {self._uid("item", id, turn) for id, times in Counter(ids.values()).items() for turn in range(times)}
-        self._left = {unit: id for unit, id in ids.items() if unit.uid in ours}
-        tracked = [entry for entry in entries if entry.tracked] if self._left else []
-        self._pair(tracked, lambda id, title: (id, title), lambda entry, unit: True)
-        self._pair(tracked, lambda id, title: (id.rpartition("/")[0], title), _renumbered)
+        came = origin(state) if state else None
+        ours = (unit for unit in self.every if came and came.source_of(unit) == source and not unit.moved_to)
+        self.left = {unit: unit.source["id"].casefold() for unit in ours if unit.source}
+        """Those that came from this source and are no entry of it, with their ids."""
+        self.units: dict[Entry, Unit] = {}
+        self._turns = Counter[tuple[str, ...]]()
+        tracked = [entry for entry in tracker.entries if entry.tracked] if self.left else []
+        if tracker.lasting_ids:
+            self._pair(tracked, lambda id, title: id)
+        self._pair(tracked, lambda id, title: (id, title))
+        self._pair(tracked, lambda id, title: (id.rpartition("/")[2], title), _still_stands)  # its group was renamed
+        self._pair(tracked, lambda id, title: (id.rpartition("/")[0], title), _still_stands)  # it was renumbered
         self._pair(tracked, lambda id, title: id, _reworded)
 
-    def new_uid(self, entry: Entry) -> str:
-        key = "item" if entry.tracked else "other", entry.id.casefold()
+    def new_uid(self, entry: Entry, kind: type[Unit]) -> str:
+        """Two clones that each migrate an item arrive at one uid. They must not for two items that share an id."""
+        key = _key(entry, kind, "" if self._lasting_ids else title_of(entry))
         while True:
-            uid = self._uid(*key, self._used[key])
-            self._used[key] += 1
-            if not (self.state and self.state.remembered(uid)):
+            uid = derived_uid(self._source, *key, str(self._turns[key]))
+            self._turns[key] += 1
+            if not (self._state and self._state.remembered(uid)):
                 return uid
 
     def unit_for(self, entry: Entry) -> Unit | None:
-        """It may be gone. A group that can hold no more work is passed over, so that a new one takes its place."""
-        if entry.tracked or not self.state:
+        """It may be gone. Of a group that has been made anew, it is the latest."""
+        if entry.tracked:
             return self.units.get(entry)
-        found = (self.state.remembered(self._uid("other", entry.id.casefold(), turn)) for turn in count())
-        latest = None
-        while isinstance(unit := next(found), Unit):
-            latest = unit
-        return latest
+        return next(reversed(list(self._made_for(entry))), None)
 
-    def _uid(self, kind: str, id: str, turn: int) -> str:
-        return derived_uid(self._source, kind, id, str(turn))
+    def _made_for(self, entry: Entry) -> Iterator[Unit]:
+        uids = (derived_uid(self._source, *_key(entry, entry.least, ""), str(turn)) for turn in count())
+        while self._state and isinstance(unit := self._state.remembered(next(uids)), Unit):
+            yield unit
 
-    def _pair(self, entries: list[Entry], mark: Mark, fits: Callable[[Entry, Unit], bool]) -> None:
+    def _pair(self, entries: list[Entry], mark: Mark, fits: Callable[[Entry, Unit], bool] | None = None) -> None:
         waiting: dict[Hashable, deque[Unit]] = defaultdict(deque)
-        for unit, id in self._left.items():
-            waiting[mark(id, unit.title)].append(unit)
-        for entry in (each for each in entries if each not in self.units):
-            if (same := waiting[mark(entry.id.casefold(), title_of(entry))]) and fits(entry, same[0]):
-                del self._left[unit := same.popleft()]
+        for unit, id in self.left.items():
+            waiting[mark(id, unit.title_in_source)].append(unit)
+        for entry in (each for each in entries if each not in self.units) if waiting else ():
+            if (found := waiting[mark(entry.id.casefold(), title_of(entry))]) and (not fits or fits(entry, found[0])):
+                del self.left[unit := found.popleft()]
                 self.units[entry] = unit
 
 
-def _renumbered(entry: Entry, unit: Unit) -> bool:
-    """Finished work that comes up again under a new id is new work."""
-    return entry.closed or not unit.closed
+def _key(entry: Entry, kind: type[Unit], title: str) -> tuple[str, ...]:
+    return (entry.id.casefold(), kind.kind, title) if entry.tracked else (entry.id.casefold(),)
+
+
+def _still_stands(entry: Entry, unit: Unit) -> bool:
+    """Work that came finished or parked, and is open under another id, is new work."""
+    return entry.status != "pending" or not (unit.came_complete or unit.status == "parked")
 
 
 def _reworded(entry: Entry, unit: Unit) -> bool:
     """Otherwise the tool has handed its id out again."""
-    return "edited" in unit.verbs_seen or alike(title_of(entry), unit.title, 0.3)
+    made, title = moment(entry.created), title_of(entry)
+    if made and unit.created_in_source and made != unit.created_in_source:
+        return False
+    like = same if unit.closed and not entry.closed else alike
+    return MASK in unit.title_in_source or like(title, unit.title_in_source)

@@ -1,5 +1,7 @@
 """From the ids by which entries name each other to the entries themselves, and what to do where that fails."""
 
+from itertools import islice
+
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker, at
 from gsd_journal.domain.core.errors import TooLarge
 
@@ -20,7 +22,7 @@ def resolve(tracker: Tracker) -> None:
         for id in dict.fromkeys(entry.parent_ids):
             _set_parent(entry, id, by_key.get(tracker.key(id)))
     for entry in tracker.entries:
-        _require_shallow(entry)
+        _above(entry)
     for entry in tracker.entries:
         for id in dict.fromkeys(entry.depends_ids):
             if (other := by_key.get(tracker.key(id))) is None:
@@ -41,7 +43,7 @@ def _set_parent(entry: Entry, id: str, parent: Entry | None) -> None:
         why = "is not there"
     elif entry.parent and entry.parent.tracked:
         why = f"is a second one beside {entry.parent.id}"
-    elif parent is entry or (_require_shallow(parent) and entry in parent.above()):
+    elif parent is entry or entry in _above(parent):
         why = "makes a cycle"
     else:
         entry.parent = parent
@@ -51,8 +53,8 @@ def _set_parent(entry: Entry, id: str, parent: Entry | None) -> None:
         entry.remarks.append(f"has the parent {id[:200]}, which {why}: kept as text.")
 
 
-def _require_shallow(entry: Entry) -> bool:
-    for depth, _ in enumerate(entry.above(), 2):
-        if depth > DEPTH:
-            raise TooLarge(f"{at(entry.place)}: {entry.id[:200]} is nested deeper than the limit of {DEPTH} levels.")
-    return True
+def _above(entry: Entry) -> list[Entry]:
+    """It refuses a tree that is too deep."""
+    if len(above := list(islice(entry.above(), DEPTH))) == DEPTH:
+        raise TooLarge(f"{at(entry.place)}: {entry.name} is nested deeper than the limit of {DEPTH} levels.")
+    return above

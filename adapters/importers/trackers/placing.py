@@ -26,6 +26,7 @@ class Placing:
 
     def place(self, entries: list[Entry]) -> None:
         earlier = {entry: unit for entry in entries if (unit := self._known.unit_for(entry))}
+        self._find_renamed_groups(entries, earlier)
         self.homes = {entry: self._present[unit.uid] for entry, unit in earlier.items() if unit.uid in self._present}
         by_depth = sorted(entries, key=lambda entry: sum(1 for _ in entry.above()))
         for entry in (each for each in by_depth if each not in earlier):
@@ -50,6 +51,15 @@ class Placing:
             if home.present and entry.groups and _gains_work(home):
                 home.reopens = True
                 self.project.remark(entry.place, f"{home.name} is no longer {home.status}, as work joins it.")
+
+    def _find_renamed_groups(self, entries: list[Entry], earlier: dict[Entry, Unit]) -> None:
+        """A group that is not known by its name is the one that its entries went into, unless that has another."""
+        taken = set(earlier.values())
+        free = {each.uid: each for each in self._known.every if not (each.source or each.gone or each in taken)}
+        for entry in reversed(entries):  # a group stands before its entries
+            group, unit = entry.parent, earlier.get(entry)
+            if unit and group and group.groups and group not in earlier and type(free.get(unit.parent)) is group.least:
+                earlier[group] = free.pop(unit.parent)
 
     def _follow_parent(self, entry: Entry, earlier: dict[Entry, Unit]) -> None:
         """Open work could not be done inside a closed unit, so it moves up. Work in one that is put off waits too."""
@@ -76,12 +86,13 @@ class Placing:
                 above = None
         elif (kind is Slice and not above) or (kind is Task and above and above.kind is Milestone):
             above = self._home(self._catch_all(above, entry))
-        label = entry.label if above and above.parent and not above.parent.present else ""
-        found = self.homes[entry] = FoundItem(kind, label, entry.place, above, uid=self._known.new_uid(entry))
+        uid = self._known.new_uid(entry, kind)
+        found = self.homes[entry] = FoundItem(kind, entry.label, entry.place, above, uid=uid)
         if entry.closed or kind is Task or (kind is Milestone and entry.groups):
             found.status, found.reason = entry.status, entry.reason
         elif entry.status != "pending":  # what is in it has taken that status
             entry.keep("Status", entry.reason)
+            entry.remarks.append(f"is {entry.status}, as no {kind.kind} can be. Only its open tasks are.")
         if kind is Task and not above:
             self.project.quick.append(found)
         else:

@@ -9,8 +9,8 @@ from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.importers import load_folder
 from gsd_journal.adapters.importers.model import FileLine
 from gsd_journal.adapters.importers.names import natural
-from gsd_journal.adapters.importers.trackers import speckit_tasks
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker
+from gsd_journal.adapters.importers.trackers.speckit_tasks import TaskList
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.projections.markdown.markup import normalise, plain
 
@@ -52,4 +52,4 @@ def _feature(tracker: Tracker, name: str, texts: dict[str, tuple[str, str]], arc
     if archived:
         feature.set_aside("parked", "was archived")
     if _TASKS in texts:
-        speckit_tasks.read(tracker, feature, *texts[_TASKS])
+        TaskList(tracker, feature, *texts[_TASKS]).read()

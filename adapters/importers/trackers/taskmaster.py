@@ -18,11 +18,13 @@ def read(path: Path, shown: str) -> Tracker:
     tracker, whole = Tracker(), json_rows.decode(json_rows.text_in(path), FileLine(shown, 1))
     if not isinstance(whole, Row):
         raise Invalid(f"{shown}, line 1: this is not task-master's, which is an object of tags or of tasks.")
-    tags = {name: value for name, value in whole.items() if isinstance(value, Row) and "tasks" in value}
+    tags = {text_of(name): value for name, value in whole.items() if isinstance(value, Row) and "tasks" in value}
     if isinstance(whole.get("tasks"), list):  # as before there were tags
         tags = {_USUAL_TAG: whole} | tags if _USUAL_TAG not in tags else tags | {"untagged": whole}
-    for name in (name for name in whole if name not in (*tags, "tasks", "meta", "metadata")):
-        tracker.remark(getattr(whole[name], "place", whole.place), f"Left out, as it has no list of tasks: {name[:60]}")
+    for name in (name for name in whole if text_of(name) not in (*tags, "tasks", "meta", "metadata")):
+        tracker.remark(
+            getattr(whole[name], "place", whole.place), f"Left out, as it has no list of tasks: {text_of(name)[:60]}"
+        )
     for name, tag in tags.items():
         tasks, group, scope = json_rows.rows(tag["tasks"], tag.place, "tasks"), None, ""
         if name != _USUAL_TAG and tasks:
@@ -36,28 +38,40 @@ def read(path: Path, shown: str) -> Tracker:
 
 
 def _task(tracker: Tracker, row: Row, scope: str, number: str) -> Entry:
-    subtasks = json_rows.rows(row.pop("subtasks", None), row.place, "subtasks")
+    subtasks = _subtasks(row)
     depends = [scope + each for each in texts_of(row.pop("dependencies", None))]
     task = tracker.add(_entry(row, scope + number, depends))
+    if "Subtasks" in task.details:
+        task.remarks.append("has subtasks that are only words: kept as text.")
     ids = [each.take("id") or f"#{position}" for position, each in enumerate(subtasks, 1)]
     siblings = set(ids)
 
     def address(name: str) -> str:
         """A subtask's dependency is a whole address, a sibling's number or, from 100 on, a task's."""
         sibling = "." not in name and (name in siblings or len(name) < 3)
-        return f"{task.id}.{name}" if sibling else scope + name
+        return f"{number}.{name}" if sibling else name
 
     for id, each in zip(ids, subtasks, strict=True):
         for name in ("parent_task_id", "parent_id"):
             each.pop(name, None)
-        own = scope + id if id.startswith(f"{number}.") else f"{task.id}.{id}"
-        subtask = tracker.add(_entry(each, own, list(map(address, texts_of(each.pop("dependencies", None))))))
-        subtask.parent, subtask.values["priority"] = task, subtask.values["priority"] or task.values["priority"]
+        own = id if id.startswith(f"{number}.") else f"{number}.{id}"
+        each["dependencies"] = [address(name) for name in texts_of(each.get("dependencies"))]
+        each["priority"] = each.get("priority") or task.values["priority"]
+        _task(tracker, each, scope, own).parent = task
     return task
+
+
+def _subtasks(row: Row) -> list[Row]:
+    """A model may have written one as its title alone, which then stays in the row."""
+    listed = row.pop("subtasks", None)
+    every = listed if isinstance(listed, list) else [listed]
+    row["subtasks"] = [each for each in every if each and not isinstance(each, Row)]
+    return [each.tidied() for each in every if isinstance(each, Row)]
 
 
 def _entry(row: Row, id: str, depends: list[str]) -> Entry:
     entry = Entry(id, row.take("title"), row.place, depends_ids=depends, created=row.take("created_at"))
+    entry.finished = row.take("completed_at")
     entry.stand(row.take("status"))
     entry.values = {
         "description": row.take("description"),

@@ -19,8 +19,9 @@ def connect(entries: list[Entry], homes: Mapping[Entry, FoundItem]) -> None:
         for other in dict.fromkeys(_needed(entry, homes)):
             if other not in homes:
                 keep_as_text(entry, other.name, "which has been removed here")
-            elif not (homes[entry].present and homes[other].present):
-                for waiting, needed in _pairs(entry, other, homes, inside):
+                continue
+            for waiting, needed in _pairs(entry, other, homes, inside):
+                if not (waiting.present and needed.present):
                     waits.setdefault(waiting, {})[needed] = None
     for waiting, needed_ones in waits.items():
         if waiting.present:

@@ -24,8 +24,9 @@ def command(app: App, path: str | None, source: SourceKind | None, dry_run: bool
     """Bring in a project of GSD, beads, Backlog.md, task-master or spec-kit.
 
     The source stays where it is. With PATH, that project is read into this one. A tracker can be read again, which
-    adds what is new.
-    To go back to GSD Pi, delete .gsd/gsd.db* and .gsd/journal/events/, and move its database back from .gsd-backups/.
+    adds what is new. A migration cannot be undone: to try one out, commit it on a branch. To go back to GSD Pi, and
+    give up all that gsd has recorded, move .gsd/gsd.db* and .gsd/journal/events/ away, and its database back from
+    .gsd-backups/.
     """
 
     def approve(plan: MigrationResult) -> None:

@@ -32,7 +32,7 @@ def test_a_wrong_setting_becomes_a_comment_and_the_others_apply(repo, source, te
     assert all(each.strip() in repo.read(PREFERENCES) for each in text.splitlines())
 
 
-@pytest.mark.parametrize("content", ["---\ngit:\n  commit_docs: never\n---\n", b"caf\xe9\n"], ids=["value", "bytes"])
+@pytest.mark.parametrize("content", ["---\ngit:\n  Commit-Docs: never\n---\n", b"caf\xe9\n"], ids=["value", "bytes"])
 def test_what_may_have_asked_for_private_plans_keeps_them_private(repo, content):
     _, remarks = migrate(repo, ROADMAP | {PREFERENCES: content})
     assert says(remarks, "git.commit_docs is set to false") and ".gsd" not in repo.git("status", "--porcelain")

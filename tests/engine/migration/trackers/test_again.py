@@ -3,7 +3,7 @@
 import pytest
 
 from killing import kills
-from old_trackers import SAMPLES, bead, beads, card, migrate, places, ready, says, statuses, units, write
+from old_trackers import SAMPLES, bead, beads, card, migrate, places, ready, says, statuses, tags, units, write
 
 
 @pytest.mark.parametrize("tool", SAMPLES)
@@ -42,8 +42,10 @@ def test_growth_is_added_and_what_was_done_here_stands(repo):
     assert says(remarks, "d.1 depends on a in the source") and says(remarks, "depends on c, which has been removed")
 
 
-def test_a_redacted_comment_does_not_come_back(repo):
-    files = beads(bead("a", comments=[{"author": "qa", "text": "Use hunter2-Xy9", "created_at": "2026-01-03"}]))
+@pytest.mark.parametrize("tool", ["beads", "backlog"])
+def test_what_was_redacted_does_not_come_back(repo, tool):
+    said = [{"author": "hunter2-Xy9", "text": "Use hunter2-Xy9", "created_at": time} for time in ("2026-01-03", "")]
+    files = beads(bead("a", comments=said)) if tool == "beads" else card("task-1", title="hunter2-Xy9")
     migrate(repo, files)
     repo.gsd("redact", "hunter2-Xy9", "--yes")
     assert "hunter2" not in str(migrate(repo, files)[0].export())
@@ -96,3 +98,48 @@ def test_a_second_run_finishes_one_that_was_killed_at_any_point(repo):
             project.migration.migrate()
             assert (statuses(project), len(project.show("shop-2")["comments"])) == (wanted, 1)
             assert "Do shop-2" in copy.read(".gsd/QUICK.md") and project.doctor() == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "tasks", "said"),
+    [
+        (card("task-1", "Done", title="Fix login bug"), card("task-1", title="Fix export bug"), 2, ""),
+        (card("task-1", "Done"), card("task-1"), 1, "Open in the source"),
+        (card("task-1", title="Round totals"), card("task-1", title="Round all totals"), 1, "Retitled"),
+        (beads(bead("a", title="One")), beads(bead("a", title="Two"), bead("b", title="One")), 2, "Retitled"),
+        (beads(bead("a"), bead("b")), beads(bead("b")), 2, "No longer in the source"),
+        (tags(old=[{"id": 1, "title": "Tax"}]), tags(new=[{"id": 1, "title": "Tax"}]), 1, "Under a new id"),
+    ],
+)
+def test_a_change_in_the_source_is_added_or_named(repo, before, after, tasks, said):
+    migrate(repo, before)
+    project, remarks = migrate(repo, after)
+    assert len(project.tasks.list()) == tasks
+    assert not said or says(remarks, said)
+
+
+def test_a_moved_feature_and_a_phase_put_in_between(repo):
+    first, last = "## Phase 1: Setup\n- [x] T001 Rates\n", "- [ ] T003 Write it up\n"
+    migrate(repo, {"specs/001-tax/tasks.md": f"{first}## Phase 2: Polish\n{last}"})
+    repo.git("clean", "-fdq", "specs")
+    grown = f"{first}## Phase 2: Login\n- [ ] T002 Form\n## Phase 3: Polish, at last\n{last}"
+    project, _ = migrate(repo, {"specs/002-tax/tasks.md": grown})
+    assert [task["id"] for task in project.tasks.list()] == ["M001/S01/T001", "M001/S02/T003", "M001/S03/T002"]
+    assert ready(project) == {"002-tax/T002"}
+
+
+def test_a_child_that_joins_a_waiting_epic_waits_too(repo):
+    rows = [bead("q"), bead("e", needs=["q"]), bead("e.1")]
+    migrate(repo, beads(*rows))
+    assert ready(migrate(repo, beads(*rows, bead("e.2")))[0]) == {"q"}
+
+
+def test_two_branches_that_give_one_id_to_different_work_keep_both(repo, project, tmp_path):
+    repo.commit()
+    mate = repo.clone(tmp_path / "mate")
+    for clone, task in ((repo, {"title": "Export"}), (mate, {"title": "Log in", "status": "done"})):
+        migrate(clone, tags(master=[task | {"id": 2}]))
+        clone.commit()
+    repo.git("pull", "-q", "--no-rebase", "--no-edit", "-X", "ours", str(mate.path), "main")
+    found = {task["title"]: task["status"] for task in repo.open().tasks.list()}
+    assert found == {"Export": "pending", "Log in": "complete"}

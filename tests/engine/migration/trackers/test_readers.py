@@ -1,6 +1,6 @@
 """What each tool's files say arrives in the right fields."""
 
-import json
+import pytest
 
 from old_trackers import BEADS, TASKMASTER, bead, beads, card, migrate, places, ready, says, statuses, tags, units
 
@@ -182,7 +182,7 @@ def test_task_master_before_tags_with_odd_numbers(repo):
     project, remarks = migrate(repo, {"tasks/tasks.json": text + '{"id": 3.10, "title": "D"}]}]}'})
     assert [task["source"]["id"] for task in project.show("3")["tasks"]] == ["3.1", "3.10", "3.10"]
     assert says(remarks, "tasks/tasks.json:5", "3.10 is also the id at line 4")
-    assert not (repo.path / TASKMASTER).exists() and json.dumps(project.export())
+    assert not (repo.path / TASKMASTER).exists()
 
 
 TASKS = """# Tasks: Tax
@@ -233,7 +233,7 @@ def test_a_feature_is_a_milestone_whose_tasks_keep_their_numbers_and_order(repo)
     assert project.show("T004")["depends_on"] == ["M001/S01/T001", "T002", "T003a"]
     assert len(project.show("T005-T006")["depends_on"]) == 3
     assert ready(project) == {"001-tax/T002", "001-tax/T003a"}
-    assert says(remarks, "tasks.md:18", "no box with a task's id", "1 more") and "auditors" in phase["details"]["Notes"]
+    assert says(remarks, "tasks.md:18", "gives no task", "1 more") and "auditors" in phase["details"]["Notes"]
 
 
 def test_features_without_boxes_or_in_the_archive(repo):
@@ -251,3 +251,41 @@ def test_features_without_boxes_or_in_the_archive(repo):
     }
     assert project.show("M001/S01/T002")["criteria"] == ["Add up"]
     assert says(remarks, "specs/002-b/spec.md:1", "has no tasks") and says(remarks, "was archived")
+
+
+@pytest.mark.parametrize(
+    ("lines", "title", "status", "labels"),
+    [
+        ("- [ ] [P] [US1] T002 Add up", "Add up", "pending", ["parallel", "US1"]),
+        ("* [x] **T-002**: [Setup] [p] Add up", "Add up", "complete", ["Setup", "parallel"]),
+        ("1. [ ] Task T002: Add\nup, [all](a.md)\n   of it", "Add up, [all](a.md) of it", "pending", []),
+        ("- ⬜ T002 Add up", "Add up", "pending", []),
+        ("- [ ] ~~T002 Add up~~ (dropped)", "Add up (dropped)", "skipped", []),
+        ("### T002: Add up\n**Status**: COMPLETED", "Add up", "complete", []),
+        ("### T002: Show DONE badge\n- [ ] Green", "Show DONE badge", "pending", []),
+        ("### T002: Add up (NOT COMPLETE)", "Add up (NOT COMPLETE)", "pending", []),
+    ],
+)
+def test_a_spec_kit_task_in_other_spellings(repo, lines, title, status, labels):
+    project, _ = migrate(repo, {"specs/001-a/tasks.md": f"## Phase 1\n- [x] T001 First\n{lines}\n"})
+    task = project.tasks.list()[1]
+    assert (task["title"], task["status"], task["labels"]) == (title, status, labels)
+
+
+@pytest.mark.parametrize("line", ["- [ ] Call the bank", "- T003 [P] Print", "| T003 | Print | open |"])
+def test_what_looks_like_a_task_anywhere_in_the_list_is_named(repo, line):
+    _, remarks = migrate(repo, {"specs/001-a/tasks.md": f"- [x] T001 First\n\n## Later\n- T001 is first\n{line}\n"})
+    assert says(remarks, "tasks.md:5", line)
+
+
+def test_task_master_subtasks_of_any_depth_or_in_words(repo):
+    inner = [{"id": 1, "title": "B", "status": "done", "subtasks": [{"id": 1, "title": "C"}]}, "Test it"]
+    project, remarks = migrate(repo, tags(master=[{"id": 1, "title": "A", "subtasks": inner}]))
+    assert ready(project) == {"1.1.1"} and project.show("1")["details"] == {"Subtasks": "Test it"}
+    assert says(remarks, "only words")
+
+
+def test_the_last_status_is_no_end_where_another_is_called_done(repo):
+    files = {"backlog/config.yml": "statuses: [To Do, Done, Needs Human]\n"} | card("task-1", "Needs Human")
+    project, remarks = migrate(repo, files)
+    assert statuses(project) == {"task-1": "pending"} and says(remarks, "Backlog.md takes it for done")

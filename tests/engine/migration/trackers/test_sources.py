@@ -70,8 +70,9 @@ def test_another_projects_tracker_is_read_by_its_path(repo, tmp_path, inner):
     assert project.migration.migrate(tmp_path / "other" / inner)["counts"]["quick_tasks"] == 1
 
 
-def test_a_tracker_that_git_ignores_stays_private(repo):
-    _, remarks = migrate(repo, SAMPLES["beads"] | {".gitignore": ".beads/\n"})
+@pytest.mark.parametrize("rule", [".beads/", ".beads/*", "*.jsonl"])
+def test_a_tracker_that_git_ignores_stays_private(repo, rule):
+    _, remarks = migrate(repo, SAMPLES["beads"] | {".gitignore": f"{rule}\n"})
     assert says(remarks, "git.commit_docs is set to false")
     assert ".gsd" not in repo.git("status", "--porcelain")
 
@@ -98,7 +99,8 @@ def test_a_ceiling_of_zero_still_allows_nothing(repo):
         (beads(bead("a"), bead("b", notes="x" * (limits.TEXT + 1))), "line 2: b has a text .* limit of 1 MiB"),
         (beads(*(bead("a" + ".1" * n) for n in range(33))), "line 33: .* limit of 32 levels"),
         ({TASKMASTER: '{"tasks": [\n{"id": 1},\n{"id": '}, "tasks.json, line 3: .*cut short"),
-        ({TASKMASTER: '{"tasks": [\n{"subtasks": 3}]}'}, "tasks.json, line 2: subtasks should be a list"),
+        ({TASKMASTER: '{\n"master": {"tasks": 3}}'}, "tasks.json, line 2: tasks should be a list"),
+        (beads(bead("a" * 1001)), "line 1: this id is past the limit"),
         ({CARD: "---\nid: task-1\ntitle: Ro"}, "card.md, line 3: the file is cut short"),
         (card("task-1", body="<!-- AC:BEGIN -->\n- [ ] #1 It ad"), "card.md, line 6: the file is cut short"),
         (card("task-1", body=CONFLICT), "card.md, line 6: this is a conflict"),
@@ -121,7 +123,7 @@ def test_backlog_settings_cannot_lead_out_of_the_project(repo, tmp_path):
 
 def test_text_stays_text(repo):
     title = "\x1b]0;x\x07 **<script>** \ud83d"
-    write(repo, beads(bead("a\x1b[2J b", "odd\x1b[31m", title=title, **{"\x1b[1m\ud800": "\0"})))
+    write(repo, beads(bead("a\x1b[2J b", "blocked\x1b\ud800", title=title, **{"\x1b[1m\ud800": "\0"})))
     said = repo.gsd("migrate", "--yes").stdout + repo.gsd("show", "a\x1b[2J b").stdout + repo.read(".gsd/QUICK.md")
     assert "\x1b" not in said and "<script>" not in repo.read(".gsd/QUICK.md")
 
