@@ -12,6 +12,7 @@ from gsd_journal.adapters.importers.trackers.entries import (
     OldComment,
     Tracker,
     at,
+    letters,
     set_criteria,
     text_of,
     texts_of,
@@ -25,8 +26,8 @@ from gsd_journal.projections.markdown.frontmatter import moment
 _EXPORTS = ("issues.jsonl", "beads.jsonl")
 _STORES = {"dolt", "embeddeddolt", "beads.db"}
 _LEVELS: dict[str, type[Unit]] = {"epic": Slice, "milestone": Milestone}
-_NOT_WORK = ("message", "gate", "molecule", "agent", "convoy", "role", "rig", "event", "merge-request")
-_BLOCKING = ("blocks", "conditional-blocks", "waits-for")
+_NOT_WORK = ("message", "gate", "molecule", "agent", "convoy", "role", "rig", "event", "mergerequest")
+_BLOCKING = ("blocks", "conditionalblocks", "waitsfor")
 _DERIVED = {"_type", "content_hash", "compaction_level", "original_size", "compacted_at_commit"}
 _DERIVED |= {"comment_count", "dependency_count", "dependent_count"}
 _EXPORT = Run("bd export -o .beads/issues.jsonl")
@@ -45,7 +46,7 @@ def read(folder: Path, shown: str) -> Tracker:
     deleted = {row.take("id") for row in _lines(folder, shown, "deletions.jsonl")}
     tombstones = 0
     for *older, row in _versions(_lines(folder, shown, exports[0]), tracker):
-        if text_of(row.get("status")).lower() == "tombstone":
+        if letters(text_of(row.get("status"))) == "tombstone":
             tombstones += 1
             continue
         entry = tracker.add(_entry(row))
@@ -87,7 +88,7 @@ def _versions(rows: Iterator[Row], tracker: Tracker) -> Iterator[list[Row]]:
 
 def _entry(row: Row) -> Entry:
     kind = row.take("issue_type", "type")
-    entry = Entry(row.take("id"), row.take("title"), row.place, least=_LEVELS.get(kind.lower(), Task))
+    entry = Entry(row.take("id"), row.take("title"), row.place, least=_LEVELS.get(letters(kind), Task))
     entry.stand(row.take("status"))
     entry.created, entry.finished = row.take("created_at"), row.take("closed_at")
     entry.summary = row.take("close_reason")
@@ -101,14 +102,14 @@ def _entry(row: Row) -> Entry:
     }
     criteria = row.pop("acceptance_criteria", None)
     set_criteria(entry, criteria.replace("\\n-", "\n-") if isinstance(criteria, str) else criteria)
-    entry.keep("Type", kind if kind.lower() != "task" else "")
+    entry.keep("Type", kind if letters(kind) != "task" else "")
     for each in json_rows.rows(row.pop("comments", None), row.place, "comments"):
         if text := each.take("text", "body", "content"):
             entry.comments.append(OldComment(each.take("author"), each.take("created_at"), text))
         else:
             entry.keep("Comments", each)
     _link(entry, row)
-    if kind.lower() in _NOT_WORK or any(
+    if letters(kind) in _NOT_WORK or any(
         row.get(name) is True for name in ("ephemeral", "wisp", "is_template", "pinned")
     ):
         entry.set_aside("parked", "not work that beads hands out")
@@ -123,15 +124,15 @@ def _link(entry: Entry, row: Row) -> None:
     for each in listed if isinstance(listed, list) else texts_of(listed):
         link = each.tidied() if isinstance(each, Row) else Row(id=each)
         other, kind = link.take("depends_on_id", "id"), link.take("type", "dependency_type") or "blocks"
-        kind = kind.lower().replace("_", "-")
+        typed, kind = kind, letters(kind)
         if not other:
             entry.keep("Links", each)
             entry.remarks.append("has a link that names no other issue: kept as text.")
-        elif kind == "parent-child":
+        elif kind == "parentchild":
             entry.parent_ids.append(other)
         elif kind in _BLOCKING:
             entry.depends_ids.append(other)
-        if other and kind not in ("parent-child", "blocks"):
-            entry.keep("Links", f"{kind} {other}")
+        if other and kind not in ("parentchild", "blocks"):
+            entry.keep("Links", f"{typed} {other}")
     entry.depends_ids += texts_of(row.pop("blocked_by", None))
     entry.parent_ids += texts_of(row.take("parent", "parent_id"))

@@ -15,6 +15,8 @@ from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import bullets
 
 _LONGEST_TITLE, _LONGEST_AIM = 160, 600
+_MOST_COMMENTS = 1000
+"""Each stores its unit anew, so those past this many are kept as text."""
 _AIMS = {Milestone: "vision", Slice: "goal"}
 _FIELDS = (*Milestone.declared, *Slice.declared, *Task.declared)
 _OURS = {name.lower() for each in _FIELDS for name in (each.name, each.label, each.heading, *each.aliases)}
@@ -45,6 +47,7 @@ def fill(found: FoundItem, entry: Entry, tool: str) -> None:
             found.fields[name] = _within_limit(entry, field.tidy(value) if field.tidy else value)
         else:
             details[name.capitalize()] = bullets(value) if name == "criteria" else text_of(value)
+    details["Later comments"] = bullets(", ".join(filter(None, each)) for each in entry.comments[_MOST_COMMENTS:])
     found.created = moment(entry.created)
     details["Created"] = "" if found.created else entry.created
     if found.status == "complete":
@@ -61,7 +64,7 @@ def fill(found: FoundItem, entry: Entry, tool: str) -> None:
 def new_comments(entry: Entry, tool: str, held: Iterable[Comment]) -> list[Comment]:
     """They are told apart by their times, since the words of one that is `held` may have been redacted."""
     there = Counter(each["time"] for each in held if "tool" in each)
-    said = [(moment(each.time), each) for each in dict.fromkeys(entry.comments) if each.text.strip()]
+    said = [(moment(each.time), each) for each in dict.fromkeys(entry.comments[:_MOST_COMMENTS]) if each.text.strip()]
     there[""] = (there - Counter(time for time, _ in said)).total()  # one without a time got that of its import
     new = []
     for time, (author, _, text) in said:
@@ -73,7 +76,9 @@ def new_comments(entry: Entry, tool: str, held: Iterable[Comment]) -> list[Comme
 
 
 def _whole_title(entry: Entry) -> str:
-    return " ".join((entry.title or entry.values.get("description", "").partition("\n")[0] or entry.id).split())
+    return " ".join(
+        (entry.title or entry.values.get("description", "").partition("\n")[0].lstrip("# ") or entry.id).split()
+    )
 
 
 def _within_limit(entry: Entry, value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -135,7 +136,12 @@ def at(place: FileLine) -> str:
 
 
 def meaning(word: str) -> UnitStatus | None:
-    return _MEANINGS.get(re.sub(r"[\W_]", "", word.casefold()))
+    return _MEANINGS.get(letters(word))
+
+
+def letters(word: str) -> str:
+    """What `In-Progress` and `in_progress` have in common."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def text_of(value: object) -> str:

@@ -53,7 +53,7 @@ def decode(text: str, start: FileLine) -> Any:
     if too_many_json_values(text):
         raise TooLarge(f"{at(start)}: this {TOO_MANY_VALUES}. Split it.")
     try:
-        return json.loads(text, object_pairs_hook=row, parse_int=str, parse_float=str, parse_constant=str)
+        return json.loads(text, object_pairs_hook=row, parse_int=str, parse_float=_decimal, parse_constant=str)
     except json.JSONDecodeError as error:
         place = at(start._replace(line=start.line + error.lineno - 1))
         raise Invalid(
@@ -69,6 +69,11 @@ def rows(value: object, holder: FileLine, what: str) -> list[Row]:
     if not (value is None or (isinstance(value, list) and all(isinstance(each, Row) for each in value))):
         raise Invalid(f"{at(holder)}: {what} should be a list of objects, so nothing was written. Mend it.")
     return [each.tidied() for each in value or ()]
+
+
+def _decimal(typed: str) -> str:
+    """A program that knows only floats writes the id 28 as 28.0."""
+    return typed.removesuffix(".0")
 
 
 def _opening_lines(text: str, line: int) -> Iterator[int]:

@@ -15,8 +15,9 @@ _MOST = 200
 def connect(entries: list[Entry], homes: Mapping[Entry, FoundItem]) -> None:
     waits: dict[FoundItem, dict[FoundItem, None]] = {}
     inside = cache(_standing_for)
+    still_needed = cache(lambda entry: [each for each in entry.depends if not each.closed][:_MOST])
     for entry in (each for each in entries if each in homes):
-        for other in dict.fromkeys(_needed(entry, homes)):
+        for other in dict.fromkeys(_needed(entry, homes, still_needed)):
             if other not in homes:
                 keep_as_text(entry, other.name, "which has been removed here")
                 continue
@@ -30,15 +31,17 @@ def connect(entries: list[Entry], homes: Mapping[Entry, FoundItem]) -> None:
             waiting.depends = list(needed_ones)
 
 
-def _needed(entry: Entry, homes: Mapping[Entry, FoundItem]) -> Iterator[Entry]:
+def _needed(
+    entry: Entry, homes: Mapping[Entry, FoundItem], still_needed: Callable[[Entry], list[Entry]]
+) -> Iterator[Entry]:
     """What a unit waits for holds up all that is in it, and so it should where that has come to stand beside it."""
     yield from entry.depends
     for above in entry.above() if not entry.closed else ():
-        holding = [each for each in above.depends if not each.closed and not _related(entry, each)]
+        holding = [each for each in still_needed(above) if not _related(entry, each)]
         if holding and above.tracked:
             entry.shared_remarks.append("Held up by what their parents wait for")
         if above in homes and homes[above].kind is Task:
-            yield from holding[:_MOST]
+            yield from holding
 
 
 def _related(one: Entry, other: Entry) -> bool:

@@ -159,7 +159,7 @@ def test_task_master_addresses_subtasks_as_the_tool_does(repo):
     subtasks = [
         {"id": 1, "title": "Rates", "status": "completed"},
         {"id": "2", "title": "Totals", "dependencies": [1, "1.1"], "testStrategy": "npm test"},
-        {"id": 3, "description": "No title", "dependencies": [2, 100]},
+        {"id": 3, "description": "No title", "dependencies": [2.0, 100]},
     ]
     details = (
         "Plan\n<info added on 2026-01-03T08:00:00.000Z>\nHalf way\n</info added on 2026-01-03T08:00:00.000Z>\nMore"
@@ -289,3 +289,10 @@ def test_the_last_status_is_no_end_where_another_is_called_done(repo):
     files = {"backlog/config.yml": "statuses: [To Do, Done, Needs Human]\n"} | card("task-1", "Needs Human")
     project, remarks = migrate(repo, files)
     assert statuses(project) == {"task-1": "pending"} and says(remarks, "Backlog.md takes it for done")
+
+
+def test_comments_past_the_limit_stay_as_text(repo):
+    project, _ = migrate(repo, beads(bead("a", comments=[{"author": "qa", "text": f"No. {n}"} for n in range(1001)])))
+    task = project.show("a")
+    assert (len(task["comments"]), task["details"]) == (1000, {"Later comments": "- qa, No. 1000"})
+    assert not project.migration.migrate()["changed"]
