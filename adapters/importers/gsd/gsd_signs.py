@@ -140,12 +140,15 @@ def _count(project: FoundProject, place: FileLine, row: Row, unit: FoundItem) ->
 def _state(project: FoundProject, document: FoundDocument) -> None:
     active: FoundItem | None = None
     headed: FoundItem | None = None
-    for row in rows(Source(document.text)):
+    lines = list(rows(Source(document.text)))
+    # When all is done, GSD goes on calling the last milestone active.
+    over = any(row.text.lower() == "phase: complete" for row in lines)
+    for row in lines:
         place = FileLine(document.source, row.line + 1)
         named = roadmap_reader.MILESTONE_ID.match(row.text)
         milestone = project.milestones.get(named[0].lower()) if named else None
         if current := _ACTIVE.match(row.text):
-            active = _active(project, place, current[1].lower(), current[2], active)
+            active = _active(project, place, current[1].lower(), current[2], active, over)
         elif row.shape == "heading":
             headed = milestone
         elif headed:
@@ -157,12 +160,14 @@ def _state(project: FoundProject, document: FoundDocument) -> None:
                 project.signs.append(Current(place, named[0], milestone, finished=True))
 
 
-def _active(project: FoundProject, place: FileLine, noun: str, label: str, above: FoundItem | None) -> FoundItem | None:
+def _active(
+    project: FoundProject, place: FileLine, noun: str, label: str, above: FoundItem | None, finished: bool
+) -> FoundItem | None:
     if noun != "milestone" and (above is None or (above.kind is Milestone) != (noun == "slice")):
         return None
     siblings = project.under(None if noun == "milestone" else above)
     unit = siblings.get(label.lower())
-    project.signs.append(Current(place, label, unit))
+    project.signs.append(Current(place, label, unit, finished))
     if unit and noun != "task":
         order = list(siblings.values())
         project.signs.append(Ahead(place, label, [each for each in order[: order.index(unit)] if not each.depends]))

@@ -13,7 +13,8 @@ ID = (
 _CODED = re.compile(rf"((?:{_CODE})+)(?=\d)")
 _HEADED = re.compile(rf"(?im)^[^\w\n]{{1,12}}(?:x\][^\w\n]{{1,6}})?(?:\[\w{{1,30}}\] )?Phase ({ID})")
 _PART = re.compile(r"[^-_ ]+")
-_LISTED = re.compile(rf"(?i:Phases?)\s++((?:(?:{ID})(?:\s*+(?:,|&|\+|and|[-–])?\s*+))+)")
+_LISTED = re.compile(rf"(?i:Phases?)\s++((?:(?:{ID})(?:\s*+,?\s*+(?:&|\+|and|[-–])?\s*+))+)")
+_THROUGH = re.compile(r"(?i)(?<=\d)(?: (?:through|to) (?:Phase )?|–Phase |-Phase )(?=\d)")
 
 
 class PhaseIds:
@@ -58,7 +59,7 @@ class PhaseIds:
     def mentioned(self, prose: str) -> list[str]:
         """The phases that words such as "Phases 1-3 and 5" name."""
         numbers: list[str] = []
-        for listed in _LISTED.findall(prose[:500]):
+        for listed in _LISTED.findall(_THROUGH.sub("–", prose[:500])):
             for first, last in re.findall(rf"(?<!\w)(?!and)({ID})(?:\s*[-–]\s*(\d{{1,3}})(?![\d-]))?", listed):
                 first, last = self.key(first).split("-")[:2] if self.is_range(first) else (self.key(first), last)
                 spanned = last.isdigit() and first.isdigit() and int(last) < 1000

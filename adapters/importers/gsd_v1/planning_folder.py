@@ -23,6 +23,8 @@ KEPT_IN = "planning"
 """The folder under `.gsd/` for the documents that have no place in its layout."""
 _WORKSTREAM = re.compile(r"workstreams/([^/]+)/(.+)")
 _ARCHIVE = re.compile(r"(?:milestones|archive|phases)/(?!(?:.*[-/])?(?:quick|todos|debug|research)(?:/|$))(?!\d).+")
+_NO_WAIT = re.compile(r"(?i)\b(?:parallel|independent|concurrent|alongside|not\b|before\b)(?:[^;.]|\.\d)*+")
+"""A clause under "Depends on" that names a phase for another reason."""
 _GENERATED_ROLES = ("PLAN", "ASSESSMENT")
 
 
@@ -212,12 +214,13 @@ class _Builder:
         slice_.learn({"title": phase.title or f"Phase {number}", "goal": phase.goal or phase.gist})
         slice_.learn({f"detail:Phase {number}": phase.text or "The roadmap gives no details."})
         plans = self._plans(slice_, phase)
-        named = {key_among(name, number, plans): said for name, said in phase.plans.items()}
+        listed = {name: said for name, said in phase.plans.items() if not self.roadmap.is_copied(name, phase)}
+        named = {key_among(name, number, plans): said for name, said in listed.items()}
         for place, name in enumerate(sorted(plans, key=natural), 1):
             task = self.project.unit(slice_, f"T{place:02d}", FileLine(next(iter(plans[name].values())).source))
             phase.tasks[name] = task
             self._task(task, f"{number}-{name}", plans[name], named.get(name, (False, "")))
-        phase.unwritten = [name for name in phase.plans if key_among(name, number, plans) not in plans]
+        phase.unwritten = [name for name in listed if key_among(name, number, plans) not in plans]
         if unwritten := phase.unwritten:
             names = ", ".join(unwritten)
             self.project.remark(phase.place, f"{names}: only in the roadmap, so kept in {slice_.address}'s text.")
@@ -275,7 +278,7 @@ class _Builder:
         slice_ = self.slices[phase]
         prose = re.sub(r"\([^()]*+\)", "", phase.depends)
         independent = prose.lower().startswith(("nothing", "none"))
-        for number in () if independent else self.roadmap.ids.mentioned(prose):
+        for number in () if independent else self.roadmap.ids.mentioned(_NO_WAIT.sub("", prose)):
             distances = {home: order[home] - order[group] for home in self.roadmap.homes[number]}
             nearest = sorted(distances, key=lambda home: (distances[home] > 0, abs(distances[home])))
             slice_.depends += [self.slices[home.phases[number]] for home in nearest[:1]]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gsd_journal.adapters.importers.gsd_v1.done_words import is_done, says_done
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID, NUMBER, PhaseIds, is_backlog
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import plan_name
 from gsd_journal.adapters.importers.model import FileLine, FoundItem
@@ -41,7 +42,11 @@ _PLAN = re.compile(
 _PLAN_COUNT = re.compile(r"[\s*]*+(?:(\d{1,3}) ?/ ?)?(\d{1,3})(?=\**$| plans?\b| complete)")
 _PLANS_OF = re.compile(r"\((?:(\d{1,3})/)?(\d{1,3}) plans?\b")
 _NAMED_GROUP = re.compile(r"\s*+(?:[✅🚧📋]\s*+)([^(]{1,80}?) \(Phases? \d")
-_DONE = re.compile(r"[✅✓]|(?<!not )(?<!partially )(?<!partly )\b(?:completed?|done|shipped)\b")
+_DASH = re.compile(r" (?:[—–]|--?) ")
+_STATUS = re.compile(
+    r"(?i)[*_ ]*+(?:[^\w\x00-\x7f]|\d++/\d|completed?\b|done\b|shipped|in progress|not started|planned)"
+)
+_COMPLETED_ON = re.compile(r" \(completed [\d-]{10}\)$")
 _ALL_PLANS = re.compile(r"([1-9]\d?)/\1 (?:plans? )?complete", re.IGNORECASE)
 _COLUMNS = {name: name for name in ("phase", "milestone", "status", "completed", "name", "plans")}
 _COLUMNS["plans complete"] = "plans"
@@ -159,6 +164,12 @@ class Roadmap:
         """The groups that have a phase with its number and a title like its own."""
         return [group for group in self.homes[phase.number] if alike(group.phases[phase.number].title, phase.title)]
 
+    def is_copied(self, plan: str, phase: Phase) -> bool:
+        """Whether a plan that is listed under this phase is named for another, which lists it too."""
+        number = self.ids.split(plan, self)[0]
+        others = (group.phases[number] for group in self.homes.get(number, ()) if number != phase.number)
+        return "-" in plan and any(plan in other.plans for other in others)
+
     def home_of(self, phase: Phase, version: str | None = None) -> PhaseGroup:
         """The group of a phase that stands under none."""
         homes = self.homes[phase.number]
@@ -231,7 +242,7 @@ class Roadmap:
             group.title = f"{found[1]} {name}" if found[1] else name
         remarks = text[: found.end()] + (rest[end.start() :] if end else "")
         group.under_way = group.under_way or bool(_UNDER_WAY.search(remarks))
-        if _SHIPPED.search(remarks) and not group.under_way and not put_off(_SHIPPED.split(remarks)[0]):
+        if says_done(remarks) and not group.under_way and not put_off(_SHIPPED.split(remarks)[0]):
             group.shipped, group.completed = True, group.completed or moment(remarks)
         struck: PutOff = "cancelled" if "~~" in text[: found.end()] else ""
         said = put_off(rest[end.start() :] if end else "") or put_off(text[: found.end()]) or struck
@@ -271,12 +282,10 @@ class Roadmap:
         last = line if section else self._wrapped("title", line, mention.end())[1]
         rest = " ".join([mention.string[mention.end() :], *map(str.strip, self.source.lines[line + 1 : last + 1])])
         bold = mention["bold"] and not (mention["early"] or mention["late"]) and "**" in rest
-        searched = rest[: rest.index("**") + 2].replace(" — ", " + ").replace(" - ", " + ") if bold else rest
-        end = _TITLE_END.search(searched)
-        title, after = (rest[: end.start()], rest[end.start() :]) if end else (rest, "")
+        title, after = _split_title(rest, bool(bold), bool(section))
         phase = Phase(number, plain(title), place, listed=not section)
         ticked = mention["box"] in ("x", "X") or mention["tick"]
-        phase.done = bool(ticked or (section and re.search(r"(?i)[✅✓]|\bcomplete", after)))
+        phase.done = bool(ticked or (section and says_done(after)))
         phase.completed = moment(after) if phase.done else ""
         phase.put_off = put_off(mention["tag"] or "") or put_off(after)
         phase.count(place, _PLANS_OF.search(after))
@@ -284,7 +293,7 @@ class Roadmap:
             self._details(phase, line + 1, section[1])
             return phase
         if summary := re.match(r"\*\* [—–-]++ (?!completed)(.+)", after):
-            phase.gist = plain(summary[1])
+            phase.gist = _COMPLETED_ON.sub("", plain(summary[1]))
         end_of_item = self.source.last_of_run(last, lambda each: each.startswith(" ") and not _PHASE.match(each))
         for below in range(last + 1, end_of_item + 1):
             self._plan(phase, below)
@@ -311,7 +320,7 @@ class Roadmap:
                 continue
             if named and name == "status":
                 phase.put_off = phase.put_off or put_off(line[named.end() :])
-                if _DONE.match(line[named.end() :].strip(" *").lower()):
+                if is_done(re.split(r"(?<=\w)\W", line[named.end() :], maxsplit=1)[0]):
                     phase.done, phase.completed = True, phase.completed or moment(line)
             elif named and name == "plans":
                 phase.done = phase.done or bool(_ALL_PLANS.search(line))
@@ -327,14 +336,30 @@ class Roadmap:
             for number in table.rows if "phase" in columns and "status" in columns else ():
                 cells = self.source.row(number, columns, columns.index("phase")).values
                 named = _PHASE_CELL.match(cells.get("phase", ""))
-                status = cells.get("status", "").lower()
+                # GSD updates a row as if the table had no column for the milestone, which moves the status left.
+                shifted = key(cells.get("plans", "")) == "complete"
+                status = "complete" if shifted else cells.get("status", "").lower()
                 if named and not self.ids.is_range(named[1]):
                     title = cells.get("name") or (named[2] or "").strip(" *")
                     phase = Phase(self.ids.key(named[1]), title, FileLine(self.path, number + 1))
-                    phase.done = bool(_DONE.search(status))
+                    phase.done = is_done(status)
                     phase.put_off = put_off(status) or ("deferred" if "deferred" in status else "")
                     phase.count(phase.place, _PLAN_COUNT.match(cells.get("plans", "")))
                     phase.completed = moment(cells.get("completed", ""))
                     version = VERSION.search(cells.get("milestone", ""))
                     found.append((version[0].lower() if version else "", phase))
         return found
+
+
+def _split_title(text: str, bold: bool, heading: bool) -> tuple[str, str]:
+    """A title, and the remarks after it. A dash is part of a bold one, and of a heading's if no status follows."""
+    for end in _TITLE_END.finditer(text[:2000]):
+        after = text[end.start() :]
+        stated = (_STATUS.match(text, end.end()) and not _describes(after)) or put_off(after[:20])
+        if not (_DASH.fullmatch(end[0]) and (bold or (heading and not stated))):
+            return text[: end.start()], after
+    return text, ""
+
+
+def _describes(remarks: str) -> bool:
+    return is_done(remarks) and not says_done(remarks)

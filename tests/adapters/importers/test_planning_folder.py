@@ -138,3 +138,67 @@ def test_comments_and_code_hide_what_they_hold(tmp_path):
     assert project.find(["M001", "S01"]).fields["goal"] == "People can `log in`"
     assert "Gone" not in project.find(["M001", "S01", "T01"]).fields["description"]
     assert objections(project) == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "status", "title"),
+    [
+        ("Till — complete the sale", "pending", "Till — complete the sale"),
+        ("Till - Completeness of receipts", "pending", "Till - Completeness of receipts"),
+        ("Till — mark a sale complete", "pending", "Till — mark a sale complete"),
+        ("Till (2/3 plans complete)", "pending", "Till"),
+        ("Till — In Progress", "pending", "Till"),
+        ("Till — COMPLETE", "complete", "Till"),
+        ("Till — cash and card — completed 2026-02-01", "complete", "Till — cash and card"),
+        ("Till (3/3 plans complete)", "complete", "Till"),
+        ("Till — ✅", "complete", "Till"),
+        ("Till — deferred", "skipped", "Till"),
+    ],
+)
+def test_a_heading_finishes_its_phase_only_by_a_status(tmp_path, heading, status, title):
+    assert units(read(tmp_path, {"ROADMAP.md": f"### Phase 1: {heading}\n"}))["M001/S01"] == (status, title)
+
+
+@pytest.mark.parametrize("remarks", ["complete rewrite of the till", "Phases 1-4 (1/4 complete)"])
+def test_a_milestone_is_not_shipped_by_a_word_in_its_description(tmp_path, remarks):
+    project = read(tmp_path, {"ROADMAP.md": f"- 📋 **v2.0 Shop** — {remarks}\n\n### Phase 1: Till\n"})
+    assert [status for status, _ in units(project).values()] == ["pending", "pending"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "status"),
+    [
+        ("v1.0 | 1/2 | In progress (first plan done) | -", "pending"),
+        ("v1.0 | 0/2 | Planning complete | -", "pending"),
+        ("v1.0 | 1/2 | Complete (1/2, the rest dropped) | -", "complete"),
+        ("2/2 | Complete | 2026-02-01 | -", "complete"),
+    ],
+)
+def test_a_row_of_progress_is_read_for_what_it_says_of_the_phase(tmp_path, cells, status):
+    table = f"| Phase | Milestone | Plans Complete | Status | Completed |\n|-|-|-|-|-|\n| 1. Till | {cells} |\n"
+    assert units(read(tmp_path, {"ROADMAP.md": table}))["M001/S01"][0] == status
+
+
+@pytest.mark.parametrize(
+    ("prose", "labels"),
+    [
+        ("Phases 1, 2, and 4", ["S01", "S02", "S04"]),
+        ("Phase 1 through Phase 3", ["S01", "S02", "S03"]),
+        ("Phase 1; may run in parallel with Phase 2", ["S01"]),
+        ("Phase 3, not Phase 4. Also Phase 1", ["S03", "S01"]),
+    ],
+)
+def test_a_phase_waits_for_those_that_its_words_mean(tmp_path, prose, labels):
+    roadmap = "".join(f"### Phase {n}: Part {n}\n" for n in range(1, 6)) + f"**Depends on**: {prose}\n"
+    assert [each.label for each in read(tmp_path, {"ROADMAP.md": roadmap}).find(["M001", "S05"]).depends] == labels
+
+
+def test_rows_that_were_copied_from_another_phase_neither_name_nor_finish_a_plan(tmp_path):
+    rows = "- [x] 01-01-PLAN.md — Scan\n"
+    files = {"ROADMAP.md": f"### Phase 1: Till\n{rows}### Phase 2: Stock\n{rows}", "phases/02-a/02-01-PLAN.md": STEPS}
+    assert units(read(tmp_path, files))["M001/S02/T01"] == ("pending", "Mend it")
+
+
+def test_the_day_that_gsd_appends_to_a_row_is_no_part_of_the_goal(tmp_path):
+    project = read(tmp_path, {"ROADMAP.md": "- [x] **Phase 1: Till** - Take cash (completed 2026-02-01)\n"})
+    assert project.find(["M001", "S01"]).fields["goal"] == "Take cash"

@@ -156,3 +156,10 @@ def test_plans_that_were_cleared_away_get_one_remark_for_all(tmp_path):
     roadmap = "## v1.0 Shop\n\n- [x] Phase 1: A (2/2 plans)\n- [x] Phase 2: B (3/3 plans)\n"
     [remark] = found_in(tmp_path / ".planning", {"ROADMAP.md": roadmap}).remarks
     assert (remark.line, remark.message.startswith("This and 1 more finished phases count plans")) == (3, True)
+
+
+def test_the_last_milestone_may_be_called_active_when_all_is_done(tmp_path):
+    state = "**Active Milestone:** M001: Billing\n**Active Slice:** None\n**Phase:** complete\n"
+    assert objections(found_in(tmp_path / "done" / ".gsd", {ROADMAP: DONE, "STATE.md": state})) == []
+    files = {ROADMAP: DONE + "- [ ] **S02: Refunds**\n", "STATE.md": state}
+    assert places(found_in(tmp_path / "open" / ".gsd", files)) == [("STATE.md", 1)]
