@@ -75,14 +75,17 @@ def follow_queue(project: FoundProject, path: Path) -> None:
         project.milestones = queued | project.milestones
 
 
+def set_state_aside(project: FoundProject, document: FoundDocument) -> None:
+    document.path = f"{BEFORE}/{document.path}"
+    project.remark(FileLine(document.source), f"STATE.md is written anew. The old one is kept as .gsd/{document.path}.")
+
+
 def _top_level(project: FoundProject, path: str, document: FoundDocument) -> None:
     name = path[:-3].upper()
     if name == "KNOWLEDGE" and project.knowledge is None:
         project.knowledge = document
     elif name == "STATE":
-        document.path = f"{BEFORE}/{path}"
-        message = f"STATE.md is written anew. The old one is kept as .gsd/{document.path}."
-        project.remark(FileLine(document.source), message)
+        set_state_aside(project, document)
     elif name in _TOP and project.assign(document, None, name):
         if name == "DECISIONS":
             by_document.read_decisions(project, document)

@@ -108,7 +108,7 @@ def _place_folder(roadmap: Roadmap, folder: str, documents: _Documents, place: F
     free = [home for home in homes if not home.phases[phase.number].folders]
     if version:
         own = roadmap.groups.get(version[0].lower())
-        homes = [own] if own and own in homes else [home for home in same if home in free]
+        homes = [own] if own and own in homes else [home for home in same if home in free and slug]
     else:
         homes = [home for home in same if home in free] or same or free
     if homes:
@@ -298,6 +298,8 @@ class _Builder:
 
     def _plan_named(self, group: PhaseGroup, phase: Phase, name: str) -> "FoundItem | str":
         name = planning_plans.plan_name(self.roadmap.ids.without_code(name))
+        if re.fullmatch(r"\d+\.\d+", name) and name not in self.roadmap:
+            name = name.replace(".", "-")
         number, plan = self.roadmap.ids.split(name, self.roadmap)
         if plan[:1].isdigit() and number != phase.number:
             homes = [group] if number in group.phases else self.roadmap.homes[number]

@@ -88,7 +88,8 @@ def plan_name(typed: str) -> str:
 
 
 def plan_key(name: str, number: str) -> str:
-    """`03-02`, `3-2`, `p3-p2`, `shop-03-02` and `02` are all plan 2 of phase 3."""
+    """`03-02`, `3-2`, `3.2`, `p3-p2`, `shop-03-02` and `02` are all plan 2 of phase 3."""
+    name = re.sub(rf"^0*+({re.escape(number)})\.(?=\d++(?:-\D|$))", r"\1-", name)
     rest = _past_phase(name, number)
     return (rest if rest[:1].isdigit() else "-".join(_parts(name))) or "1"
 

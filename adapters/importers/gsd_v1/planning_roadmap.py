@@ -51,6 +51,7 @@ _ALL_PLANS = re.compile(r"([1-9]\d?)/\1 (?:plans? )?complete", re.IGNORECASE)
 _COLUMNS = {name: name for name in ("phase", "milestone", "status", "completed", "name", "plans")}
 _COLUMNS["plans complete"] = "plans"
 _GOAL = re.compile(r"\*\*(?:Milestone )?Goal(?::\*\*|\*\*:)", re.IGNORECASE)
+_CURRENT = re.compile(r"> \*\*(?:Current )?Milestone\b")
 _SHIPPED = re.compile(r"✅|\b(?:shipped|completed?)\b", re.IGNORECASE)
 _SHELF = re.compile(r"#++\W++(?:backlog|(?:deferred|parked)(?: milestones)?)\W*+$", re.IGNORECASE)
 _UNDER_WAY = re.compile(r"🚧|🔄|\bin progress\b", re.IGNORECASE)
@@ -217,6 +218,8 @@ class Roadmap:
                 group, folded = named or group, folded or bool(named)
             elif number in stops and stops[number][0] > 1 and (named := self._named(line, place, number < shelf)):
                 group, until = named, until if folded else stops[number][1]
+            elif not self.phase_lines and _CURRENT.match(line) and (named := self._named(line, place)):
+                named.under_way = not named.shipped
             elif group is None and line.startswith(("- ", "* ")):
                 self._named(re.sub(r"^. \[[xX]\]", "✅", line), place, number < shelf)
             elif group and not group.phases and (goal := _GOAL.match(line)):
@@ -313,6 +316,7 @@ class Roadmap:
                 break
             named = FIELD.match(line)
             name = key(named[2]) if named else ""
+            name = "goal" if name == "objective" and not phase.goal else name
             if named and name in ("goal", "depends on"):
                 value, taken = self._wrapped(name, number, named.end())
                 setattr(phase, name.partition(" ")[0], value)
