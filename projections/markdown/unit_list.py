@@ -95,7 +95,9 @@ def listing(source: Source, level: Level, closers: re.Pattern[str]) -> ParsedDoc
         if in_bullets or "" in parsed.tails:
             parsed.mentions += rows
         elif rows or "risk" in columns:
-            parsed.entries, parsed.tails[""] = rows, Tail(source.end_of(table.last), columns)
+            strays = unit_table.strays(source, table, columns, level.ids)
+            last = unit_table.last_line(source, strays[-1].line if strays else table.last)
+            parsed.entries, parsed.tails[""] = rows + strays, Tail(source.end_of(last), columns)
     listed = {entry.label.lower() for entry in parsed.entries}
     stops = {}
     for heading, stop in source.sections():

@@ -60,6 +60,25 @@ def _by_contents(source: Source, table: Table, names: list[str], index: int, hol
     return found
 
 
+def strays(source: Source, table: Table, columns: tuple[str, ...], ids: re.Pattern[str]) -> list[Entry]:
+    """The later rows of a table that a cell has broken off: GSD may write a whole document into the last one."""
+    if source.lines[table.last].rstrip().endswith("|"):
+        return []
+    others = (each for each in source.tables() if len(each.names) == len(columns))
+    taken = source.literal.union(*(each.rows for each in others))
+    below = (n for n in range(table.last + 1, len(source.lines)) if source.lines[n].startswith("|") and n not in taken)
+    found = (row(source, number, columns) for number in below)
+    listed = {row(source, number, columns).label for number in table.rows}
+    ticks = ((each, each.spots.get("done")) for each in found if ids.fullmatch(each.label) and each.label not in listed)
+    return [each for each, tick in ticks if tick and _CONTENTS["done"].fullmatch(source.text, tick.start, tick.end)]
+
+
+def last_line(source: Source, number: int) -> int:
+    """Where the row on this line ends. One that was broken off is closed by a pipe on a line of its own."""
+    below = () if source.lines[number].rstrip().endswith("|") else range(number + 1, len(source.lines))
+    return next((n for n in below if source.lines[n].strip() == "|" and n not in source.literal), number)
+
+
 def row(source: Source, number: int, columns: tuple[str, ...]) -> Entry:
     entry = source.row(number, columns, len(columns) - 1)
     risk = str(entry.values.get("risk", "low")).lower()

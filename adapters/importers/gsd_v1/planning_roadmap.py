@@ -51,6 +51,8 @@ _ALL_PLANS = re.compile(r"([1-9]\d?)/\1 (?:plans? )?complete", re.IGNORECASE)
 _COLUMNS = {name: name for name in ("phase", "milestone", "status", "completed", "name", "plans")}
 _COLUMNS["plans complete"] = "plans"
 _GOAL = re.compile(r"\*\*(?:Milestone )?Goal(?::\*\*|\*\*:)", re.IGNORECASE)
+_STEP = re.compile(r"[-*+] \[ \] (?!TBD)")
+_CRITERIA = re.compile(r"(?i)criteria|verif|accept|\bUAT\b|requirements")
 _CURRENT = re.compile(r"> \*\*(?:Current )?Milestone\b")
 _SHIPPED = re.compile(r"✅|\b(?:shipped|completed?)\b", re.IGNORECASE)
 _SHELF = re.compile(r"#++\W++(?:backlog|(?:deferred|parked)(?: milestones)?)\W*+$", re.IGNORECASE)
@@ -81,6 +83,8 @@ class Phase:
     """What the roadmap says under its heading."""
     plans: dict[str, tuple[bool, str]] = field(default_factory=dict)
     """Whether each plan that it names is ticked, and what it says of it."""
+    checklist: FileLine | None = None
+    """The first open checkbox under its heading that is no criterion."""
     folders: list[str] = field(default_factory=list)
     counts: list[PlanCount] = field(default_factory=list)
     tasks: dict[str, FoundItem] = field(default_factory=dict)
@@ -94,7 +98,7 @@ class Phase:
 
     def absorb(self, other: "Phase") -> None:
         self.counts += other.counts
-        for name in ("title", "done", "put_off", "completed", "gist", "goal", "depends", "text", "plans"):
+        for name in ("title", "done", "put_off", "completed", "gist", "goal", "depends", "text", "plans", "checklist"):
             setattr(self, name, getattr(self, name) or getattr(other, name))
 
 
@@ -309,7 +313,7 @@ class Roadmap:
             self.plan_lines.add(number)
 
     def _details(self, phase: Phase, first: int, stop: int) -> None:
-        kept, taken = [], 0
+        kept, taken, criteria = [], 0, False
         for number in range(first, stop):
             line = "" if number in self.source.literal else self.source.lines[number]
             if line.startswith(("</details>", "<details>")) or (line.startswith("#") and _PHASE.match(line)):
@@ -329,6 +333,10 @@ class Roadmap:
             elif named and name == "plans":
                 phase.done = phase.done or bool(_ALL_PLANS.search(line))
                 phase.count(FileLine(self.path, number + 1), _PLAN_COUNT.match(line, named.end()))
+            if line.startswith(("**", "#")) or (named and line.endswith(":")):
+                criteria = bool(_CRITERIA.search(line[:80]))
+            elif _STEP.match(line) and not criteria:
+                phase.checklist = phase.checklist or FileLine(self.path, number + 1)
             self._plan(phase, number)
             kept.append(self.source.lines[number])
         phase.text = "\n".join(kept).strip().removesuffix("---").strip()

@@ -43,6 +43,9 @@ def note(
                     project, FileLine(document.source), "This file", "task", inferred if live and not done else None
                 )
     _counts(project, slices)
+    _checklists(project, slices)
+    if roadmap.source.text.strip() and not (slices or any(group.title for group in roadmap.groups.values())):
+        project.remark(FileLine(roadmap.path), "This roadmap gave no milestone and no slice, and is kept as text.")
 
 
 def _live_rows(project: FoundProject, roadmap: Roadmap, named: set[str], inferred: FoundItem | None) -> None:
@@ -97,6 +100,13 @@ def _has_plan(roadmap: Roadmap, name: str) -> bool:
     number = roadmap.ids.split(name, roadmap)[0]
     phases = (group.phases[number] for group in roadmap.homes.get(number, ()))
     return any(key_among(name, number, phase.tasks) in phase.tasks for phase in phases)
+
+
+def _checklists(project: FoundProject, slices: Mapping[Phase, FoundItem]) -> None:
+    """A phase that has no plans may have its work as checkboxes in the roadmap."""
+    for phase, slice_ in slices.items():
+        if phase.checklist and not (slice_.closed or phase.tasks or phase.plans):
+            project.remark(phase.checklist, f"This checklist gave no tasks, and is kept in {slice_.address}'s text.")
 
 
 def _counts(project: FoundProject, slices: Mapping[Phase, FoundItem]) -> None:

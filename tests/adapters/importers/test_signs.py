@@ -163,3 +163,18 @@ def test_the_last_milestone_may_be_called_active_when_all_is_done(tmp_path):
     assert objections(found_in(tmp_path / "done" / ".gsd", {ROADMAP: DONE, "STATE.md": state})) == []
     files = {ROADMAP: DONE + "- [ ] **S02: Refunds**\n", "STATE.md": state}
     assert places(found_in(tmp_path / "open" / ".gsd", files)) == [("STATE.md", 1)]
+
+
+def test_a_checklist_that_stands_in_for_plans_is_named(tmp_path):
+    roadmap = (
+        "## Phase 1: Cart\n**Goal:** Hold items.\n- [x] Add one\n- [ ] Remove one\n- [ ] Empty it\n"
+        "## Phase 2: Pay\n**Success Criteria** (all of them):\n- [ ] Cards work\n\nPlans:\n- [ ] TBD\n"
+        "## Phase 3: Ship ✅\n- [ ] Print labels\n"
+    )
+    [remark] = found_in(tmp_path / ".planning", {"ROADMAP.md": roadmap}).remarks
+    assert remark[1:] == (4, "This checklist gave no tasks, and is kept in M001/S01's text.")
+
+
+def test_a_roadmap_that_gave_nothing_is_named(tmp_path):
+    [remark] = found_in(tmp_path / ".planning", {"ROADMAP.md": "# Shop\n\n- **Step one**: a cart\n"}).remarks
+    assert remark.message == "This roadmap gave no milestone and no slice, and is kept as text."

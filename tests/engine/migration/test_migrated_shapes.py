@@ -56,3 +56,33 @@ def test_todos_reach_the_inbox_and_a_sources_own_quick_md_stays_as_it_is(repo):
     assert "Sell hats" in repo.read(".gsd/QUICK+.md")
     assert not project.migration.migrate()["changed"]
     assert faults(project) == []
+
+
+def test_a_table_goes_on_after_a_cell_that_holds_a_whole_document(repo):
+    cell = "# Trial\n\n## Steps\n\n| Do | See |\n|-|-|\n| Open | A page |\n |\n"
+    table = (
+        "| ID | Slice | Risk | Depends | Done | After this |\n|-|-|-|-|-|-|\n"
+        f"| S01 | Guide | low | — | ✅ | {cell}| S02 | Index | high | S01 | ⬜ | {cell}"
+    )
+    project = lay_out(repo, {PATH: table}).open()
+    assert project.migration.migrate()["remarks"] == []
+    assert (project.show("M001/S02")["title"], project.show("M001/S02")["depends_on"]) == ("Index", ["S01"])
+    project.slices.add("M001", "Search")
+    assert repo.read(PATH) == f"{table}| S03 | Search | medium | — | ⬜ | — |\n"
+    assert faults(project) == []
+
+
+def test_phases_in_a_gsd_folder_can_be_worked_on_where_they_stand(repo):
+    files = {
+        ".gsd/ROADMAP.md": "### Phase 1: Guide\n**Status**: ⬜ Not Started\n",
+        ".gsd/STATE.md": "- **Phase**: 1\n",
+        ".gsd/KNOWLEDGE.md": "Write plainly.\n",
+        ".gsd/phases/1/1-PLAN.md": "<objective>\nDraft it.\n</objective>\n",
+    }
+    project = lay_out(repo, files).open()
+    project.migration.migrate()
+    project.tasks.complete("M001/S01/T01")
+    assert "- [x] **T01: Draft it**" in repo.read(f"{M001}/slices/S01/S01-PLAN.md")
+    assert [path for path, text in files.items() if repo.read(path) != text] == [".gsd/STATE.md"]
+    assert not project.migration.migrate()["changed"]
+    assert faults(project) == []
