@@ -40,6 +40,8 @@ class Entry:
     """The ids that stand before its own, where it is named by its address."""
     values: dict[str, Any] = field(default_factory=dict)
     spots: dict[str, Spot] = field(default_factory=dict)
+    cut_short: dict[str, list[Any]] = field(default_factory=dict)
+    """What release 1.0 may have read of each wrapped value: its first line, or that and the indented ones below."""
 
     @property
     def label(self) -> str:

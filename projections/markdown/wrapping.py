@@ -40,6 +40,8 @@ def take(source: Source, entry: Entry, name: str, first: int, column: int, stop:
     entry.take(name, source.text, source.starts[first] + column, source.end_of(last))
     if last > first:
         entry.values[name] = parse(name, "".join(pieces).strip())
+        start, indented = source.starts[first] + column, source.last_of_run(first, _indent, last + 1)
+        entry.cut_short[name] = [parse(name, source.text[start : source.end_of(n)].strip()) for n in (first, indented)]
     return last
 
 

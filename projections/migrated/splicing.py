@@ -120,7 +120,8 @@ def _changed(now: Facts, before: Facts) -> list[str]:
 def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None:
     spot, value = entry.spots.get(name), now.get(name, "")
     # Prose that the item was not read from is not the item's to replace.
-    foreign = name in ("description", *COMMANDS) and mark(entry.values.get(name)) not in ("", before.get(name))
+    readings = map(mark, (entry.values.get(name), *entry.cut_short.get(name, ())))
+    foreign = name in ("description", *COMMANDS) and entry.values.get(name) and before.get(name) not in readings
     if spot is None or foreign or (name in _LATER and entry.values.get(name) and name not in before):
         return None
     return Edit(spot.start, spot.end, spot.write(value) if spot.write else spell(name, value) or EMPTY)

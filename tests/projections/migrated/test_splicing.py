@@ -153,3 +153,13 @@ def test_a_new_slice_among_headings_is_a_heading_so_that_the_others_can_still_be
     assert repo.read(ROADMAP_PATH).endswith("\n\n### S02: Tax\n\n- Risk: medium\n- Depends on: S01\n")
     project.migration.import_file(repo.write(ROADMAP_PATH, repo.read(ROADMAP_PATH).replace("Invoices", "Bills")))
     assert project.show("M001/S01")["title"] == "Bills"
+
+
+def test_a_wrapped_value_of_which_only_the_first_line_was_migrated_is_still_replaced(repo, monkeypatch):
+    text = "### R001 — Tax\n- Description: Totals carry\nthe local rate\n- Status: active\n"
+    project = lay_out(repo, {REQUIREMENTS: text}).open()
+    with monkeypatch.context() as as_in_release_1:
+        as_in_release_1.setattr("gsd_journal.projections.markdown.wrapping.goes_on", lambda words: False)
+        project.migration.migrate()
+    project.requirements.update("R001", description="Flat rate")
+    assert repo.read(REQUIREMENTS) == "### R001 — Tax\n- Description: Flat rate\n- Status: active\n"
