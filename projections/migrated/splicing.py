@@ -54,6 +54,8 @@ def splice(state: State, held: Document, shown: Mapping[str, Facts]) -> str:
     parsed = READERS[owner.kind if owner else "", held.label](held.text)
     text, at_line = parsed.source.text, {entry.line: entry for entry in parsed.entries}
     placed = {uid: at_line[line] for uid, line in lines.items() if line in at_line}
+    if owner:
+        placed |= _adopted(parsed, placed, was)
     mentions = _mentions(parsed)
     edits = list(
         _head(parsed, shown[HEAD], was.get(HEAD, {}), _OF_MILESTONES if isinstance(owner, Milestone) else _NAMES)
@@ -84,6 +86,14 @@ def splice(state: State, held: Document, shown: Mapping[str, Facts]) -> str:
             edits += own if places[uid] is entry else [Edit(places[uid].start, places[uid].end, block)]
     edits += [_addition(parsed, tail, blocks) for tail, blocks in added.items()]
     return _in_original(held.text, edits)
+
+
+def _adopted(parsed: ParsedDocument, placed: Mapping[str, Entry], was: Mapping[str, Facts]) -> dict[str, Entry]:
+    """The rows that an earlier release could not read, of units that it took from their files."""
+    taken = set(placed.values())
+    free = {mark(entry.label): entry for entry in parsed.entries if entry not in taken}
+    unplaced = (uid for uid in was if uid != HEAD and uid not in placed)
+    return {uid: entry for uid in unplaced if (entry := free.pop(was[uid].get("label", ""), None))}
 
 
 def _mentions(parsed: ParsedDocument) -> dict[Entry, list[Entry]]:
@@ -120,7 +130,7 @@ def _changed(now: Facts, before: Facts) -> list[str]:
 def _in_place(entry: Entry, name: str, now: Facts, before: Facts) -> Edit | None:
     spot, value = entry.spots.get(name), now.get(name, "")
     # Prose that the item was not read from is not the item's to replace.
-    readings = map(mark, (entry.values.get(name), *entry.cut_short.get(name, ())))
+    readings = [mark(each) for each in (entry.values.get(name), *entry.cut_short.get(name, ()))]
     foreign = name in ("description", *COMMANDS) and entry.values.get(name) and before.get(name) not in readings
     if spot is None or foreign or (name in _LATER and entry.values.get(name) and name not in before):
         return None

@@ -163,3 +163,13 @@ def test_a_wrapped_value_of_which_only_the_first_line_was_migrated_is_still_repl
         project.migration.migrate()
     project.requirements.update("R001", description="Flat rate")
     assert repo.read(REQUIREMENTS) == "### R001 — Tax\n- Description: Flat rate\n- Status: active\n"
+
+
+def test_a_row_that_could_not_be_read_at_the_migration_is_changed_and_not_repeated(repo, monkeypatch):
+    text = "## Slices\n\n- [ ] **M001/S02: Tax**\n"
+    project = lay_out(repo, {ROADMAP_PATH: text, PLAN_PATH: "# S02: Tax\n"}).open()
+    with monkeypatch.context() as as_in_release_1:
+        as_in_release_1.setattr("gsd_journal.projections.markdown.addresses.split", lambda typed: ([], typed))
+        assert "M001/S02 is in no roadmap" in str(project.migration.migrate()["remarks"])
+    project.slices.edit("M001/S02", title="Duty")
+    assert repo.read(ROADMAP_PATH) == text.replace("Tax", "Duty")
