@@ -2,7 +2,7 @@
 
 import re
 
-_DONE = re.compile(r"(?i)[✅✓]|(?<!\w-)\b(?:completed?|done|shipped)\b")
+_DONE = re.compile(r"(?i)[✅✓]|(?<!\w-)\b(?:completed?|done|shipped)\b|(?<=[(\[])(?:closed|archived)[)\]]")
 _PARTLY = re.compile(
     r"(?i)🚧|🔄|\bin progress\b|\b(\d{1,3})/(?!\1\b)\d|\b\d\d?%"
     r"|\b(?:not|not yet|partially|partly|nearly|mostly|planning|research|context|discussion) $"

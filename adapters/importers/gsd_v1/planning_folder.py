@@ -7,8 +7,9 @@ from itertools import pairwise
 from gsd_journal.adapters.importers import by_document, inbox, quick_work
 from gsd_journal.adapters.importers.gsd_v1 import planning_plans, planning_signs
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import in_order
+from gsd_journal.adapters.importers.gsd_v1.phases import Phase, PhaseGroup
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, PhaseGroup, Roadmap
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Roadmap
 from gsd_journal.adapters.importers.gsd_v1.planning_state import StateFile
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural, words
@@ -23,7 +24,10 @@ KEPT_IN = "planning"
 """The folder under `.gsd/` for the documents that have no place in its layout."""
 _WORKSTREAM = re.compile(r"workstreams/([^/]+)/(.+)")
 _ARCHIVE = re.compile(r"(?:milestones|archive|phases)/(?!(?:.*[-/])?(?:quick|todos|debug|research)(?:/|$))(?!\d).+")
-_NO_WAIT = re.compile(r"(?i)\b(?:parallel|independent|concurrent|alongside|not\b|before\b)(?:[^;.]|\.\d)*+")
+_NO_WAIT = re.compile(
+    r"(?i)\b(?:(?:parallel|independent|concurrent)[\w-]{0,12} (?:with|to|of)|alongside|not(?: on)?|before)"
+    r" Phase(?:[^;.]|\.\d)*+"
+)
 """A clause under "Depends on" that names a phase for another reason."""
 _GENERATED_ROLES = ("PLAN", "ASSESSMENT")
 

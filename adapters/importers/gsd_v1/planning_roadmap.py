@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from gsd_journal.adapters.importers.gsd_v1.done_words import is_done, says_done
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID, NUMBER, PhaseIds, is_backlog
+from gsd_journal.adapters.importers.gsd_v1.phases import Phase, PhaseGroup
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import plan_name
-from gsd_journal.adapters.importers.model import FileLine, FoundItem
-from gsd_journal.adapters.importers.names import alike, natural
+from gsd_journal.adapters.importers.model import FileLine
+from gsd_journal.adapters.importers.names import alike
 from gsd_journal.adapters.importers.put_off import PutOff, put_off
 from gsd_journal.projections.markdown import wrapping
 from gsd_journal.projections.markdown.frontmatter import moment
@@ -31,7 +30,7 @@ _GROUP = re.compile(
 )
 _TITLE_END = re.compile(
     r"\*\*|~~|\]\(| (?:[—–]|--?) | [✅✓⏸]| ?<!--"
-    r"| [\[(](?:\d|inserted|phases?\b|backlog|complete|shipped|in progress|planned"
+    r"| [\[(](?:\d|inserted|phases?\b|backlog|complete|shipped|in progress|planned|(?:done|closed|archived)[)\]]"
     r"|deferred|postponed|parked|paused|on hold|cancel|abandoned|dropped|skipped|superseded)",
     re.IGNORECASE,
 )
@@ -50,6 +49,7 @@ _COMPLETED_ON = re.compile(r" \(completed [\d-]{10}\)$")
 _ALL_PLANS = re.compile(r"([1-9]\d?)/\1 (?:plans? )?complete", re.IGNORECASE)
 _COLUMNS = {name: name for name in ("phase", "milestone", "status", "completed", "name", "plans")}
 _COLUMNS["plans complete"] = "plans"
+_FIELDS = {"goal": "goal", "objective": "goal", "depends on": "depends", "dependencies": "depends"}
 _GOAL = re.compile(r"\*\*(?:Milestone )?Goal(?::\*\*|\*\*:)", re.IGNORECASE)
 _STEP = re.compile(r"[-*+] \[ \] (?!TBD)")
 _CRITERIA = re.compile(r"(?i)criteria|verif|accept|\bUAT\b|requirements")
@@ -57,71 +57,6 @@ _CURRENT = re.compile(r"> \*\*(?:Current )?Milestone\b")
 _SHIPPED = re.compile(r"✅|\b(?:shipped|completed?)\b", re.IGNORECASE)
 _SHELF = re.compile(r"#++\W++(?:backlog|(?:deferred|parked)(?: milestones)?)\W*+$", re.IGNORECASE)
 _UNDER_WAY = re.compile(r"🚧|🔄|\bin progress\b", re.IGNORECASE)
-
-
-class PlanCount(NamedTuple):
-    place: FileLine
-    done: int | None
-    total: int
-
-
-@dataclass(eq=False)
-class Phase:
-    number: str
-    title: str
-    place: FileLine
-    listed: bool = True
-    """It is announced here. A heading or a row of progress more likely speaks of a phase listed elsewhere."""
-    done: bool = False
-    put_off: PutOff = ""
-    completed: str = ""
-    gist: str = ""
-    """What its line in the checklist says, which stands in for a goal."""
-    goal: str = ""
-    depends: str = ""
-    text: str = ""
-    """What the roadmap says under its heading."""
-    plans: dict[str, tuple[bool, str]] = field(default_factory=dict)
-    """Whether each plan that it names is ticked, and what it says of it."""
-    checklist: FileLine | None = None
-    """The first open checkbox under its heading that is no criterion."""
-    folders: list[str] = field(default_factory=list)
-    counts: list[PlanCount] = field(default_factory=list)
-    tasks: dict[str, FoundItem] = field(default_factory=dict)
-    """By `plan_key`, what its plans have become."""
-    unwritten: list[str] = field(default_factory=list)
-    """The plans that it names, and that have no files."""
-
-    def count(self, place: FileLine, found: re.Match[str] | None) -> None:
-        if found:
-            self.counts.append(PlanCount(place, int(found[1]) if found[1] else None, int(found[2])))
-
-    def absorb(self, other: "Phase") -> None:
-        self.counts += other.counts
-        for name in ("title", "done", "put_off", "completed", "gist", "goal", "depends", "text", "plans", "checklist"):
-            setattr(self, name, getattr(self, name) or getattr(other, name))
-
-
-@dataclass(eq=False)
-class PhaseGroup:
-    """A milestone. One with no version holds the phases that belong to no other."""
-
-    version: str
-    place: FileLine
-    title: str = ""
-    shipped: bool = False
-    under_way: bool = False
-    put_off: PutOff = ""
-    completed: str = ""
-    goal: str = ""
-    after: str = ""
-    """If it has a name in place of a version, the version that it follows."""
-    span: tuple[str, str] | None = None
-    phases: dict[str, Phase] = field(default_factory=dict)
-
-    def spans(self, number: str) -> bool:
-        whole = natural(number.partition(".")[0])
-        return bool(self.span and natural(self.span[0].partition(".")[0]) <= whole <= natural(self.span[1]))
 
 
 class Roadmap:
@@ -320,10 +255,9 @@ class Roadmap:
                 break
             named = FIELD.match(line)
             name = key(named[2]) if named else ""
-            name = "goal" if name == "objective" and not phase.goal else name
-            if named and name in ("goal", "depends on"):
+            if named and name in _FIELDS and not getattr(phase, _FIELDS[name]):
                 value, taken = self._wrapped(name, number, named.end())
-                setattr(phase, name.partition(" ")[0], value)
+                setattr(phase, _FIELDS[name], value)
             if number <= taken:
                 continue
             if named and name == "status":

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID
+from gsd_journal.adapters.importers.gsd_v1.phases import Phase
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import holds_steps, is_plan, key_among, plan_name
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, Roadmap
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Roadmap
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.rows import Row, rows
 from gsd_journal.adapters.importers.signs import Count, note_unread

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gsd_journal.adapters.importers.gsd_v1.phase_ids import ID, is_backlog
+from gsd_journal.adapters.importers.gsd_v1.phases import Phase, PhaseGroup
 from gsd_journal.adapters.importers.gsd_v1.planning_plans import key_among
-from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Phase, PhaseGroup, Roadmap
+from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Roadmap
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, Sign
 from gsd_journal.adapters.importers.rows import rows
 from gsd_journal.adapters.importers.signs import Ahead, Count, Current, Unread

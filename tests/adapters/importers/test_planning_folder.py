@@ -151,6 +151,9 @@ def test_comments_and_code_hide_what_they_hold(tmp_path):
         ("Till — COMPLETE", "complete", "Till"),
         ("Till — cash and card — completed 2026-02-01", "complete", "Till — cash and card"),
         ("Till (3/3 plans complete)", "complete", "Till"),
+        ("Till (DONE)", "complete", "Till"),
+        ("Till [closed]", "complete", "Till"),
+        ("Till (closed beta)", "pending", "Till (closed beta)"),
         ("Till — ✅", "complete", "Till"),
         ("Till — deferred", "skipped", "Till"),
     ],
@@ -185,11 +188,13 @@ def test_a_row_of_progress_is_read_for_what_it_says_of_the_phase(tmp_path, cells
         ("Phases 1, 2, and 4", ["S01", "S02", "S04"]),
         ("Phase 1 through Phase 3", ["S01", "S02", "S03"]),
         ("Phase 1; may run in parallel with Phase 2", ["S01"]),
+        ("Phase 1 Parallel Jobs, Phase 2", ["S01", "S02"]),
         ("Phase 3, not Phase 4. Also Phase 1", ["S03", "S01"]),
     ],
 )
-def test_a_phase_waits_for_those_that_its_words_mean(tmp_path, prose, labels):
-    roadmap = "".join(f"### Phase {n}: Part {n}\n" for n in range(1, 6)) + f"**Depends on**: {prose}\n"
+@pytest.mark.parametrize("name", ["Depends on", "Dependencies"])
+def test_a_phase_waits_for_those_that_its_words_mean(tmp_path, name, prose, labels):
+    roadmap = "".join(f"### Phase {n}: Part {n}\n" for n in range(1, 6)) + f"**{name}**: {prose}\n"
     assert [each.label for each in read(tmp_path, {"ROADMAP.md": roadmap}).find(["M001", "S05"]).depends] == labels
 
 
