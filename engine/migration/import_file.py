@@ -207,7 +207,14 @@ def _uids(
         uids = {entry: at_line[old.line] for entry, old in pairs.items() if old.line in at_line}
     known = {snapshot.HEAD, *uids.values()}
     by_label = {facts["label"].lower(): uid for uid, facts in shown.items() if uid not in known}
-    return {entry: uid for entry in parsed.entries if (uid := uids.get(entry) or by_label.pop(entry.label.lower(), ""))}
+
+    def has_another_title(entry: Entry) -> bool:
+        """A row that an earlier release could not read may have the id of a unit that was added since."""
+        return shown.get(by_label.get(entry.label.lower(), ""), {}).get("title") != entry.values.get("title")
+
+    for entry in sorted(parsed.entries, key=has_another_title):
+        uids[entry] = uids.get(entry) or by_label.pop(entry.label.lower(), "")
+    return {entry: uids[entry] for entry in parsed.entries if uids[entry]}
 
 
 def _as_written(

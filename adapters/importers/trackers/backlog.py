@@ -16,6 +16,8 @@ from gsd_journal.adapters.importers.trackers.locations import BACKLOG_SETTINGS
 from gsd_journal.domain.core.items import Decision, Milestone, Slice
 from gsd_journal.projections.markdown.markup import normalise
 
+OLD_ID = "Old id"
+"""The heading under which a decision keeps it."""
 _TASKS = ("tasks/", "completed/", "drafts/", "archive/tasks/", "archive/drafts/")
 _MILESTONES, _DECISIONS = ("milestones/", "archive/milestones/"), ("decisions/",)
 
@@ -147,5 +149,5 @@ def _decision(page: Page) -> FoundItem:
     choice, rationale = backlog_file.take(sections, "decision"), backlog_file.take(sections, "", "context")
     title = f"{page.fields.take('title') or page.id}{standing}"
     decision.learn({"title": title, "choice": choice, "rationale": rationale, "when": page.fields.take("date")})
-    decision.learn({f"detail:{heading}": text for heading, text in {"Old id": page.id, **sections}.items()})
+    decision.learn({f"detail:{heading}": text for heading, text in {**sections, OLD_ID: page.id}.items()})
     return decision

@@ -48,12 +48,16 @@ def convert(tracker: Tracker, location: Location, source: str, shown: str, state
             if text.strip() and not (state and state.named(Document, role, home.uid, gone=True)):
                 project.documents.append(FoundDocument(path, text, role=role, owner=home, read=True))
     _remark(project, homes)
+    _identify(project.decisions, source, state)
+    return project
+
+
+def _identify(decisions: list[FoundItem], source: str, state: State | None) -> None:
     turns = Counter[str]()
-    for decision in project.decisions:
-        turns[id := decision.details["Old id"].casefold()] += 1
+    for decision in decisions:
+        turns[id := decision.details[backlog.OLD_ID].casefold()] += 1
         decision.uid = derived_uid(source, "decision", id, str(turns[id]))
         decision.present = bool(state and state.remembered(decision.uid))
-    return project
 
 
 def _fill(found: FoundItem, entry: Entry, tool: str) -> None:

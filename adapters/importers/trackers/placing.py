@@ -31,6 +31,11 @@ class Placing:
         by_depth = sorted(entries, key=lambda entry: sum(1 for _ in entry.above()))
         for entry in (each for each in by_depth if each not in earlier):
             self._follow_parent(entry, earlier)
+        self._add_new(entries, earlier)
+        self._settle_groups()
+
+    def _add_new(self, entries: list[Entry], earlier: dict[Entry, Unit]) -> None:
+        """In the source's order, each after what it is in."""
         inside: dict[Entry | None, list[Entry]] = defaultdict(list)
         for entry in entries:
             inside[entry.parent].append(entry)
@@ -45,6 +50,8 @@ class Placing:
             waiting += inside[entry][::-1]
             if entry not in earlier and not (entry.groups and inside[entry]):
                 self._add(entry)
+
+    def _settle_groups(self) -> None:
         for entry in sorted((each for each in self.new if each.groups), key=lambda each: each.least is Milestone):
             _stand_as_contents(entry, self.homes[entry])
         for entry, home in self.homes.items():

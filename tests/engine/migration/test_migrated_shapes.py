@@ -51,6 +51,7 @@ def test_todos_reach_the_inbox_and_a_sources_own_quick_md_stays_as_it_is(repo):
         ("Q002", "pending", "Bump the year"),
         ("Q003", "parked", "Sell hats"),
     ]
+    assert (project.show("hats")["id"], project.show("hats")["source"]) == ("Q003", {"tool": "gsd", "id": "hats"})
     project.tasks.complete("Q002")
     assert changes(own, repo.read(".gsd/QUICK.md")) == []
     assert "Sell hats" in repo.read(".gsd/QUICK+.md")
@@ -86,3 +87,13 @@ def test_phases_in_a_gsd_folder_can_be_worked_on_where_they_stand(repo):
     assert [path for path, text in files.items() if repo.read(path) != text] == [".gsd/STATE.md"]
     assert not project.migration.migrate()["changed"]
     assert faults(project) == []
+
+
+def test_an_edit_reaches_the_slice_that_took_the_id_of_a_row_that_was_not_read(repo, monkeypatch):
+    project = lay_out(repo, {PATH: "## Slices\n\n- [ ] **S01: Guide**\n- [ ] **M001/S02: Index**\n"}).open()
+    with monkeypatch.context() as as_in_release_1:
+        as_in_release_1.setattr("gsd_journal.projections.markdown.addresses.split", lambda typed: ([], typed))
+        project.migration.migrate()
+    project.slices.add("M001", "Search", id="S02")
+    project.migration.import_file(repo.write(PATH, repo.read(PATH).replace("Search", "Find")))
+    assert project.show("M001/S02")["title"] == "Find"
