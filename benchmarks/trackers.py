@@ -37,9 +37,8 @@ def run(bench: Bench) -> None:
 
 
 def _costs(bench: Bench, source: Path) -> tuple[float, float]:
-    first = migrating(bench, source)
-    with Project(bench.folder / "migrating", actor="bench") as project:
-        return first, seconds(project.migration.migrate)
+    first = migrating(bench, source, as_command=True)
+    return first, seconds(lambda: harness.run(bench.folder / "migrating", "gsd", "migrate", "--yes"))
 
 
 def _items(folder: Path) -> int:

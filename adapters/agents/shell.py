@@ -4,6 +4,7 @@
 whose reader, such as `grep -q` or `head`, has merely seen enough.
 """
 
+import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -103,7 +104,12 @@ def run_check(
 
 
 def syntax_error(command: str, folder: Path) -> str:
-    """What bash says of a check that it cannot read, if it is one. Nothing of it is run."""
+    """What bash says of a check that it cannot read, if it is one. Nothing of it is run, so no process is left."""
     bash = ["bash", "-O", "extglob", "-n", "-c", command.replace("\r\n", "\n"), "check"]
-    parsed = processes.run(bash, folder, timeout=60)
-    return "" if parsed.ok else parsed.stderr
+    try:
+        parsed = subprocess.run(bash, cwd=folder, input="", capture_output=True, errors="replace", timeout=60)
+    except ValueError as error:  # such as a NUL
+        return str(error)
+    except (OSError, subprocess.TimeoutExpired):  # running it will say what is wrong
+        return ""
+    return parsed.stderr if parsed.returncode else ""
