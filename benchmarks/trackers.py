@@ -48,7 +48,7 @@ def _items(folder: Path) -> int:
 
 
 def _generate(root: Path) -> Path:
-    """3,000 issues of beads. Each tenth is an epic that has the next four, and each waits for the fifth before it."""
+    """3,000 issues of beads. Of each ten, the first has the next four in it, and the last five go in turn."""
     (root / ".beads").mkdir(parents=True)
     with (root / ".beads/issues.jsonl").open("w") as file:
         for n in range(3000):

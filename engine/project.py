@@ -169,10 +169,10 @@ class Project:
 
     def show(self, id: str, *, at: "When" = None) -> Json:
         with self._state(at) as state:
-            if not lookup(state, id) and (namesakes := came_as(state, id)):
+            if not (item := lookup(state, id)) and (namesakes := came_as(state, id)):
                 self._workspace.notify(f"{sharing_old_id(state, id, namesakes)} This is the first.")
-                return as_json.whole(state, namesakes[0], now())
-            return as_json.whole(state, find(state, Item, id), now())
+                item = namesakes[0]
+            return as_json.whole(state, item or find(state, Item, id), now())
 
     def export(self, *, at: "When" = None) -> Json:
         with self._state(at) as state:

@@ -1,6 +1,6 @@
 """What the importers find in a folder of made-up files, before any of it reaches a journal."""
 
-from gsd_journal.adapters.importers import gsd_folder, load_folder
+from gsd_journal.adapters.importers import gsd_folder, load_folder, signs
 from gsd_journal.adapters.importers.judgement_calls import settle
 
 
@@ -11,7 +11,7 @@ def found_in(folder, files):
         (folder / name).write_bytes(text.encode())
     project = gsd_folder.read(folder, folder.name, load_folder.load(folder), False, 0)
     settle(project, folder.name, None, True)
-    gsd_folder.compare(project)
+    signs.compare(project)
     return project
 
 

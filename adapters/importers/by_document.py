@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import same, usable_label, words
-from gsd_journal.adapters.importers.put_off import put_off
+from gsd_journal.adapters.importers.put_off import put_off, set_aside
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task, UnitStatus
 from gsd_journal.projections.catalog import STUB
 from gsd_journal.projections.documents import plan_reader, register_reader, roadmap_reader, summary_reader
@@ -27,7 +27,7 @@ def read_listing(project: FoundProject, document: FoundDocument) -> None:
     owner = document.owner
     assert owner
     parsed = (roadmap_reader.roadmap if owner.kind is Milestone else plan_reader.slice_plan)(document.text)
-    document.read = True
+    document.read, document.parsed = True, parsed
     values = parsed.head.values
     owner.learn(values | {"title": title_of(values.get("title", ""), owner.label)} if owner.label.isdigit() else values)
     if parsed.source.generated:
@@ -68,7 +68,7 @@ def _number(label: str) -> str:
 
 def read_overview(project: FoundProject, document: FoundDocument) -> None:
     """The roadmap at the top lists milestones, and in a hand-made project their slices too."""
-    parsed = roadmap_reader.overview(document.text)
+    parsed = document.parsed = roadmap_reader.overview(document.text)
     add_entries(project, document, None, [entry for entry in parsed.entries if not entry.group])
     for milestone, line in document.lines.items():
         name = re.split(r" [(—–]", milestone.title, maxsplit=1)[0]
@@ -80,10 +80,9 @@ def read_overview(project: FoundProject, document: FoundDocument) -> None:
 
 
 def _put_off(project: FoundProject, unit: FoundItem, remarks: str) -> None:
-    """A milestone that is deferred can be taken up again, so it is parked even where a slice would be skipped."""
     if unit.kind is Milestone and unit.status != "complete" and (word := put_off(remarks)):
-        unit.status, unit.reason, unit.stated = "parked" if word == "deferred" else "skipped", word, True
-        project.remark_on(unit, f"is {word} in the roadmap: {unit.status}.")
+        set_aside(project, unit, word)
+        unit.stated = True
 
 
 def take_status(unit: FoundItem, standing: str, complete: bool = False) -> None:

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from gsd_journal.adapters.importers import signs
 from gsd_journal.adapters.importers.gsd import gsd_files, gsd_signs, pi_database
 from gsd_journal.adapters.importers.gsd_v1 import in_gsd_folder, planning_config, planning_folder
 from gsd_journal.adapters.importers.load_folder import LoadedFolder
-from gsd_journal.adapters.importers.model import FileLine, FoundProject
+from gsd_journal.adapters.importers.model import FoundProject
 
 
 def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, milestones: int) -> FoundProject:
@@ -25,11 +24,5 @@ def read(source: Path, shown_as: str, loaded: LoadedFolder, database: bool, mile
         gsd_files.follow_queue(project, source / "QUEUE-ORDER.json")
     if of_pi:  # only now, since the database may have what a row did not give
         gsd_signs.note(project)
-    for path in loaded.links:
-        project.remark(FileLine(f"{shown_as}/{path}"), "This symlink is not followed.")
+    project.remarks += loaded.remarks(shown_as)
     return project
-
-
-def compare(project: FoundProject) -> None:
-    """Remark on all that the source says of its work and that was read otherwise. Statuses have to be settled."""
-    signs.compare(project)

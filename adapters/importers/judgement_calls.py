@@ -1,7 +1,7 @@
 """The judgement calls that are the same for every source: statuses, labels and dependencies."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from gsd_journal.adapters.importers import broken_checks
 from gsd_journal.adapters.importers.model import FoundItem, FoundProject
@@ -25,7 +25,7 @@ def settle(project: FoundProject, source: str, state: State | None, in_place: bo
     addressed = {unit.address.lower(): unit for unit in reversed(list(project.units()))}
     labels = _Labels(project, source, state, in_place)
     labels.assign(Milestone, project.milestones.values())
-    labels.identify(project.quick)
+    identify({task: task.name for task in project.quick}, "quick", source, state)
     labels.assign(Decision, project.decisions)
     labels.assign(Requirement, project.requirements)
     _follow_labels(project, addressed)
@@ -163,12 +163,14 @@ class _Labels:
             if found.children:
                 self.assign(Slice if kind is Milestone else Task, found.children.values(), found.uid)
 
-    def identify(self, quick: Iterable[FoundItem]) -> None:
-        seen = Counter[str]()
-        for found in quick:
-            seen[name := found.source["id"] if found.source else found.title] += 1
-            found.uid = derived_uid(self.source, "quick", name, str(seen[name]))
-            found.present = bool(self.state and self.state.remembered(found.uid))
+
+def identify(names: Mapping[FoundItem, str], sort: str, source: str, state: State | None) -> None:
+    """Give each a uid by its name in the source, and by its turn among those that share that."""
+    turns = Counter[str]()
+    for found, name in names.items():
+        turns[name] += 1
+        found.uid = derived_uid(source, sort, name, str(turns[name]))
+        found.present = bool(state and state.remembered(found.uid))
 
 
 def drop_cycles(project: FoundProject) -> Iterator[tuple[FoundItem, FoundItem]]:

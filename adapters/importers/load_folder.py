@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.importers.model import FoundRemark
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Invalid, TooLarge
 from gsd_journal.domain.core.values import RUNTIME_FOLDERS
@@ -25,6 +26,9 @@ class LoadedFolder(NamedTuple):
     """Files and folders that are not documents."""
     links: list[str]
     """Symlinks that were not followed."""
+
+    def remarks(self, shown_as: str) -> list[FoundRemark]:
+        return [FoundRemark(f"{shown_as}/{path}", 0, "This symlink is not followed.") for path in self.links]
 
 
 def load(root: Path, passing_over: tuple[str, ...] = (), wanted: Callable[[str], object] = str) -> LoadedFolder:

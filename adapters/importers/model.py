@@ -21,6 +21,7 @@ from gsd_journal.domain.core.items import (
     UnitStatus,
 )
 from gsd_journal.projections.documents.summary_reader import ReadVerdict
+from gsd_journal.projections.markdown.source import ParsedDocument
 
 _LONGEST = limits.TEXT // 4
 """In characters, so within the limit in any script. The document that holds the rest goes in whole."""
@@ -150,6 +151,8 @@ class FoundDocument:
     """The line of each item that it lists, counted from 0."""
     read: bool = False
     """Items or their fields came from it. Otherwise it is kept only as text."""
+    parsed: ParsedDocument | None = None
+    """Its list of units, if that has been read."""
 
 
 class FoundKnowledge(NamedTuple):

@@ -7,6 +7,10 @@ def usable_label(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+|\.{2,}", "-", text).lstrip("._-")[:56] or "X"
 
 
+def unpadded(typed: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", typed).upper()
+
+
 def words(text: str) -> list[str]:
     return re.findall(r"\w+", text[:2000].lower())
 

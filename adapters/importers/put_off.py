@@ -3,6 +3,9 @@
 import re
 from typing import Literal
 
+from gsd_journal.adapters.importers.model import FoundItem, FoundProject
+from gsd_journal.domain.core.items import Milestone
+
 PutOff = Literal["deferred", "cancelled", ""]
 # The word has to open a remark. "Deferred from v1.0" and "Phase 4 deferred" say nothing of the unit itself.
 _REMARK = re.compile(
@@ -19,3 +22,9 @@ def put_off(remarks: str) -> PutOff:
     if found := _REMARK.search(remarks[:500].strip()):
         return "deferred" if found[1] else "cancelled"
     return "deferred" if "⏸" in remarks else ""
+
+
+def set_aside(project: FoundProject, unit: FoundItem, word: PutOff) -> None:
+    """A milestone that is deferred can be taken up again, so it is parked where a slice is skipped."""
+    unit.status, unit.reason = "parked" if unit.kind is Milestone and word == "deferred" else "skipped", word
+    project.remark_on(unit, f"is {word} in the roadmap: {unit.status}.")

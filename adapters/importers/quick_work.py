@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from gsd_journal.adapters.importers import by_document
 from gsd_journal.adapters.importers.gsd_v1 import planning_plans
-from gsd_journal.adapters.importers.gsd_v1.phase_ids import unpadded
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
+from gsd_journal.adapters.importers.names import unpadded
 from gsd_journal.domain.core.items import Source as Origin
 from gsd_journal.domain.core.items import Task
 from gsd_journal.projections.documents import quick_reader, summary_reader

@@ -1,13 +1,13 @@
 """Quick tasks, which belong to no slice, and the inbox, which is those of them that are parked."""
 
 from collections.abc import Mapping, Sequence
-from textwrap import shorten
 from typing import Any
 
 from gsd_journal.domain.core.actors import belong_together
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
+from gsd_journal.domain.core.titles import cut_short
 from gsd_journal.domain.plan import editing, statuses
 
 _LONGEST_TITLE = 120
@@ -22,8 +22,7 @@ def capture(
         raise Invalid("There is nothing to capture. Say what you noticed.")
     title = first.strip()
     if len(title) > _LONGEST_TITLE:
-        start = shorten(title[: 2 * _LONGEST_TITLE], _LONGEST_TITLE, placeholder="")
-        title, rest = f"{start or title[:_LONGEST_TITLE]}…", text
+        title, rest = cut_short(title, _LONGEST_TITLE), text
     description = "\n\n".join(filter(None, (rest.strip(), fields.get("description"))))
     origin = origin or _at_work_on(context)
     values = {**fields, "title": title, "description": description, "origin": origin and origin.uid}

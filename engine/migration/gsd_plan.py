@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from gsd_journal.adapters.disk import files, formatter_ignores
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.disk.rendered_files import digest
-from gsd_journal.adapters.importers import gsd_folder, load_folder
+from gsd_journal.adapters.importers import gsd_folder, load_folder, signs
 from gsd_journal.adapters.importers.gsd import pi_database
 from gsd_journal.adapters.importers.gsd_v1 import planning_folder
 from gsd_journal.adapters.importers.judgement_calls import settle
@@ -25,6 +25,7 @@ from gsd_journal.journal.store.written_files import WrittenFiles
 from gsd_journal.journal.views.current import Views
 
 GsdKind = Literal["gsd", "planning"]
+_PREFERENCES = "PREFERENCES.MD"
 _OURS = ("gsd.db", ".gitattributes", "runtime/", *formatter_ignores.SETTINGS)
 
 
@@ -38,7 +39,7 @@ def make(
         return _database_alone(dirs, state, pi, done[0] if done else ".gsd")
     root, choice = _locate(dirs, path, choice)
     # The preferences are read apart, and a QUICK.md of ours may be larger than any document.
-    apart = ("PREFERENCES.MD", "QUICK.MD") if state and state.tally(Task, QUICK) else ("PREFERENCES.MD",)
+    apart = (_PREFERENCES, "QUICK.MD") if state and state.tally(Task, QUICK) else (_PREFERENCES,)
     here = (
         load_folder.load(dirs.gsd, load_folder.LOGS, lambda path: path.upper() not in apart)
         if dirs.gsd.is_dir() and not done
@@ -57,13 +58,12 @@ def make(
         return _database_alone(dirs, state, pi, name) if state else plan
     if not source.is_dir():
         raise NotFound(f"There is no {wanted} to migrate in {root}. Give its path, or start with: ", Run("gsd init"))
-    loaded = (
-        here._replace(texts=unknown)
-        if in_place
-        else load_folder.load(source, load_folder.LOGS, lambda path: path.upper() != apart[0])
-        if choice == "gsd"
-        else load_folder.load(source)
-    )
+    if in_place:
+        loaded = here._replace(texts=unknown)
+    elif choice == "gsd":
+        loaded = load_folder.load(source, load_folder.LOGS, lambda path: path.upper() != _PREFERENCES)
+    else:
+        loaded = load_folder.load(source)
     database = choice == "gsd" and (pi if in_place else is_foreign(source / "gsd.db"))
     if not (loaded.texts or database):
         if in_place and state:
@@ -88,7 +88,7 @@ def make(
     names = {*loaded.texts, *loaded.others}
     preference_import.take_over(dirs, plan, source, names, founding=state is None)
     settle(plan.found_project, plan.source, state, in_place)
-    gsd_folder.compare(plan.found_project)
+    signs.compare(plan.found_project)
     if state and state.get(PROJECT):
         _join(plan, state, in_place)
     _drop_known_entries(plan.found_project, state)

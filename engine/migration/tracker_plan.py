@@ -39,14 +39,12 @@ def make(dirs: ProjectDirs, location: Location, state: Views | None) -> Migratio
 
 def name(dirs: ProjectDirs, location: Location) -> str:
     """What the journal calls it: the same in every clone and worktree, and whatever the tool's own folder is."""
-    if location.root.is_relative_to(dirs.checkout) or location.root == dirs.root:
-        return "/".join([*_within(dirs, location), location.tool])
+    if location.root == dirs.root:
+        return location.tool
+    if location.root.is_relative_to(dirs.checkout):
+        return "/".join([*location.root.relative_to(dirs.checkout).parts, location.tool])
     return f"../{location.root.name}/{location.tool}"
 
 
 def shown(dirs: ProjectDirs, location: Location) -> str:
     return os.path.relpath(location.path, dirs.checkout if location.path.is_relative_to(dirs.checkout) else dirs.root)
-
-
-def _within(dirs: ProjectDirs, location: Location) -> tuple[str, ...]:
-    return () if location.root == dirs.root else location.root.relative_to(dirs.checkout).parts

@@ -1,6 +1,7 @@
 """The signs of a `.gsd/` folder: rows and plan files that gave no unit, its counts, and its STATE.md."""
 
 import re
+from collections.abc import Callable
 
 from gsd_journal.adapters.importers import by_document
 from gsd_journal.adapters.importers.gsd.gsd_files import BEFORE
@@ -39,13 +40,13 @@ def note(project: FoundProject) -> None:
     for document in project.documents:
         owner, role = document.owner, document.role
         if owner is None and role == "ROADMAP":
-            _listing(project, document, roadmap_reader.overview(document.text), "milestone")
+            _listing(project, document, roadmap_reader.overview, "milestone")
         elif owner is None and role == "PROJECT":
             _project(project, document)
         elif owner and (owner.kind, role) == (Milestone, "ROADMAP"):
-            _listing(project, document, roadmap_reader.roadmap(document.text), "slice")
+            _listing(project, document, roadmap_reader.roadmap, "slice")
         elif owner and (owner.kind, role) == (Slice, "PLAN"):
-            _listing(project, document, plan_reader.slice_plan(document.text), "task")
+            _listing(project, document, plan_reader.slice_plan, "task")
         elif document.path.upper() == f"{BEFORE}/STATE.md".upper():
             _state(project, document)
         elif _is_stray_plan(document) and document.source not in remarked:
@@ -61,7 +62,8 @@ def _is_stray_plan(document: FoundDocument) -> bool:
     return bool(named and (of_milestone or not document.role))
 
 
-def _listing(project: FoundProject, document: FoundDocument, parsed: ParsedDocument, noun: str) -> None:
+def _listing(project: FoundProject, document: FoundDocument, read: Callable[[str], ParsedDocument], noun: str) -> None:
+    parsed = document.parsed or read(document.text)
     units = {line: unit for unit, line in document.lines.items()}
     inside = {number for entry in parsed.entries if entry.line in units for number in parsed.source.lines_of(entry)}
     named, headed = set[tuple[FoundItem | None, str]](), None

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Container
 
+from gsd_journal.adapters.importers.names import unpadded
+
 NUMBER = r"\d{1,6}[A-Za-z]?(?:\.\d{1,6}){0,3}"
 _CODE = r"[A-Za-z]\w{0,30}+-"
 ID = (
@@ -65,10 +67,6 @@ class PhaseIds:
                 spanned = last.isdigit() and first.isdigit() and int(last) < 1000
                 numbers += map(str, range(int(first), int(last) + 1)) if spanned else [first]
         return numbers
-
-
-def unpadded(typed: str) -> str:
-    return re.sub(r"(?<!\d)0+(?=\d)", "", typed).upper()
 
 
 def is_backlog(number: str) -> bool:

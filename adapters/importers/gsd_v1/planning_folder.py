@@ -13,6 +13,7 @@ from gsd_journal.adapters.importers.gsd_v1.planning_roadmap import VERSION, Road
 from gsd_journal.adapters.importers.gsd_v1.planning_state import StateFile
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.names import natural, words
+from gsd_journal.adapters.importers.put_off import set_aside
 from gsd_journal.domain.core.items import RESEARCH_ROLES, Decision
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
@@ -197,9 +198,7 @@ class _Builder:
             elif group.version == "backlog":
                 milestone.status, milestone.reason = "parked", "backlog"
             elif group.put_off:
-                milestone.status = "parked" if group.put_off == "deferred" else "skipped"
-                milestone.reason = group.put_off
-                self.project.remark_on(milestone, f"is {group.put_off} in the roadmap: {milestone.status}.")
+                set_aside(self.project, milestone, group.put_off)
             milestone.stated = bool(group.version)
             for place, number in enumerate(in_order(group.phases), 1):
                 self._slice(self.project.unit(milestone, f"S{place:02d}", group.phases[number].place), group, number)
@@ -238,8 +237,7 @@ class _Builder:
             if not (phase.done or group.shipped):
                 self.project.remark_on(slice_, "is not ticked, but all its work is done: complete.")
         elif phase.put_off:
-            slice_.status, slice_.reason = "skipped", phase.put_off
-            self.project.remark_on(slice_, f"is {phase.put_off} in the roadmap: skipped.")
+            set_aside(self.project, slice_, phase.put_off)
 
     def _plans(self, slice_: FoundItem, phase: Phase) -> dict[str, _Documents]:
         """Each plan's PLAN and SUMMARY. The phase's other files become the slice's."""

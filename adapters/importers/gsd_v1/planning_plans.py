@@ -6,8 +6,9 @@ from collections.abc import Container
 from textwrap import dedent
 from typing import NamedTuple
 
-from gsd_journal.adapters.importers.gsd_v1.phase_ids import NUMBER, unpadded
+from gsd_journal.adapters.importers.gsd_v1.phase_ids import NUMBER
 from gsd_journal.adapters.importers.model import FoundDocument
+from gsd_journal.adapters.importers.names import unpadded
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
 

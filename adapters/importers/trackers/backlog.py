@@ -7,13 +7,14 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.importers import load_folder
 from gsd_journal.adapters.importers.model import FileLine, FoundItem
-from gsd_journal.adapters.importers.names import natural
+from gsd_journal.adapters.importers.names import natural, unpadded
 from gsd_journal.adapters.importers.trackers import backlog_file
 from gsd_journal.adapters.importers.trackers.backlog_file import Page
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker, meaning, set_criteria, text_of, texts_of
 from gsd_journal.adapters.importers.trackers.json_rows import Row
 from gsd_journal.adapters.importers.trackers.locations import BACKLOG_SETTINGS
 from gsd_journal.domain.core.items import Decision, Milestone, Slice
+from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.markup import normalise
 
 OLD_ID = "Old id"
@@ -27,8 +28,7 @@ def read(folder: Path, shown: str) -> Tracker:
     loaded = load_folder.load(folder, wanted=_is_wanted)
     tracker = Tracker(key=partial(_key, (settings.take("task_prefix") or "task").casefold()))
     tracker.left = [f"{shown}/{path}" for path in (*loaded.others, *loaded.links)]
-    for path in loaded.links:
-        tracker.remark(FileLine(f"{shown}/{path}"), "This symlink is not followed.")
+    tracker.remarks += loaded.remarks(shown)
 
     def pages(folders: tuple[str, ...]) -> list[tuple[str, Page]]:
         found = []
@@ -69,12 +69,13 @@ def _is_wanted(path: str) -> bool:
 def _settings(folder: Path) -> Row:
     found = (path for path in (folder / "config.yml", folder.parent / BACKLOG_SETTINGS) if files.is_file(path))
     text = next((normalise(load_folder.read(path)) for path in found), "")
-    return backlog_file.fields_of(f"---\n{text.removeprefix('---')}\n---\n")
+    text = f"---\n{text.removeprefix('---')}\n---\n"
+    return backlog_file.fields_of(text, frontmatter.read(text))
 
 
 def _key(prefix: str, id: str) -> str:
     """`BACK-12.01`, `task-12.1` and `12.1` are one, since a project may have changed its prefix."""
-    return re.sub(r"(?<!\d)0++(?=\d)", "", id.casefold().removeprefix(f"{prefix}-").removeprefix("task-"))
+    return unpadded(id.casefold().removeprefix(f"{prefix}-").removeprefix("task-"))
 
 
 def _ordinal(page: Page) -> float:

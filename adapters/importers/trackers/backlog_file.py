@@ -29,7 +29,8 @@ class Page(NamedTuple):
 
 def read(text: str, path: str) -> Page:
     text = normalise(text)
-    front, fields = frontmatter.read(text), fields_of(text)
+    front = frontmatter.read(text)
+    fields = fields_of(text, front)
     if not front.end and re.match(r"\s*+---[ \t]*+\n(?:\w++:|\w*+\Z)", text):
         raise _cut_short(FileLine(path, text.count("\n") + 1), "its frontmatter")
     line = text.count("\n", 0, front.spans["id"][0]) + 1 if "id" in front.spans else 1
@@ -39,9 +40,9 @@ def read(text: str, path: str) -> Page:
     return page
 
 
-def fields_of(text: str) -> Row:
+def fields_of(text: str, front: frontmatter.Frontmatter) -> Row:
     """Each key as YAML or, where it is none, as with an unquoted `@name`, as it was typed."""
-    front, fields = frontmatter.read(text), Row()
+    fields = Row()
     for key, (start, end) in front.spans.items():
         typed = text[start:end].partition(":")[2].strip()
         fields[key] = front.values[key] if typed.startswith("- ") or typed[:1] + typed[-1:] == "[]" else typed

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from textwrap import shorten
 from typing import Any
 
 from gsd_journal.adapters.importers.model import FoundItem
@@ -10,6 +9,7 @@ from gsd_journal.adapters.importers.trackers.entries import Entry, at, text_of
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import TooLarge
 from gsd_journal.domain.core.items import Comment, Milestone, Slice, Task
+from gsd_journal.domain.core.titles import cut_short
 from gsd_journal.domain.core.values import several
 from gsd_journal.projections.markdown.frontmatter import moment
 from gsd_journal.projections.markdown.markup import bullets
@@ -26,9 +26,7 @@ _OURS |= {"status", "depends on", "dependencies", "tasks", "slices", "source", "
 
 def title_of(entry: Entry) -> str:
     whole = _whole_title(entry)
-    if len(whole) <= _LONGEST_TITLE:
-        return whole
-    return f"{shorten(whole[: 2 * _LONGEST_TITLE], _LONGEST_TITLE, placeholder='') or whole[:_LONGEST_TITLE]}…"
+    return whole if len(whole) <= _LONGEST_TITLE else cut_short(whole, _LONGEST_TITLE)
 
 
 def fill(found: FoundItem, entry: Entry, tool: str) -> None:

@@ -1,10 +1,10 @@
 """From a tracker's files to the plan that a migration shows and carries out."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from gsd_journal.adapters.importers.judgement_calls import drop_cycles
+from gsd_journal.adapters.importers.judgement_calls import drop_cycles, identify
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
 from gsd_journal.adapters.importers.trackers import backlog, beads, contents, drift, links, speckit, taskmaster, waits
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker
@@ -13,7 +13,6 @@ from gsd_journal.adapters.importers.trackers.locations import Location, ToolName
 from gsd_journal.adapters.importers.trackers.placing import Placing
 from gsd_journal.domain.core.items import Document, Source, Task
 from gsd_journal.domain.core.state import State
-from gsd_journal.domain.records.documents import derived_uid
 
 READERS: dict[ToolName, Callable[[Path, str], Tracker]] = {
     "beads": beads.read,
@@ -48,16 +47,8 @@ def convert(tracker: Tracker, location: Location, source: str, shown: str, state
             if text.strip() and not (state and state.named(Document, role, home.uid, gone=True)):
                 project.documents.append(FoundDocument(path, text, role=role, owner=home, read=True))
     _remark(project, homes)
-    _identify(project.decisions, source, state)
+    identify({each: each.details[backlog.OLD_ID].casefold() for each in project.decisions}, "decision", source, state)
     return project
-
-
-def _identify(decisions: list[FoundItem], source: str, state: State | None) -> None:
-    turns = Counter[str]()
-    for decision in decisions:
-        turns[id := decision.details[backlog.OLD_ID].casefold()] += 1
-        decision.uid = derived_uid(source, "decision", id, str(turns[id]))
-        decision.present = bool(state and state.remembered(decision.uid))
 
 
 def _fill(found: FoundItem, entry: Entry, tool: str) -> None:

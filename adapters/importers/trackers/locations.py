@@ -68,7 +68,7 @@ TOOLS: dict[ToolName, Tool] = {
 def within(*roots: Path) -> list[Location]:
     """Each tool's tracker, in the first of these folders that has one."""
     found = (
-        next((Location(name, root, path) for root in roots for path in tool.candidates(root)), None)
+        next((Location(name, root, path) for root in dict.fromkeys(roots) for path in tool.candidates(root)), None)
         for name, tool in TOOLS.items()
     )
     return list(filter(None, found))
@@ -76,5 +76,7 @@ def within(*roots: Path) -> list[Location]:
 
 def around(given: Path) -> list[Location]:
     """The trackers of the project in this folder, or the one that this file or folder is, holds or lies in."""
+    if own := within(given):
+        return own
     near = within(*given.parents[:3])
-    return within(given) or [each for each in near if given.is_relative_to(each.path) or given in each.path.parents]
+    return [each for each in near if given.is_relative_to(each.path) or given in each.path.parents]

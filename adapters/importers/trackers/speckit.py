@@ -22,9 +22,7 @@ _PRINCIPLES = ".specify/memory/constitution.md"
 
 def read(folder: Path, shown: str) -> Tracker:
     loaded = load_folder.load(folder, wanted=lambda path: posixpath.basename(path).lower() in (*_ROLES, _TASKS))
-    tracker = Tracker(left=[f"{shown}/{path}" for path in loaded.others])
-    for path in loaded.links:
-        tracker.remark(FileLine(f"{shown}/{path}"), "This symlink is not followed.")
+    tracker = Tracker(left=[f"{shown}/{path}" for path in loaded.others], remarks=loaded.remarks(shown))
     features: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
     for path, text in loaded.texts.items():
         features[posixpath.dirname(path)][posixpath.basename(path).lower()] = f"{shown}/{path}", normalise(text)
