@@ -1,15 +1,16 @@
 """What a report is about: its units as a tree, and the decisions, requirements and commits that belong to them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Unit, UnitStatus
+from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Unit
 from gsd_journal.domain.core.labels import register
-from gsd_journal.domain.core.state import State, address, children, lineage, relative_address, shown_status, units
+from gsd_journal.domain.core.state import State, children, lineage
 from gsd_journal.domain.git.steps import Step
+from gsd_journal.projections.html import unit_graph
+from gsd_journal.projections.html.unit_graph import UnitNode
 
 R = TypeVar("R", Decision, Requirement)
 MOST_QUICK = 20
@@ -30,24 +31,8 @@ class ReportCommit(NamedTuple):
     step: Step
 
 
-@dataclass(eq=False)
-class UnitNode:
-    unit: Unit
-    address: str
-    status: UnitStatus
-    after: list[str]
-    """What it depends on, as its siblings would name it."""
-    children: list["UnitNode"]
-    tasks: Counter[str]
-    """The tasks in it, by status."""
-
-
 def tree(state: State, unit: Unit) -> UnitNode:
-    below = [tree(state, child) for child in children(state, unit)]
-    status = shown_status(state, unit)
-    after = [relative_address(state, other, unit) for other in units(state, unit.depends_on)]
-    tasks = Counter[str]([status]) if unit.kind == "task" else sum((child.tasks for child in below), Counter())
-    return UnitNode(unit, address(state, unit), status, after, below, tasks)
+    return replace(unit_graph.node(state, unit), children=[tree(state, child) for child in children(state, unit)])
 
 
 def walk(nodes: Iterable[UnitNode]) -> Iterator[UnitNode]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.domain.runs.attempts import FAILURES, Attempt, attempts_within
-from gsd_journal.projections.report.content import UnitNode
-from gsd_journal.projections.report.timeline import instant
+from gsd_journal.projections.html.templates import instant
+from gsd_journal.projections.html.unit_graph import UnitNode
 
 
 class Spent(NamedTuple):

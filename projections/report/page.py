@@ -1,33 +1,22 @@
-"""The report's page. The template decides how it looks; autoescaping keeps everybody's text as text."""
+"""The report's page. The template decides how it looks."""
 
-import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
-from typing import NamedTuple
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
+from jinja2 import Template
 from markupsafe import Markup
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Task
 from gsd_journal.domain.core.state import State, address, mention, successor
 from gsd_journal.domain.plan.standing import progress
-from gsd_journal.projections.report import content, cost, graph, prose, timeline
-from gsd_journal.projections.report.content import UnitNode
+from gsd_journal.projections.html import templates
+from gsd_journal.projections.report import content, cost, timeline
 
-MOST_DRAWN = 150
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class Graph(NamedTuple):
-    nodes: dict[str, UnitNode]
-    wide: graph.Drawing
-    narrow: graph.Drawing
+_PACKAGE = "gsd_journal.projections.report"
 
 
 def render(
@@ -45,7 +34,7 @@ def render(
     decisions = content.entries(state, Decision, milestone, set(nodes))
     items: dict[str, Item] = {item.uid: item for item in (*decisions, *(node.unit for node in nodes.values()))}
     moments = timeline.moments(records, items, signers)
-    style = _source("report.css")
+    style = templates.style(_PACKAGE, "report.css")
     html = _template().render(
         name=name,
         subject=roots[0] if milestone else None,
@@ -69,49 +58,9 @@ def render(
         mention=lambda text, uid: mention(state, text, uid),
         successor=lambda decision: successor(state, decision),
     )
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], html)
-
-
-def _graph(siblings: Sequence[UnitNode]) -> Graph:
-    """Of a great many, those around the first that is open."""
-    first = next((index for index, node in enumerate(siblings) if not node.unit.closed), len(siblings))
-    start = max(0, min(first - MOST_DRAWN // 2, len(siblings) - MOST_DRAWN))
-    nodes = {node.unit.uid: node for node in siblings[start : start + MOST_DRAWN]}
-    needs = {uid: [other for other in node.unit.depends_on if other in nodes] for uid, node in nodes.items()}
-    return Graph(nodes, graph.draw(needs, graph.WIDE), graph.draw(needs, graph.NARROW))
-
-
-def _day(time: datetime) -> str:
-    return f"{time.day} {time:%b %Y}"
-
-
-def _duration(seconds: float) -> str:
-    for size, unit in ((86400, "days"), (3600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
-
-
-def _dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
-def _source(name: str) -> str:
-    return files("gsd_journal.projections.report").joinpath(name).read_text(encoding="utf-8")
+    return templates.harmless(html)
 
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(
-        line=prose.line,
-        blocks=prose.blocks,
-        graph=_graph,
-        instant=timeline.instant,
-        day=_day,
-        duration=_duration,
-        dollars=_dollars,
-    )
-    return environment.get_template("report.html.j2")
+    return templates.environment(_PACKAGE).get_template("report.html.j2")

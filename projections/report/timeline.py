@@ -1,12 +1,14 @@
 """When the work happened: the moments worth telling, and a bar for each part on one time axis."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import UNITS, Item, UnitStatus
-from gsd_journal.projections.report.content import UnitNode, walk
+from gsd_journal.projections.html.templates import instant
+from gsd_journal.projections.html.unit_graph import UnitNode
+from gsd_journal.projections.report.content import walk
 
 Tone = UnitStatus | Literal["decision"]
 TOLD: dict[str, tuple[str, Tone]] = {
@@ -53,14 +55,6 @@ class Chart(NamedTuple):
     start: datetime
     end: datetime
     bars: list[Bar]
-
-
-def instant(text: object) -> datetime | None:
-    """A recorded time. It may have come from another clone, or from a document."""
-    try:
-        return datetime.fromisoformat(str(text)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def moments(

@@ -4,7 +4,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gsd_journal.projections.report.graph import NARROW, WIDE, draw
+from gsd_journal.projections.html.graph import NARROW, WIDE, draw
 
 
 @st.composite
