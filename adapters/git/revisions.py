@@ -43,6 +43,13 @@ def require_commit(folder: Path, revision: str) -> str:
     raise NotFound(f"There is no branch or commit {revision[:100]}. See them with: ", Run("git branch --all"))
 
 
+def unmerged_branches(folder: Path, most: int) -> list[str]:
+    """Those that hold commits which HEAD lacks, here or at a remote, the latest first."""
+    options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={most}", "--format=%(refname:short) %(symref)")
+    listing = (ask(folder, "for-each-ref", *options, "refs/heads", "refs/remotes") or "").split("\n")
+    return [name for name, _, target in (line.partition(" ") for line in listing) if name and not target]
+
+
 def time_of(folder: Path, commit: str) -> str:
     """When it was committed."""
     seconds = insist(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--").strip()

@@ -1,6 +1,6 @@
 """The one way in which the engine says no. Each `code` is listed in docs/cli.md."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, TypeVar
 
 S = TypeVar("S", bound=str)
@@ -43,6 +43,17 @@ class Taken(Refusal):
     code = "taken"
 
 
+class ChangedMeanwhile(Refusal):
+    """An edit would have replaced what its author had not seen."""
+
+    code = "changed-meanwhile"
+
+    def __init__(self, message: str, now: Mapping[str, object]) -> None:
+        super().__init__(message)
+        self.now = dict(now)
+        """What those fields hold now."""
+
+
 class NoProject(Refusal):
     code = "no-project"
 
@@ -79,6 +90,18 @@ def missing(problem: str, listing: str = "status") -> NotFound:
 def unusable(error: OSError, place: object = "The system reports") -> Unavailable:
     """What the system said, as a refusal. `place` stands in for a file that it did not name."""
     return Unavailable(f"{error.filename or place}: {error.strerror}. Put that right, and try again.")
+
+
+def explained(error: Exception) -> Refusal:
+    """Any error as a refusal, for where no traceback may show."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OSError):
+        return unusable(error)
+    if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
+        word = error.object[error.start : error.end]
+        return Unavailable(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
+    return Refusal(f"gsd failed unexpectedly ({error!r:.300}). Run ", Run("gsd doctor"), "; GSD_DEBUG=1 shows where.")
 
 
 def one_of(value: str, choices: Sequence[S], what: str) -> S:

@@ -62,6 +62,9 @@ class State(Protocol):
 
     def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]: ...
 
+    def finished(self, within: str) -> Iterator[Task]:
+        """The closed tasks that `tally` counts in a unit or in `QUICK`, the latest completed first."""
+
     def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
         """Each quick task's status and text, in their order. A text may be one that was made for an earlier call."""
 

@@ -34,8 +34,7 @@ def own_obstacle(state: State, unit: Unit) -> WrongState | None:
         name, why = address(state, unit), f" ({unit.reason})" if unit.reason else ""
         way_out = f"{unit.kind} unpark" if unit.status == "parked" else "task unblock"
         return WrongState(f"{name} is {unit.status}{why}. To go on, run: ", Run(f"gsd {way_out} {name}"))
-    unmet = next((other for other in units(state, unit.depends_on) if not satisfies(other)), None)
-    if unmet is None:
+    if (unmet := unmet_dependency(state, unit)) is None:
         return None
     other = address(state, unmet)
     cure, command = ". Finish it, or run: ", f"gsd {unmet.kind} skip {other}"
@@ -47,6 +46,10 @@ def own_obstacle(state: State, unit: Unit) -> WrongState | None:
     return WrongState(
         f"{address(state, unit)} is waiting for {relative_address(state, unmet, unit)}{cure}", Run(command)
     )
+
+
+def unmet_dependency(state: State, unit: Unit) -> Unit | None:
+    return next((other for other in units(state, unit.depends_on) if not satisfies(other)), None)
 
 
 def require_open(state: State, line: Iterable[Any]) -> None:

@@ -90,19 +90,19 @@ class Work(NamedTuple):
     title: str
 
 
-def ready(state: State, policy: Policy, scope: Unit | None = None) -> Iterator[Work]:
+def ready(state: State, policy: Policy, scope: Unit | None = None, *, only_quick: bool = False) -> Iterator[Work]:
     """All work whose dependencies are met, most pressing first, claimed or not. It is found as it is asked for.
 
     That is by priority, of which all work but tasks has the usual one; then in the plan's order, and quick tasks last.
     What an open question holds is left out. A `scope` in a plan that was left partial takes that plan as it stands.
     """
     asked, line = holds.asking(state), lineage(state, scope) if scope else []
-    first = groundwork(state) if policy.deep and scope is None else None
+    first = groundwork(state) if policy.deep and scope is None and not only_quick else None
     discussion = False
     for priority in PRIORITIES:
         if first and priority == USUAL and PROJECT not in (each.uid for each in asked):
             yield Work("PROJECT", first, PROJECT, "")
-        planned = () if first else _planned_work(state, policy, line, priority)
+        planned = () if first or only_quick else _planned_work(state, policy, line, priority)
         for unit, kind in chain(planned, _quick_work(state, scope, priority)):
             if asked and holds.holding(state, asked, unit, closing=kind in CLOSING):
                 continue

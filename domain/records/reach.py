@@ -85,6 +85,16 @@ class Reach:
         found += [self.homes.get(each.uid) for each in reversed(line)]
         return min(filter(None, found), key=lambda ground: ground.closeness, default=None)
 
+    def tied(self, mentioning: Iterable[str]) -> list[tuple[Unit, Ground]]:
+        """The units that are tied to it in their own right, closest first. `mentioning` are those with a clue."""
+        state = self._state
+        found = [
+            (unit, ground)
+            for unit in units(state, {*mentioning, *self.homes})
+            if (ground := self.own_ground(unit, state.each(Step, unit.uid)) or self.homes.get(unit.uid))
+        ]
+        return sorted(found, key=lambda pair: (pair[1].closeness, pair[0].first_order))
+
     def own_ground(self, unit: Unit, steps: Iterable[Step]) -> Ground | None:
         """By what it says itself, and by its files."""
         if cited := self._citation("Its plan", plan_texts(unit)) or self._citation("Its summary", _report(unit)):

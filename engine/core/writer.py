@@ -56,6 +56,8 @@ class Writer:
     ) -> None:
         self.dirs, self.progress, self._actor, self._on_notice = dirs, progress, actor, on_notice
         self.notices: list[str] = []
+        self.last_command = ""
+        """The id of the one that it last carried out, unless that had nothing to record."""
         self._journal: Journal | None = None
         self._preferences: tuple[str, Preferences] | None = None
         self._lock = -1
@@ -106,6 +108,7 @@ class Writer:
             if self.journal.database.format > was and not dry_run and self._has_teammates():
                 self.notify("The journal now needs format 2. A teammate on release 1.0 must upgrade to read it.")
             if not dry_run:
+                self.last_command = appended[1].id if appended[1].events else ""
                 announce(self.journal, (record for record, _ in appended[1].events), self.notify)
                 self._warn_of_tokens(appended[1].events)
             if source != ("made", ""):

@@ -70,6 +70,11 @@ def own_entries(journal: Journal, item: Item) -> list[LogEntry]:
     return entries(journal, items=_with_undone_commands(journal, [item.uid]))
 
 
+def own_positions(journal: Journal, item: Item, *, before: int, last: int) -> list[int]:
+    """Those of the last few of its `own_entries`."""
+    return journal.log.positions(items=_with_undone_commands(journal, [item.uid]), before=before, last=last)
+
+
 def entries(
     journal: Journal, *, last: int | None = None, all: bool = False, **wanted: Unpack[EventFilter]
 ) -> list[LogEntry]:

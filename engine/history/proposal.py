@@ -22,18 +22,21 @@ from gsd_journal.projections.documents import knowledge, knowledge_reader
 from gsd_journal.projections.markdown.markup import normalise
 
 
+def brought_by(workspace: Workspace, proposal: str) -> Moment:
+    """The present, with the events that merging a revision would bring."""
+    _, theirs, fork = _commits(workspace, "HEAD", proposal)
+    offered, shared = (revision.files_of(workspace.journal, commit) for commit in (theirs, fork))
+    return Moment(foreign=_brought(workspace.journal, proposal, offered, shared).foreign)
+
+
 def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedChange]:
-    ours, theirs = (revisions.require_commit(workspace.dirs.checkout, name) for name in (base, proposal))
-    fork = (queries.ask(workspace.dirs.root, "merge-base", ours, theirs) or ours).strip()
+    ours, theirs, fork = _commits(workspace, base, proposal)
     with workspace.reading() as views:
         journal = workspace.journal
         held, offered, shared = (revision.files_of(journal, commit) for commit in (ours, theirs, fork))
         if not (held or offered):
             workspace.notify(f"Neither {base} nor {proposal} holds a journal, so no change to the plan can show.")
-        before = revision.moment_of(journal, held)[0]
-        brought, refused = revision.moment_of(journal, {blob: offered[blob] for blob in offered.keys() - shared.keys()})
-        for name, error in refused.items():
-            raise type(error)(f"{revision.EVENTS}/{name} in {proposal} cannot be read: {error}. Do not merge it.")
+        before, brought = revision.moment_of(journal, held)[0], _brought(journal, proposal, offered, shared)
         foreign = {record.hash: record for record in (*before.foreign, *brought.foreign)}
         after = Moment(set(before.later).intersection(brought.later), list(foreign.values()))
         old, new = (StateAtMoment(views, journal.log, moment) for moment in (before, after))
@@ -52,6 +55,19 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
     changes += _preferences(workspace.dirs.root / ".gsd", fork, theirs)
     changes += _signers(workspace.dirs.root / ".gsd", fork, theirs)
     return sorted(changes, key=lambda change: (not change["binding"], change["binding"] and change["kind"] != "rule"))
+
+
+def _commits(workspace: Workspace, base: str, proposal: str) -> tuple[str, str, str]:
+    """Those of both sides, and the one at which they forked."""
+    ours, theirs = (revisions.require_commit(workspace.dirs.checkout, name) for name in (base, proposal))
+    return ours, theirs, (queries.ask(workspace.dirs.root, "merge-base", ours, theirs) or ours).strip()
+
+
+def _brought(journal: Journal, proposal: str, offered: dict[str, str], shared: dict[str, str]) -> Moment:
+    brought, refused = revision.moment_of(journal, {blob: offered[blob] for blob in offered.keys() - shared.keys()})
+    for name, error in refused.items():
+        raise type(error)(f"{revision.EVENTS}/{name} in {proposal} cannot be read: {error}. Do not merge it.")
+    return brought
 
 
 def _typed_rules(

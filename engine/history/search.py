@@ -41,11 +41,15 @@ def indexed(workspace: Workspace, kind: type[AnyIndex]) -> Iterator[AnyIndex]:
             yield index
 
 
-def search(workspace: Workspace, query: str, kinds: Sequence[str], limit: int) -> list[SearchHit]:
+def require_searchable(query: str) -> None:
     if not query.strip():
         raise Invalid("There is nothing to search for. Give some words, as in: ", Run("gsd search invoice tax"))
     if len(query) > LONGEST_QUERY:
         raise TooLarge(f"The query is longer than the limit of {LONGEST_QUERY:,} characters. Give only its key words.")
+
+
+def search(workspace: Workspace, query: str, kinds: Sequence[str], limit: int) -> list[SearchHit]:
+    require_searchable(query)
     searched = [one_of(kind, SEARCHED, "kind that is searched") for kind in kinds]
     with indexed(workspace, TextIndex) as index:
         return [

@@ -9,7 +9,7 @@ from gsd_journal.domain.plan import statuses, verdicts
 from gsd_journal.engine.core.item_commands import act_on
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.results import Closeout, MilestoneStart
-from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
+from gsd_journal.engine.plan.units import CompletionFields, Names, Seen, UnitFields, Units
 
 
 class MilestoneFields(UnitFields, total=False):
@@ -39,10 +39,11 @@ class Milestones(Units[Milestone]):
         title: str | None = None,
         depends_on: Names = (),
         remove_depends_on: Names = (),
+        was: Seen = None,
         **fields: Unpack[MilestoneFields],
     ) -> str:
         """Change what is given. A list replaces the old one, while dependencies are added and removed."""
-        return self._edit(milestone, title, fields, depends_on, remove_depends_on)
+        return self._edit(milestone, title, fields, depends_on, remove_depends_on, was)
 
     def start(self, milestone: str, *, isolation: Isolation | None = None) -> MilestoneStart:
         """Begin work, isolated as `git.isolation` says or as given. Starting again sets up whatever is missing."""

@@ -7,7 +7,7 @@ from gsd_journal.domain.core.items import Slice
 from gsd_journal.domain.plan import completion, statuses, verdicts
 from gsd_journal.domain.records import documents
 from gsd_journal.engine.core.item_commands import act_on
-from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
+from gsd_journal.engine.plan.units import CompletionFields, Names, Seen, UnitFields, Units
 from gsd_journal.projections.markdown.markup import normalise
 
 
@@ -39,10 +39,11 @@ class Slices(Units[Slice]):
         title: str | None = None,
         depends_on: Names = (),
         remove_depends_on: Names = (),
+        was: Seen = None,
         **fields: Unpack[SliceFields],
     ) -> str:
         """Change what is given."""
-        return self._edit(slice, title, fields, depends_on, remove_depends_on)
+        return self._edit(slice, title, fields, depends_on, remove_depends_on, was)
 
     def complete(self, slice: str, summary: str = "", *, uat: str = "", **report: Unpack[CompletionFields]) -> str:
         """Finish a slice, and save `uat` as the script of its acceptance test."""

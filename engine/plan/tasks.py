@@ -11,11 +11,12 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
 from gsd_journal.domain.core.values import several
-from gsd_journal.domain.plan import claims, editing, readiness, statuses
+from gsd_journal.domain.plan import claims, readiness, statuses
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
-from gsd_journal.engine.plan.units import CompletionFields, Names, UnitFields, Units
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.plan.units import CompletionFields, Names, Seen, UnitFields, Units, edit
 from gsd_journal.engine.runs.checks import completing as checked
 
 
@@ -88,7 +89,8 @@ class Tasks(Units[Task]):
             planned = () if quick and not top else self._all(state, top)
             every = chain(planned, () if top else state.each(Task))
             found = ready_tasks(self._workspace, state, top, time) if ready else every
-            return TaskFilter(assignee and self._named(assignee), several(labels), priority, quick).apply(found)
+            whose = assignee and person(self._workspace, assignee)
+            return TaskFilter(whose, several(labels), priority, quick).apply(found)
 
         return self._list(within, status, choose)
 
@@ -112,16 +114,18 @@ class Tasks(Units[Task]):
         title: str | None = None,
         depends_on: Names = (),
         remove_depends_on: Names = (),
+        was: Seen = None,
         **fields: Unpack[TaskFields],
     ) -> str:
         """Change what is given. A list replaces the old one, while dependencies are added and removed.
 
-        Assigning it to somebody else gives up this actor's claim on it.
+        Assigning it to somebody else gives up this actor's claim on it. `was` holds fields as `show` gave them, and
+        the edit is refused if it would replace one that has changed since.
         """
         values = titled(Task, title, self._as_meant(fields))
 
         def decide(context: Context, unit: Task) -> Deciding[None]:
-            yield from editing.edit(context, unit, values, depends_on, remove_depends_on)
+            yield from edit(context, unit, values, depends_on, remove_depends_on, was)
             edited = find(context.state, Task, task)
             handed_over = fields.get("assignee") and not edited.is_for(context.actor)
             if handed_over and edited.holder(context.now) == context.actor and not running(context.state, unit.uid):
@@ -211,7 +215,7 @@ class Tasks(Units[Task]):
             workspace.notify(f"{label[:60]!r} is one label. For several, give each by itself.")
         if not isinstance(typed := fields.get("assignee"), str) or not typed.strip("@ "):
             return fields
-        name = self._named(typed)
+        name = person(workspace, typed)
         if not is_meant(name, workspace.actor):
             with workspace.reading():
                 known = workspace.journal.log.positions(
@@ -221,5 +225,7 @@ class Tasks(Units[Task]):
                 workspace.notify(f"{name[:60]!r} has recorded nothing here yet. Is that their name in git?")
         return fields | {"assignee": name}
 
-    def _named(self, typed: str) -> str:
-        return self._workspace.actor.partition("/")[0] if typed.strip("@ ").lower() == "me" else typed
+
+def person(workspace: Workspace, typed: str) -> str:
+    """The name, with `me` spelt out."""
+    return workspace.actor.partition("/")[0] if typed.strip("@ ").lower() == "me" else typed

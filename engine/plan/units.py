@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Generic, TypedDict, TypeVar
 
-from gsd_journal.domain.core.errors import one_of
-from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.errors import ChangedMeanwhile, one_of
+from gsd_journal.domain.core.event import Context, Deciding, difference
 from gsd_journal.domain.core.items import CLOSED, OPEN, Evidence, Milestone, Unit
-from gsd_journal.domain.core.state import LEVELS, State, children, find, shown_status
+from gsd_journal.domain.core.state import LEVELS, State, address, children, find, shown_status
 from gsd_journal.domain.plan import editing, statuses
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
@@ -14,6 +14,8 @@ from gsd_journal.engine.core.workspace import Subject, now
 
 U = TypeVar("U", bound=Unit)
 Names = Sequence[str]
+Seen = Mapping[str, object] | None
+"""What an edit's author saw in the fields, as `show` gives them."""
 
 
 class UnitFields(TypedDict, total=False):
@@ -84,5 +86,18 @@ class Units(Subject, Generic[U]):
 
         return create(self._workspace, decide)
 
-    def _edit(self, unit: str, title: str | None, fields: UnitFields, added: Names, removed: Names) -> str:
-        return act_on(self._workspace, self.kind, unit, editing.edit, titled(self.kind, title, fields), added, removed)
+    def _edit(self, unit: str, title: str | None, fields: UnitFields, added: Names, removed: Names, was: Seen) -> str:
+        return act_on(self._workspace, self.kind, unit, edit, titled(self.kind, title, fields), added, removed, was)
+
+
+def edit(
+    context: Context, unit: Unit, values: Mapping[str, object], added: Names, removed: Names, was: Seen
+) -> Deciding[None]:
+    """Refuse to replace a field that no longer holds what the caller saw."""
+    if was:
+        shown = as_json.describe(context.state, unit)
+        replaced = difference(unit, editing.tidied(context, type(unit), values)).get("to", ())
+        if theirs := {name: shown[name] for name in replaced if shown[name] != was.get(name, shown[name])}:
+            what = f"The {' and '.join(theirs).replace('_', ' ')} of {address(context.state, unit)}"
+            raise ChangedMeanwhile(f"{what} changed meanwhile, so nothing was saved.", theirs)
+    yield from editing.edit(context, unit, values, added, removed)

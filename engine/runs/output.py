@@ -1,8 +1,10 @@
 """What attempts printed, which is kept under `.gsd/exec/` and never in the journal."""
 
 import codecs
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
@@ -68,12 +70,29 @@ def text_of(dirs: ProjectDirs, uid: str, stream: Stream) -> str:
     return (files.read(path_of(dirs, uid, stream)) or b"").decode(errors="replace")
 
 
-def outputs(workspace: Workspace, name: str) -> list[AttemptOutput]:
-    def whole(uid: str, of: AttemptInfo) -> AttemptOutput:
-        stdout, stderr, checks = (text_of(workspace.dirs, uid, stream) for stream in PRINTED)
-        return {**of, "stdout": stdout, "stderr": stderr, "checks": checks}
+def tail_of(dirs: ProjectDirs, uid: str, stream: Stream, most: int) -> str:
+    """Its last `most` bytes, marked if there were more."""
+    try:
+        with files.reading(path_of(dirs, uid, stream)) as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - most))
+            return "…" * bool(start) + file.read(most).decode(errors="replace")
+    except FileNotFoundError:
+        return ""
 
-    return [whole(uid, of) for uid, of in _attempts(workspace, name).items()]
+
+def latest(workspace: Workspace, name: str, count: int, most: int) -> list[AttemptOutput]:
+    """The ends of the last few attempts, with those that are running first."""
+    found = sorted(_attempts(workspace, name, awaited=True).items(), key=lambda each: each[1]["outcome"] == "running")
+    return [_with_text(of, partial(tail_of, workspace.dirs, uid, most=most)) for uid, of in found[::-1][:count]]
+
+
+def outputs(workspace: Workspace, name: str) -> list[AttemptOutput]:
+    return [_with_text(of, partial(text_of, workspace.dirs, uid)) for uid, of in _attempts(workspace, name).items()]
+
+
+def _with_text(of: AttemptInfo, text: Callable[[Stream], str]) -> AttemptOutput:
+    stdout, stderr, checks = map(text, PRINTED)
+    return {**of, "stdout": stdout, "stderr": stderr, "checks": checks}
 
 
 def pieces(workspace: Workspace, name: str, follow: bool) -> Iterator[OutputChunk]:

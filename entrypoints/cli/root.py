@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from gsd_journal.domain.core.errors import NeedsAttention, Refusal, Run, Unavailable, unusable
+from gsd_journal.domain.core.errors import NeedsAttention, Refusal, explained, unusable
 from gsd_journal.entrypoints.cli import commands, terminal
 from gsd_journal.entrypoints.cli.app import App, Group
 
@@ -85,15 +85,6 @@ def _refuse(app: App, refusal: Refusal) -> int:
     return 3 if isinstance(refusal, NeedsAttention) else 1
 
 
-def _explained(error: Exception) -> Refusal:
-    if isinstance(error, OSError):
-        return unusable(error)
-    if isinstance(error, UnicodeEncodeError) and error.encoding != "utf-8":
-        word = error.object[error.start : error.end]
-        return Unavailable(f"This locale ({error.encoding}) cannot spell {word!r}. Run this with LC_ALL=C.UTF-8")
-    return Refusal(f"gsd failed unexpectedly ({error!r:.300}). Run ", Run("gsd doctor"), "; GSD_DEBUG=1 shows where.")
-
-
 def run() -> int:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         stream = getattr(sys, name)
@@ -114,5 +105,5 @@ def run() -> int:
     except Exception as error:
         if os.environ.get("GSD_DEBUG"):
             raise
-        return _refuse(app, _explained(error))
+        return _refuse(app, explained(error))
     return code if isinstance(code, int) else 0

@@ -139,6 +139,19 @@ class Log:
         query = f"SELECT command FROM {self._events} WHERE position IN {_LIST} ORDER BY position"
         return self.database.column(query, (json.dumps(list(positions)),))
 
+    def command_at(self, position: int) -> range:
+        """The positions of the command that has the last event up to this one."""
+        query = """SELECT (SELECT min(position) FROM view_events WHERE command = it),
+            (SELECT max(position) + 1 FROM view_events WHERE command = it)
+            FROM (SELECT command AS it FROM view_events WHERE position <= ? ORDER BY position DESC LIMIT 1)"""
+        return range(*self.database.execute(query, (position,)).fetchone() or (0,))
+
+    def moves_after(self, position: int) -> list[int]:
+        """The last position of each later command that changed the plan, a record or a claim."""
+        query = """SELECT max(position) FROM view_events WHERE position > ? GROUP BY +command
+            HAVING max(NOT quiet OR type GLOB '*.claimed' OR type GLOB '*.released') ORDER BY 1"""
+        return self.database.column(query, (position,))
+
     def items_at(self, **wanted: Unpack[EventFilter]) -> list[tuple[int, str]]:
         """The position and the item of each event."""
         where, parameters = _as_sql(wanted)

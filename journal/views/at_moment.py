@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import cast
 
-from gsd_journal.domain.core.items import QUICK, Amount, Item, ItemKind, Listing, Task, Unit
+from gsd_journal.domain.core.items import CLOSED, QUICK, Amount, Item, ItemKind, Listing, Task, Unit
 from gsd_journal.domain.core.labels import number_held, share_out
 from gsd_journal.domain.core.state import LEVELS, ItemRow, T
 from gsd_journal.domain.plan.dependencies import break_cycles, cycle_from
@@ -75,6 +75,11 @@ class StateAtMoment:
     def lines(self, kind: type[Item], parent: str = "", *, last: int | None = None) -> list[ItemRow]:
         found = [ItemRow(item.uid, item.label, item.title, item.status) for item in self.each(kind, parent)]
         return found if last is None else found[max(0, len(found) - last) :]
+
+    def finished(self, within: str) -> Iterator[Task]:
+        closed = self._load(each.uid for each in self._counted(Task, within) if each.status in CLOSED)
+        tasks = cast(Iterator[Task], closed)
+        return iter(sorted(tasks, key=lambda task: (task.completed, task.first_order), reverse=True))
 
     def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
         return [(task.status, render(task)) for task in self.each(Task)]

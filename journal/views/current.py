@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from gsd_journal.domain.core.forwarding import left_behind
-from gsd_journal.domain.core.items import KINDS, QUICK, UNITS, Amount, Item, ItemKind, Listing, Slice, Task
+from gsd_journal.domain.core.items import CLOSED, KINDS, QUICK, UNITS, Amount, Item, ItemKind, Listing, Slice, Task
 from gsd_journal.domain.core.labels import number_held
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
@@ -137,6 +137,13 @@ class Views:
             WHERE kind = ? AND parent = ? AND live ORDER BY rank DESC, first_order DESC LIMIT ?"""
         rows = self.database.execute(query, (kind.kind, parent, -1 if last is None else last)).fetchall()
         return list(map(ItemRow._make, reversed(rows)))
+
+    def finished(self, within: str) -> Iterator[Task]:
+        column = "parent" if isinstance(self.remembered(within), Slice) else "root"
+        query = f"""SELECT uid FROM view_items WHERE {column} = ? AND kind = 'task' AND live AND status IN (?, ?)
+            ORDER BY ifnull(json_extract(body, '$.completed'), '') DESC, first_order DESC"""
+        uids = self.database.column(query, ("" if within == QUICK else within, *CLOSED))
+        return cast(Iterator[Task], self._load(uids))
 
     def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
         """They all stand in one document, so each text is kept until its task changes, or an id that it may name."""

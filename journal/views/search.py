@@ -48,6 +48,11 @@ class TextIndex(Index):
         best = self.database.execute(ranking, (match, json.dumps(list(kinds)), limit)).fetchall()
         return [Match(uid, *self._snippet(match, row), -score) for row, uid, score in best]
 
+    def matching(self, query: str) -> set[str]:
+        """The uids of all that match, whether live or not."""
+        found = "SELECT uid FROM view_text CROSS JOIN view_texts ON id = view_text.rowid WHERE view_text MATCH ?"
+        return set(self.database.column(found, (match,)) if (match := expression(query)) else ())
+
     def _snippet(self, match: str, row: int) -> tuple[str, list[tuple[int, int]]]:
         query = """SELECT snippet(view_text, 2, ?1, ?2, '…', 24), snippet(view_text, 1, ?1, ?2, '…', 24)
             FROM view_text WHERE view_text MATCH ?3 AND rowid = ?4"""

@@ -1,0 +1,123 @@
+"""What a display may ask of a project. It changes things through `Project`, as any caller does."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from gsd_journal.adapters.git import revisions
+from gsd_journal.domain.core.items import KINDS, Item, Unit
+from gsd_journal.domain.core.labels import register
+from gsd_journal.domain.core.state import lookup, lookup_unit
+from gsd_journal.domain.plan.standing import progress
+from gsd_journal.engine.core import as_json
+from gsd_journal.engine.core.workspace import now
+from gsd_journal.engine.display import commands, detail, filters, lanes, needs, scene
+from gsd_journal.engine.display.commands import CommandRow
+from gsd_journal.engine.display.pulse import Pulse, pulse
+from gsd_journal.engine.display.stops import Place, Stops
+from gsd_journal.engine.history.when import time_of
+from gsd_journal.engine.project import Project
+from gsd_journal.engine.runs import output
+from gsd_journal.projections.html import burn_up
+
+_MOST_BRANCHES, _ATTEMPTS, _TAIL = 50, 3, 16_000
+
+
+class Standing(NamedTuple):
+    """A board, and the moment that it is of."""
+
+    board: lanes.Board
+    progress: dict[str, dict[str, int]]
+    time: str
+    place: Place
+    after: CommandRow | None
+    """In the past, the command that came last."""
+
+
+class Display:
+    """`at` is a WHEN, and `branch` a revision that is shown as if it were merged. With neither, it is now."""
+
+    def __init__(self, project: Project) -> None:
+        self._workspace = project._workspace
+        self._stops = Stops()
+        self._drawn: tuple[str, burn_up.BurnUp | None] | None = None
+
+    @property
+    def last_command(self) -> str:
+        """The one that this `Project` has just carried out, for an undo to name."""
+        return self._workspace.last_command
+
+    def pulse(self) -> Pulse:
+        with self._workspace.reading() as state:
+            return pulse(self._workspace, state)
+
+    def matcher(self, text: str, assignee: str, label: str, priority: str) -> Callable[[Unit], bool] | None:
+        return filters.matcher(self._workspace, text, assignee, label, priority)
+
+    def board(
+        self,
+        room: lanes.Room,
+        *,
+        within: str = "",
+        wanted: Callable[[Unit], bool] | None = None,
+        page: int = 1,
+        at: str = "",
+        branch: str = "",
+    ) -> Standing:
+        with scene.looking(self._workspace, at, branch) as seen:
+            journal, board = self._workspace.journal, lanes.board(seen, room, within, wanted, page)
+            place, after = (
+                self._stops.place(journal, seen.position),
+                commands.at(journal, seen.position) if at else None,
+            )
+            return Standing(board, progress(seen.state), seen.time, place, after)
+
+    def place(self, at: str) -> tuple[Place, str]:
+        """With its time."""
+        with self._workspace.reading():
+            edge, journal = scene.edge_at(self._workspace, at), self._workspace.journal
+            return self._stops.place(journal, scene.last_position(self._workspace, edge.moment)), time_of(journal, edge)
+
+    def commands(self, position: int, count: int) -> list[CommandRow]:
+        with self._workspace.reading():
+            return commands.latest(self._workspace.journal, position, count)
+
+    def detail(self, id: str, *, at: str = "", branch: str = "") -> detail.Detail:
+        with scene.looking(self._workspace, at, branch) as seen:
+            return detail.detail(seen, id)
+
+    def existing(self, ids: Iterable[str]) -> set[str]:
+        """Those that name an item, as a document's may not."""
+        with self._workspace.reading() as state:
+            return {id for id in ids if lookup(state, id)}
+
+    def destinations(self, id: str = "") -> list[tuple[str, str]]:
+        with scene.looking(self._workspace) as seen:
+            return detail.destinations(seen, lookup_unit(seen.state, id) if id else None)
+
+    def output(self, id: str) -> list[output.AttemptOutput]:
+        return output.latest(self._workspace, id, _ATTEMPTS, _TAIL)
+
+    def counts(self) -> needs.Counts:
+        with self._workspace.reading() as state:
+            return needs.counts(self._workspace, state)
+
+    def needs(self, page: int = 1) -> needs.Needs:
+        with self._workspace.reading() as state:
+            return needs.needs(self._workspace, state, page)
+
+    def records(self, kind: str, shown: slice) -> tuple[Sequence[as_json.Json], int]:
+        """Some of a register's entries, latest first, and how many it has."""
+        with self._workspace.reading() as state:
+            entries: Sequence[Item] = register(state, KINDS[kind])
+            return [as_json.listed(state, each, "") for each in entries[::-1][shown]], len(entries)
+
+    def burn_up(self) -> burn_up.BurnUp | None:
+        """It takes every task to draw, so it is kept while a slider moves."""
+        with self._workspace.reading() as state:
+            beat = pulse(self._workspace, state).project
+            if not (self._drawn and self._drawn[0] == beat):
+                self._drawn = beat, burn_up.of(state, now())
+            return self._drawn[1]
+
+    def branches(self) -> list[str]:
+        return revisions.unmerged_branches(self._workspace.dirs.checkout, _MOST_BRANCHES)

@@ -1,0 +1,79 @@
+"""What only a person can move on: questions, blocked tasks, git steps that failed, and the inbox."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task
+from gsd_journal.domain.core.state import State, address, address_or_project, lineage
+from gsd_journal.domain.git.steps import Step, describe, unsettled
+from gsd_journal.domain.plan import holds
+from gsd_journal.engine.core.findings import Finding
+from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.git import pending_steps
+
+PAGE = 30
+
+
+class Need(NamedTuple):
+    id: str
+    unit: Claimable
+    origin: str = ""
+    """The unit that was being worked on when it was captured."""
+
+
+class Counts(NamedTuple):
+    questions: int
+    blocked: int
+    git: int
+    inbox: int
+
+
+class Needs(NamedTuple):
+    counts: Counts
+    questions: list[Need]
+    blocked: list[Need]
+    git: list[str]
+    """The steps that failed."""
+    inbox: list[Need]
+    merges: list[Finding]
+    """Finished work that has not landed."""
+    more: bool
+
+
+def counts(workspace: Workspace, state: State) -> Counts:
+    """From the tallies, since every page shows them."""
+    quick, discarded = state.tally(Task, QUICK), state.each(Milestone, status=("skipped",))
+    blocked = quick.get("blocked", 0) + state.tally(Task).get("blocked", 0)
+    blocked -= sum(state.tally(Task, each.uid).get("blocked", 0) for each in discarded) if blocked else 0
+    return Counts(len(holds.asking(state)), blocked, len(_failed(workspace, state)), quick.get("parked", 0))
+
+
+def needs(workspace: Workspace, state: State, page: int) -> Needs:
+    def listed(found: Iterator[Claimable]) -> list[Need]:
+        return [_need(state, unit) for unit in islice(found, (page - 1) * PAGE, page * PAGE)]
+
+    blocked = (task for task in state.each(Task, None, status=("blocked",)) if not _is_discarded(state, task))
+    counted = counts(workspace, state)
+    return Needs(
+        counts=counted,
+        questions=listed(iter(holds.asking(state))),
+        blocked=listed(blocked),
+        git=[describe(state, step) for step in _failed(workspace, state)],
+        inbox=listed(state.each(Task, status=("parked",))),
+        merges=list(pending_steps.waiting_merges(workspace, state)),
+        more=max(counted) > page * PAGE,
+    )
+
+
+def _need(state: State, unit: Claimable) -> Need:
+    origin = state.get(unit.origin) if isinstance(unit, Task) and unit.origin else None
+    return Need(address_or_project(state, unit), unit, address(state, origin) if origin else "")
+
+
+def _is_discarded(state: State, task: Task) -> bool:
+    return lineage(state, task)[0].status == "skipped"
+
+
+def _failed(workspace: Workspace, state: State) -> list[Step]:
+    return [step for step in unsettled(state, workspace.journal.streams()) if step.status == "failed"]

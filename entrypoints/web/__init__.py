@@ -1,0 +1,1 @@
+"""`gsd web`: the live board, in a browser."""

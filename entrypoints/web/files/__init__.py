@@ -1,0 +1,1 @@
+"""The board's templates, its style sheet and its script."""

@@ -1,0 +1,205 @@
+// What the pages do. The server draws everything; this fetches it again, and sends what is typed.
+"use strict";
+
+const $ = (selector) => document.querySelector(selector);
+const STOPPED = "The server has stopped. Run gsd web again, and open the address that it prints.";
+let address = new URL(location);
+const at = (path) => `${path}?${new URLSearchParams({ token: address.searchParams.get("token") })}`;
+
+// Keeping up
+
+/** A function that runs `job`, or runs it once more afterwards if it is running. */
+function oneAtATime(job) {
+  let running = null;
+  let again = false;
+  async function loop() {
+    do {
+      again = false;
+      await job().catch(() => showStopped(true));
+    } while (again);
+    running = null;
+  }
+  return () => {
+    again = true;
+    return (running ??= loop());
+  };
+}
+
+async function fetchPage(url) {
+  const response = await fetch(url);
+  if (!response.headers.get("Content-Type").startsWith("text/html")) throw new Error(response.statusText);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+const refresh = oneAtATime(async () => {
+  const asked = address.href;
+  const page = await fetchPage(asked);
+  const controls = [...page.querySelectorAll("[data-sets]")].map(({ id, value }) => [id, value]);
+  document.title = page.title;
+  update(document.body, page.body);
+  if (asked !== address.href) return;
+  if (asked !== location.href) history.replaceState(null, "", asked);
+  for (const [id, value] of controls) {
+    const control = document.getElementById(id);
+    if (control !== document.activeElement || control.type === "range") control.value = value;
+  }
+});
+
+const refreshOutput = oneAtATime(async () => {
+  const output = $("#output[data-from]");
+  if (output) update(output, (await fetchPage(output.dataset.from)).querySelector("#output") ?? output);
+});
+
+function showStopped(stopped) {
+  $("#stopped").textContent = stopped ? STOPPED : "";
+}
+
+let changes = null;
+
+/** Only while it is seen, since a browser allows a server just six connections for all its tabs. */
+function listen() {
+  changes?.close();
+  if (document.hidden) return;
+  changes = new EventSource(at("/changes"));
+  changes.onopen = () => showStopped(false);
+  changes.onerror = () => showStopped(true);
+  changes.addEventListener("project", ({ data }) => data === document.body.dataset.pulse || refresh());
+  changes.addEventListener("output", refreshOutput);
+}
+
+document.addEventListener("visibilitychange", listen);
+addEventListener("pageshow", listen);
+addEventListener("pagehide", () => changes?.close());
+
+// Filters and sliders, which live in the address
+
+function follow(control) {
+  const { sets, clears = "", stops } = control.dataset;
+  const value = !stops ? control.value : control.value === control.max ? "" : stops.split(" ")[control.value];
+  for (const name of [sets, "page", ...clears.split(" ")]) address.searchParams.delete(name);
+  if (value.trim()) address.searchParams.set(sets, value);
+  refresh();
+}
+
+// Actions
+
+async function send(element, values = {}) {
+  if (element.ariaBusy) return null;
+  element.ariaBusy = true;
+  try {
+    const body = JSON.stringify({ ...JSON.parse(element.dataset.with ?? "{}"), ...values });
+    const response = await fetch(at(`/do/${element.dataset.do}`), { method: "POST", body });
+    return { ...(await response.json()), ok: response.ok };
+  } catch {
+    return { message: `${STOPPED} This may not have been saved.`, notices: [], ok: false };
+  } finally {
+    element.ariaBusy = null;
+  }
+}
+
+/** A field that shows a saved value is sent only if it was typed in, and then with the value that it showed. */
+async function submit(form) {
+  const fields = [...form.elements].filter((field) => field.name && (typed.has(field) || !field.dataset.was));
+  const values = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+  const shown = fields.filter(({ dataset }) => dataset.was).map(({ name, dataset }) => [name, JSON.parse(dataset.was)]);
+  const reply = await send(form, form.dataset.do === "edit" ? { ...values, was: Object.fromEntries(shown) } : values);
+  if (!reply) return;
+  const refusal = form.querySelector(".refusal");
+  if (!reply.ok) {
+    refusal.textContent = [reply.message, ...reply.notices].join("\n");
+    refusal.scrollIntoView({ block: "nearest" });
+    for (const [name, now] of Object.entries(reply.now ?? {})) form.elements[name].dataset.was = JSON.stringify(now);
+    return;
+  }
+  clear(form);
+  tell(reply);
+  await refresh();
+}
+
+function clear(form) {
+  for (const field of form.elements) typed.delete(field);
+  form.reset();
+  form.querySelector(".refusal").textContent = "";
+  form.closest("dialog")?.close();
+}
+
+let fading = 0;
+
+function tell({ message, notices, ok, trouble, id, undo }) {
+  const toast = $("#toast-shape").content.firstElementChild.cloneNode(true);
+  const [link, button] = [toast.querySelector("a"), toast.querySelector("[data-do]")];
+  toast.querySelector("p").textContent = [message, ...notices].join("\n");
+  toast.classList.toggle("bad", !ok || Boolean(trouble));
+  if (id) link.href = at(`/show/${encodeURI(id)}`);
+  else link.remove();
+  if (undo) button.dataset.with = JSON.stringify({ command: undo });
+  else button.remove();
+  $("#toasts").replaceChildren(toast);
+  clearTimeout(fading);
+  if (ok && !trouble && !notices.length) {
+    fading = setTimeout(() => toast.matches(":hover, :focus-within") || toast.remove(), 10000);
+  }
+}
+
+// What a person does
+
+document.addEventListener("input", ({ target }) => {
+  if (target.dataset.sets) return target.dataset.onEnter || follow(target);
+  if (target.form?.dataset.do) typed[target.value === target.defaultValue ? "delete" : "add"](target);
+});
+
+document.addEventListener("change", ({ target }) => target.dataset.onEnter && follow(target));
+
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (event.target.dataset.do) submit(event.target);
+});
+
+document.addEventListener("click", async (event) => {
+  const target = event.target.closest("button, a[data-stay]");
+  if (!target || event.ctrlKey || event.metaKey) return;
+  if (target.href) {
+    event.preventDefault();
+    address = new URL(target.href);
+    refresh();
+  } else if (target.dataset.opens) {
+    document.getElementById(target.dataset.opens).showModal();
+  } else if (target.matches(".cancel")) {
+    if (target.form) clear(target.form);
+    target.closest("dialog")?.close();
+    target.closest(".toast")?.remove();
+    refresh();
+  } else if (target.dataset.do) {
+    const reply = await send(target);
+    if (reply) tell(reply);
+    refresh();
+  }
+});
+
+/** From card to card: up and down its column, through the lanes, and sideways within its lane. */
+function step(card, key) {
+  const column = card.closest(".column");
+  const sideways = key === "ArrowLeft" || key === "ArrowRight";
+  const all = sideways
+    ? [...column.parentElement.children].map((each) => (each === column ? card : each.querySelector(".task")))
+    : document.querySelectorAll(`[data-column=${column.dataset.column}] .task`);
+  const cards = [...all].filter(Boolean);
+  cards[cards.indexOf(card) + (key === "ArrowLeft" || key === "ArrowUp" ? -1 : 1)]?.querySelector("a").focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (key === "Enter" && modified) return target.form?.requestSubmit();
+  if (modified || target.matches("textarea, select, input:not([type=range])") || $("dialog[open]")) return;
+  const card = key.startsWith("Arrow") && target.closest(".task");
+  const control = $(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+  if (card || control) event.preventDefault();
+  if (card) step(card, key);
+  else if (control?.matches("input, textarea")) control.focus();
+  else control?.click();
+});
+
+addEventListener("beforeunload", (event) => {
+  if ([...typed].some((field) => field.isConnected && !field.matches("select"))) event.preventDefault();
+});

@@ -1,0 +1,83 @@
+"""Taking an action from a page, and answering it. A refusal is an answer like any other, so the form stays as typed."""
+
+import json
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.errors import (
+    ChangedMeanwhile,
+    Invalid,
+    NeedsAttention,
+    Refusal,
+    TooLarge,
+    explained,
+)
+from gsd_journal.engine import Project
+from gsd_journal.engine.display.api import Display
+from gsd_journal.entrypoints.web.actions import ACTIONS
+from gsd_journal.projections.html.templates import harmless
+
+_LARGEST = 8 * limits.MIB
+_ARGUMENTS = TypeAdapter(dict[str, Any])
+
+
+def endpoint(folder: Path, actor: str) -> Callable[[Request], Awaitable[Response]]:
+    async def post(request: Request) -> Response:
+        body = bytearray()
+        async for piece in request.stream():
+            body += piece
+            if len(body) > _LARGEST:
+                return _refused(TooLarge(f"That is more than the limit of {limits.spell(_LARGEST)}."), [])
+        return await run_in_threadpool(_carry_out, folder, actor, request.path_params["action"], bytes(body))
+
+    return post
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc']))[:60]}: {fault['msg']}.".removeprefix(": ")
+
+
+def _carry_out(folder: Path, actor: str, name: str, body: bytes) -> Response:
+    """Through a connection of its own, so that its notices are its own and a slow hook holds up no page."""
+    notices: list[str] = []
+    try:
+        if name not in ACTIONS:
+            raise Invalid("The board has no such action.")
+        with Project(folder, actor=actor, on_notice=notices.append) as project:
+            done = ACTIONS[name](project, **_ARGUMENTS.validate_json(body))
+            command = Display(project).last_command if done.undoable else ""
+    except ValidationError as error:
+        return _refused(Invalid(f"This request cannot be read. {first_fault(error)}"), notices)
+    except NeedsAttention as refusal:  # it was recorded, so the form has done its job
+        return _reply(200, str(refusal), notices, trouble=True)
+    except Exception as error:
+        if os.environ.get("GSD_DEBUG") and not isinstance(error, Refusal):
+            raise
+        return _refused(explained(error), notices)
+    return _reply(200, done.message, notices, id=done.id, undo=command)
+
+
+def _refused(refusal: Refusal, notices: list[str]) -> Response:
+    if not isinstance(refusal, ChangedMeanwhile):
+        return _reply(400, str(refusal), notices, code=refusal.code)
+    theirs = (f"Its {name.replace('_', ' ')} is now: {_text(value)}" for name, value in refusal.now.items())
+    message = "\n".join([str(refusal), *theirs, "To replace that with yours, save again."])
+    return _reply(409, message, notices, code=refusal.code, now=refusal.now)
+
+
+def _reply(status: int, message: str, notices: list[str], **more: object) -> Response:
+    reply = {"message": harmless(message), "notices": list(map(harmless, notices)), **more}
+    return Response(json.dumps(reply), status, media_type="application/json")
+
+
+def _text(value: object) -> str:
+    return ("".join(f"\n- {each}" for each in value) if isinstance(value, list) else str(value)) or "(empty)"
