@@ -10,7 +10,7 @@ from benchmarks.harness import Bench
 
 NAMES = (
     *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "impact", "replay"),
-    *("migration", "trackers", "runs", "parallel", "readers", "audit"),
+    *("migration", "trackers", "runs", "parallel", "readers", "audit", "web"),
 )
 
 

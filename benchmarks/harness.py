@@ -61,6 +61,9 @@ class Bench:
     def memory(self, what: str, mebibytes: float, *, under: float) -> None:
         self._row(what, "peak", f"{mebibytes:.0f} MiB", f"< {under:g} MiB", mebibytes < under)
 
+    def size(self, what: str, size: int, *, under: int) -> None:
+        self._row(what, "as sent", f"{size / 1000:.0f} kB", f"< {under / 1000:g} kB", size < under)
+
     def skip(self, what: str, why: str) -> None:
         self._row(what, why, "", "", None)
 

@@ -25,12 +25,16 @@ COMMANDS: dict[str, Callable[[str], tuple[str, ...]]] = {
 
 
 def run(bench: Bench) -> None:
-    paths = {size: bench.prepared(f"quick-{size}", partial(_build, size)) for size in (MANY, FEW)}
+    paths = prepared(bench)
     for name, arguments in COMMANDS.items():
         times = race({size: partial(_once, path, arguments, _open_tasks()) for size, path in paths.items()})
         bench.ratio(f"`{name}`: {MANY:,} quick tasks / {FEW}", times[MANY], times[FEW], at_most=1.5)
     times = race({size: partial(harness.run, path, "gsd", "next", "--mine") for size, path in paths.items()})
     bench.ratio(f"`next --mine`, which finds none: {MANY:,} quick tasks / {FEW}", times[MANY], times[FEW])
+
+
+def prepared(bench: Bench) -> dict[int, Path]:
+    return {size: bench.prepared(f"quick-{size}", partial(_build, size)) for size in (MANY, FEW)}
 
 
 def _once(path: Path, arguments: Callable[[str], tuple[str, ...]], tasks: Iterator[str]) -> None:

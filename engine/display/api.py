@@ -12,6 +12,7 @@ from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import now
 from gsd_journal.engine.display import commands, detail, filters, lanes, needs, scene
 from gsd_journal.engine.display.commands import CommandRow
+from gsd_journal.engine.display.lanes import Board, Lane, Room
 from gsd_journal.engine.display.pulse import Pulse, pulse
 from gsd_journal.engine.display.stops import Place, Stops
 from gsd_journal.engine.history.when import time_of
@@ -25,7 +26,7 @@ _MOST_BRANCHES, _ATTEMPTS, _TAIL = 50, 3, 16_000
 class Standing(NamedTuple):
     """A board, and the moment that it is of."""
 
-    board: lanes.Board
+    board: Board
     progress: dict[str, dict[str, int]]
     time: str
     place: Place
@@ -55,7 +56,7 @@ class Display:
 
     def board(
         self,
-        room: lanes.Room,
+        room: Room,
         *,
         within: str = "",
         wanted: Callable[[Unit], bool] | None = None,
@@ -70,6 +71,11 @@ class Display:
                 commands.at(journal, seen.position) if at else None,
             )
             return Standing(board, progress(seen.state), seen.time, place, after)
+
+    def lanes(self, room: Room) -> list[Lane]:
+        """Those of the first page, now."""
+        with scene.looking(self._workspace) as seen:
+            return lanes.board(seen, room, "", None, 1).lanes
 
     def place(self, at: str) -> tuple[Place, str]:
         """With its time."""

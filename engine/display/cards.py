@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple
 
 from gsd_journal.domain.core.items import CLOSED, OPEN, QUICK, Claimable, Milestone, Slice, Task, Unit, UnitStatus
 from gsd_journal.domain.core.state import address, address_or_project, lineage, relative_address, shown_status, units
@@ -18,7 +18,7 @@ _COUNTED = 200
 """How far a column is counted beyond its cards, so that a huge one costs no more than a large one."""
 
 
-class Card(TypedDict):
+class Card(NamedTuple):
     id: str
     kind: str
     title: str

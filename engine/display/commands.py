@@ -1,8 +1,10 @@
 """The history as a display tells it: a command at a time."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
+from gsd_journal.domain.core.event import event_class
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.history import log
 from gsd_journal.engine.history.log import LogEntry
@@ -14,12 +16,12 @@ class CommandRow(NamedTuple):
     others: int
     end: int
     """Its last position."""
-    visible: bool
-    """It changed the plan or a record, as a claim or a git step does not."""
+    undoable: bool
+    """By its kind, as a claim, a git step or a migration is not. What depends on it may still stand in the way."""
 
 
 def latest(journal: Journal, position: int, count: int) -> list[CommandRow]:
-    """The last visible ones up to a position, latest first."""
+    """The last ones up to a position that changed the plan or a record, latest first."""
     firsts: list[int] = []
     while len(firsts) < count and (found := journal.log.positions(before=position + 1, quiet=False, last=1)):
         command = journal.log.command_at(found[0])
@@ -36,10 +38,18 @@ def at(journal: Journal, position: int) -> CommandRow | None:
 
 def rows(journal: Journal, positions: Collection[int]) -> list[CommandRow]:
     """Latest first."""
-    visible, found = set(journal.log.positions(positions=positions, quiet=False)), []
+
+    @cache
+    def undoable(command: str) -> bool:
+        kinds = [event_class(type) for type in journal.log.distinct("type", command=command, quiet=False)]
+        return bool(kinds) and not any(kind and kind.irreversible for kind in kinds)
+
+    found = []
     for entry in reversed(log.entries(journal, positions=positions)):
         command = journal.log.command_at(entry["position"])
-        found.append(CommandRow(entry, len(command) - 1, command[-1], entry["position"] in visible))
+        found.append(
+            CommandRow(entry, len(command) - 1, command[-1], undoable(entry["command"]) and not entry["undone"])
+        )
     return found
 
 

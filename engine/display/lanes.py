@@ -67,9 +67,16 @@ def board(scene: Scene, room: Room, within: str, wanted: Callable[[Unit], bool] 
     milestones = units(scene.state, (row.uid for row in sorted(paged, key=rows.index)))
     chosen = _worth_unfolding(scene, room, milestones, busy)
     quick = [None] if page == 1 and scene.state.tally(Task, QUICK) else []
-    scopes = [*chosen, *quick] if chosen and not chosen[0].closed else [*quick, *chosen]
+    unfolded = sorted(_unfolded(scene, room, [*chosen, *quick], None), key=_quietness)
     folded = [_lane(scene, each) for each in milestones if each not in chosen]
-    return Board([*_unfolded(scene, room, scopes, None), *folded], len(rows) > page * room.lanes, rows)
+    return Board([*unfolded, *folded], len(rows) > page * room.lanes, rows)
+
+
+def _quietness(lane: Lane) -> tuple[bool, bool]:
+    """Lanes in which something can be done come before those that only wait, and those before the finished."""
+    columns = lane.columns
+    moving = columns["ready"].total or columns["doing"].total
+    return not moving, not (moving or columns["waiting"].total)
 
 
 def _worth_unfolding(scene: Scene, room: Room, milestones: list[Unit], busy: set[str]) -> list[Unit]:

@@ -74,11 +74,15 @@ def harmless(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def finished(text: str, *, colour: bool) -> str:
+    """Painted text as a terminal is given it."""
+    return _MARKS.sub("\x1b[\\1m" if colour else "", harmless(text))
+
+
 def show(*lines: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    text = harmless("".join(f"{line}\n" for line in lines))
-    stream.write(_MARKS.sub("\x1b[\\1m" if colour else "", text))
+    stream.write(finished("".join(f"{line}\n" for line in lines), colour=colour))
     stream.flush()
 
 

@@ -5,8 +5,9 @@ import signal
 import time
 from collections.abc import Callable
 from functools import wraps
-from typing import Literal, get_args
+from typing import Literal
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import work
 from textual.app import App, ComposeResult
@@ -18,14 +19,22 @@ from textual.widgets.option_list import Option
 
 from gsd_journal.domain.core.errors import Refusal, WrongState
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
-from gsd_journal.engine import BoardCard, Project, WorkerStatus
+from gsd_journal.engine import Project
+from gsd_journal.engine.display.api import Display
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.dashboard import lines
 from gsd_journal.entrypoints.dashboard.question import Question
+from gsd_journal.entrypoints.dashboard.rows import Row, rows
+from gsd_journal.entrypoints.dashboard.sheet import Sheet
 from gsd_journal.entrypoints.dashboard.snapshot import DashboardData, take
 
 Verb = Literal["pause", "resume", "stop", "merge"]
-_VERBS: tuple[Verb, ...] = get_args(Verb)
+_VERBS: dict[Verb, str] = {
+    "pause": "Pause the highlighted milestone's worker, once its current unit is done",
+    "resume": "Resume it, after a pause, a stop or an error",
+    "stop": "Stop it at once, after asking",
+    "merge": "Merge it, after asking",
+}
 _QUESTIONS = {
     "stop": "Stop {} now? The unit in hand is cut short, and worktrees stay as they are.",
     "merge": "Merge {} into the integration branch?",
@@ -64,9 +73,14 @@ class Dashboard(App[Exception]):
     BINDINGS = [
         Binding("d", "dispatch", "Dispatch", tooltip="Start all that is safe to run together"),
         Binding("t", "discuss", "Discuss", tooltip="Talk the next slice through with the interactive agent"),
-        *(Binding(verb[0], f"order('{verb}', False)", verb.title()) for verb in _VERBS),
-        *(Binding(verb[0].upper(), f"order('{verb}', True)", f"{verb.title()} all", show=False) for verb in _VERBS),
-        Binding("q", "quit", "Quit", tooltip="Workers go on in the background"),
+        *(Binding(verb[0], f"order('{verb}', False)", verb.title(), tooltip=does) for verb, does in _VERBS.items()),
+        *(
+            Binding(verb[0].upper(), f"order('{verb}', True)", show=False, tooltip=f"{verb.title()} all")
+            for verb in _VERBS
+        ),
+        Binding("enter", "detail", show=False, key_display="Enter", tooltip="Show the highlighted unit whole"),
+        Binding("question_mark", "help", "Help", key_display="?", tooltip="Show these keys"),
+        Binding("q", "quit", "Quit", tooltip="Leave. Workers go on in the background"),
         Binding("ctrl+c", "quit", show=False),
     ]
 
@@ -74,7 +88,7 @@ class Dashboard(App[Exception]):
         super().__init__()
         self.project, self.interval = project, interval
         self._shown: DashboardData | None = None
-        self._rows: list[tuple[BoardCard, WorkerStatus | None]] = []
+        self._rows: list[Row] = []
         self._said: set[str] = set()
         self._looking, self._due = False, 0.0
         self.error_console.quiet = not os.environ.get("GSD_DEBUG")  # its tracebacks show every local variable
@@ -95,10 +109,10 @@ class Dashboard(App[Exception]):
         yield Footer()
 
     def on_mount(self) -> None:
-        titles = {"board": "Milestones and slices", "workers": "Workers", "events": "Latest events"}
+        titles = {"board": "The plan", "workers": "Workers", "events": "Latest events"}
         for name, title in titles.items():
             self.query_one(f"#{name}").border_title = title
-        self.query_one("#board").border_subtitle = "p r s m: this milestone · P R S M: all"
+        self.query_one("#board").border_subtitle = "Enter: detail · p r s m: this milestone · P R S M: all"
         self.set_interval(self.interval / 5, self._tick)
         self._tick()
 
@@ -137,19 +151,19 @@ class Dashboard(App[Exception]):
             self.query_one("#startable").border_title = f"Could start now ({len(seen.startable)})"
             self.query_one("#startable Static", Static).update(lines.startable(seen.startable))
             self.query_one("#events Static", Static).update(lines.events(seen.events))
-            self._show_board(list(lines.cards(seen)))
+            self._show_board(list(rows(seen)))
 
-    def _show_board(self, rows: list[tuple[BoardCard, WorkerStatus | None]]) -> None:
-        """The highlight stays on its unit, or else on that unit's milestone, since the keys act on it."""
+    def _show_board(self, new: list[Row]) -> None:
+        """The highlight stays on its unit, or else on the nearest above it, since the keys act on it."""
         board, chosen = self.query_one(OptionList), self._chosen()
-        old, self._rows, ids = self._rows, rows, [card["id"] for card, _ in rows]
-        if ids == [card["id"] for card, _ in old]:
-            for index in (index for index, row in enumerate(rows) if row != old[index]):
-                board.replace_option_prompt_at_index(index, lines.row(*rows[index]))
+        old, self._rows, ids = self._rows, new, [row.id for row in new]
+        if ids == [row.id for row in old]:
+            for index in (index for index, row in enumerate(new) if row != old[index]):
+                board.replace_option_prompt_at_index(index, lines.row(new[index]))
         else:
-            board.set_options(Option(lines.row(*row)) for row in rows)
-            wanted = [chosen[0]["id"], chosen[0]["id"].partition("/")[0]] if chosen else []
-            wanted += [card["id"] for card, _ in rows if card["stage"] not in ("done", "skipped")]
+            board.set_options(Option(lines.row(row)) for row in new)
+            wanted = [chosen.id, chosen.id.rpartition("/")[0] or chosen.id, chosen.milestone] if chosen else []
+            wanted += [row.id for row in new if row.card and row.card["stage"] not in ("done", "skipped")]
             board.highlighted = next((ids.index(id) for id in (*wanted, *ids) if id in ids), None)
         self.on_option_list_option_highlighted()
 
@@ -157,11 +171,33 @@ class Dashboard(App[Exception]):
     def on_option_list_option_highlighted(self) -> None:
         chosen = self._chosen()
         empty = Text('There is no milestone yet. Add one with: gsd milestone add "Title"')
-        self.query_one("#why", Static).update(lines.why(*chosen) if chosen else empty)
+        self.query_one("#why", Static).update(lines.why(chosen) if chosen else empty)
 
-    def _chosen(self) -> tuple[BoardCard, WorkerStatus | None] | None:
+    def _chosen(self) -> Row | None:
         index = self.query_one(OptionList).highlighted
         return None if index is None else self._rows[index]
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_detail()
+
+    def action_detail(self) -> None:
+        if (chosen := self._chosen()) and chosen.id:
+            self._open_detail(chosen.id)
+
+    @work(thread=True)
+    @_guarded
+    def _open_detail(self, id: str) -> None:
+        try:
+            self.call_later(self._cover, lines.detail(Display(self.project).detail(id)))
+        except Refusal as refusal:
+            self._say(str(refusal), "error")
+
+    def action_help(self) -> None:
+        self._cover(lines.help(each for each in self.BINDINGS if isinstance(each, Binding)))
+
+    @_while_open
+    def _cover(self, content: RenderableType) -> None:
+        self.push_screen(Sheet(content))
 
     def action_dispatch(self) -> None:
         def dispatch() -> str:
@@ -172,7 +208,10 @@ class Dashboard(App[Exception]):
 
     def action_order(self, verb: Verb, everyone: bool) -> None:
         chosen = self._chosen()
-        milestone = chosen[0]["id"].partition("/")[0] if chosen and not everyone else None
+        milestone = chosen.milestone if chosen and not everyone else None
+        if milestone == "":
+            self._say("A quick task has no worker.")
+            return
 
         def answered(yes: bool | None) -> None:
             if yes:

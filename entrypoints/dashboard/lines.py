@@ -1,15 +1,18 @@
 """How each pane reads. It is all built from `Text`, so that nothing a user wrote is ever taken for markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.table import Table
 from rich.text import Text
+from textual.binding import Binding
 
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.plan.schedule import STAGE_OF
 from gsd_journal.domain.runs.workers import AT_WORK
 from gsd_journal.engine import BoardCard, DoneCount, LogEntry, ReadyWork, WorkerStatus
-from gsd_journal.entrypoints.cli import terminal
+from gsd_journal.engine.display.detail import Detail
+from gsd_journal.entrypoints.cli import items, terminal
+from gsd_journal.entrypoints.dashboard.rows import Row
 from gsd_journal.entrypoints.dashboard.snapshot import DashboardData
 
 _DOING = {
@@ -23,13 +26,13 @@ _DOING = {
     "merge": "merging",
 }
 _STYLES = {
-    **dict.fromkeys(("running", *_DOING.values()), "bold cyan"),
+    **dict.fromkeys(("running", "in progress", *_DOING.values()), "bold cyan"),
     **dict.fromkeys(("done", "merged", "finished"), "green"),
     **dict.fromkeys(("blocked", "conflict", "error", "dead"), "bold red"),
     **dict.fromkeys(("parked", "pausing", "paused", "stopping", "stopped", "to discuss", "to merge"), "yellow"),
     **dict.fromkeys(("waiting", "skipped", "discarded", "queued"), "dim"),
 }
-_BAR, _MOST_STARTABLE = 10, 50
+_BAR, _MOST_STARTABLE, _LONGEST_DETAIL = 10, 50, 100_000
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -51,15 +54,24 @@ def headline(name: str, snapshot: DashboardData) -> Text:
     return Text("  ·  ", no_wrap=True, overflow="ellipsis").join(parts)
 
 
-def cards(snapshot: DashboardData) -> Iterator[tuple[BoardCard, WorkerStatus | None]]:
-    """Each row of the board. A milestone comes with its worker."""
-    workers = {worker["id"]: worker for worker in snapshot.parallel["workers"]}
-    for milestone in snapshot.milestones:
-        yield milestone, workers.get(milestone["id"])
-        yield from ((slice_, None) for slice_ in milestone["slices"])
+def row(shown: Row) -> Table | Text:
+    if shown.card:
+        return _unit_row(shown.card, shown.worker)
+    if not (task := shown.task):
+        return Text(f"    {shown.remark}", "dim") if shown.remark.startswith("…") else Text(shown.remark, "bold")
+    *above, label = task["id"].split("/")
+    title = Text.assemble(
+        "  " * max(len(above), 1), terminal.STATUS[task["status"]], f" {label} ", plain(task["title"])
+    )
+    grid = _grid(True)
+    grid.add_column(width=11, no_wrap=True)
+    grid.add_column(width=_BAR + 17, no_wrap=True, overflow="ellipsis")
+    word = task["status"] if task["status"] in ("blocked", "parked") else task["column"].replace("doing", "in progress")
+    grid.add_row(title, _word(word), plain(task["why"], "dim"))
+    return grid
 
 
-def row(card: BoardCard, worker: WorkerStatus | None) -> Table:
+def _unit_row(card: BoardCard, worker: WorkerStatus | None) -> Table:
     *above, label = card["id"].split("/")
     stage = _stage(card, worker)
     glyph, colour = terminal.STATUS["active" if card["busy"] else card["status"]]
@@ -85,9 +97,34 @@ def _stage(card: BoardCard, worker: WorkerStatus | None) -> str:
     return stage if stage not in _DOING else _DOING[stage] if card["busy"] else f"to {stage.replace('uat', 'test')}"
 
 
-def why(card: BoardCard, worker: WorkerStatus | None) -> Text:
-    reason = (worker and worker["reason"]) or card["why"]
-    return Text(plain(reason or f"{card['id']}: {card['title']}").plain)
+def why(shown: Row) -> Text:
+    if task := shown.task:
+        return Text(plain(f"{task['id']}: {task['why'] or task['title']}").plain)
+    if not (card := shown.card):
+        return Text()
+    return Text(
+        plain((shown.worker and shown.worker["reason"]) or card["why"] or f"{card['id']}: {card['title']}").plain
+    )
+
+
+def detail(found: Detail) -> Text:
+    """What `gsd show` prints, with what holds it up, what is in it, and its latest events."""
+    inside = [{"id": each.unit.label, "status": each.status, "title": each.unit.title} for each in found.below]
+    said = list(items.whole(found.shown | {"waiting": found.why}))
+    said += ["", *items.rows(inside)] if inside else []
+    said += ["", terminal.paint("History", "bold")]
+    for entry in (each.entry for each in found.history):
+        told = f"{terminal.one_line(entry['text'])}{' (undone)' * entry['undone']}"
+        said.append(f"  {terminal.paint(local(entry['time']), 'dim')} {terminal.one_line(entry['actor'], 24)} {told}")
+    return Text.from_ansi(terminal.finished("\n".join(said)[:_LONGEST_DETAIL], colour=True))
+
+
+def help(bindings: Iterable[Binding]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for binding in (each for each in bindings if each.tooltip):
+        grid.add_row(Text(binding.key_display or binding.key, "bold yellow"), Text(binding.tooltip))
+    grid.add_row(Text("↑ ↓ Tab", "bold yellow"), Text("Move and scroll, and go to the next pane"))
+    return grid
 
 
 def workers(statuses: Sequence[WorkerStatus]) -> Table | Text:

@@ -10,11 +10,11 @@ from gsd_journal.entrypoints.cli.app import App, subcommand
 
 @subcommand("manager", "gsd manager")
 def command(app: App) -> None:
-    """Open the live dashboard: stages, workers, cost, events and what could start now.
+    """Open the live dashboard: stages, tasks, workers, cost, events and what could start now.
 
     Press d to dispatch all that is safe to run together, t to discuss the next slice, and q to leave. The keys p, r, s
-    and m pause, resume, stop and merge the highlighted milestone, and their capitals do so for all. With --json it
-    prints what it would show, once.
+    and m pause, resume, stop and merge the highlighted milestone, and their capitals do so for all. Enter shows a
+    unit whole, and ? the keys. With --json it prints what it would show, once.
     """
     from gsd_journal.entrypoints.dashboard.snapshot import take
 

@@ -49,14 +49,14 @@ def stopping(project):
 async def test_it_follows_what_others_do_and_keeps_the_highlight_on_its_unit(planned, repo):
     async with opened(planned, size=(80, 24)) as pilot:
         await shows(pilot, "0/3 tasks", "S01 Invoices to execute", "S02 Tax waiting", "d execute M001/S01/T01")
-        await pilot.press("down", "down")
+        await pilot.press(*["down"] * 4)
         await shows(pilot, "M001/S02 is waiting for S01")
         with repo.open(actor="other") as other:
             other.tasks.complete("M001/S01/T01")
             other.tasks.claim("M001/S01/T02")
             other.move(other.slices.add("M001", "Receipts"), before="S01")
         await shows(pilot, "1/3 tasks", "S01 Invoices executing", "S03 Receipts to discuss", "other")
-        assert pilot.app.query_one(OptionList).highlighted == 3
+        assert pilot.app.query_one(OptionList).highlighted == 4
 
 
 @piloted
@@ -99,7 +99,7 @@ async def test_keys_dispatch_pause_stop_resume_and_merge_real_workers(project, r
         await shows(pilot, "M001 pausing")
         agent.mark("go-M001")
         await shows(pilot, "M001 paused", "$0.25 spent", "$9.75 left")
-        await pilot.press("down", "down", "s")
+        await pilot.press("down", "down", "down", "s")
         await shows(pilot, "Stop M002 now?")
         await pilot.press("n")
         assert project.parallel.status()["workers"][1]["state"] == "running"
@@ -134,10 +134,43 @@ async def test_dispatch_waits_for_the_discussion_which_a_key_opens(project, repo
         await shows(pilot, "M001/S01 has its context", "S01 Invoices to plan")
 
 
+@piloted
+async def test_open_tasks_have_rows_and_enter_shows_one_whole(planned):
+    planned.tasks.edit("M001/S01/T01", description="Use [b]cents\x1b[2J", criteria=["Sums are exact"])
+    planned.note("M001/S01/T01", "Seen twice")
+    planned.tasks.claim(planned.tasks.quick("Fix the typo"))
+    async with opened(planned) as pilot:
+        await shows(pilot, "T01 Add the table ready", "T02 Save a draft waiting After T01", "T03 Add VAT waiting")
+        await shows(pilot, "Quick tasks", "Q001 Fix the typo in progress tester")
+        await pilot.press("down", "down", "enter")
+        await shows(pilot, "Use [b]cents\\x1b[2J", "Sums are exact", "History", "tester noted: Seen twice")
+        await pilot.press("escape", "down", "enter")
+        await shows(pilot, "M001/S01/T02 Save a draft", "Waiting: After T01")
+        await pilot.press("q", "end", "p")
+        await shows(pilot, "A quick task has no worker")
+
+
+@piloted
+async def test_tasks_that_get_no_row_are_counted(project):
+    project.plan(milestones([{}] * 45))
+    async with opened(project, size=(110, 70)) as pilot:
+        await shows(pilot, "T30 Work ready", "… 15 more open. To list them: gsd task list M001")
+
+
+@piloted
+async def test_a_question_mark_explains_every_key(planned):
+    async with opened(planned, size=(80, 24)) as pilot:
+        await shows(pilot, "? Help q Quit")
+        await pilot.press("?")
+        await shows(pilot, "d Start all that is safe", "M Merge all", "Enter Show the highlighted unit", "q Leave")
+        await pilot.press("escape")
+        assert "Merge all" not in screen(pilot)
+
+
 def test_without_a_terminal_it_names_the_way_out(planned, repo):
     assert "gsd manager --json" in repo.gsd("manager", code=1).stderr
     shown = repo.json("manager")
-    assert list(shown) == ["milestones", "parallel", "startable", "events"]
+    assert list(shown) == ["milestones", "parallel", "startable", "events", "tasks", "open_quick_tasks"]
     assert shown["startable"][0]["id"] == "M001/S01/T01"
 
 
