@@ -1,4 +1,4 @@
-"""A real headless Chromium, for looking at reports."""
+"""A real headless Chromium, for looking at reports and at the board."""
 
 import os
 import shutil
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
+MARKUP = (
+    "</title></style></svg></foreignObject><script>window.injected = 1</script>"
+    '"><img src=x onerror="window.injected = 1"> ![pixel](pixel.png) [link](javascript:alert(1)) {{ 7 * 7 }} &amp;'
+)
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",

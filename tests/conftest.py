@@ -55,6 +55,14 @@ def interruptible():
     signal.signal(signal.SIGINT, inherited)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from browsing import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
 def repo(tmp_path):
     """A git repository with one commit and no project."""

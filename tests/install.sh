@@ -41,6 +41,6 @@ TMPDIR=$work bash clone/examples/tour.sh > tour.log 2>&1 || { cat tour.log; exit
 cd clone
 # Between them, these use every dependency.
 pytest -q -n auto --dist worksteal tests/projections/markdown/test_markdown.py tests/engine/core/test_knowledge_sync.py \
-    tests/entrypoints/dashboard/test_dashboard.py tests/entrypoints/mcp/test_server.py
+    tests/entrypoints/dashboard/test_dashboard.py tests/entrypoints/mcp/test_server.py tests/entrypoints/web/test_server.py
 pytest -q -m postgres tests/journal/postgres/test_server.py -k 'pooled or restored or silent'
 echo "It works with the oldest dependencies that it allows: $(paste -sd ' ' ../floors.txt)"

@@ -6,7 +6,18 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from gsd_journal.domain.core.items import CLOSED, OPEN, QUICK, Claimable, Milestone, Slice, Task, Unit, UnitStatus
+from gsd_journal.domain.core.items import (
+    CLOSED,
+    OPEN,
+    QUICK,
+    WORKABLE,
+    Claimable,
+    Milestone,
+    Slice,
+    Task,
+    Unit,
+    UnitStatus,
+)
 from gsd_journal.domain.core.state import address, address_or_project, lineage, relative_address, shown_status, units
 from gsd_journal.domain.plan import holds, schedule
 from gsd_journal.domain.plan.readiness import unmerged_dependency, unmet_dependency
@@ -64,13 +75,14 @@ def card(scene: Scene, unit: Unit, column: ColumnName, work: str = "", why: str 
 
 
 def why_waiting(scene: Scene, unit: Unit, asked: list[Claimable]) -> str:
-    """What `obstacle` says, without the way out. `asked` are the open questions."""
+    """In a few words, and without the way out. `asked` are the open questions."""
     state = scene.state
-    for each in units(state, (above.uid for above in lineage(state, unit))):
-        if each.status not in ("pending", "active"):
-            status = "in the inbox" if each.quick and each.status == "parked" else each.status
-            told = status.capitalize() if each.uid == unit.uid else f"{each.label} is {status}"
-            return f"{told}: {brief(each.reason, 200)}" if each.reason else told
+    line = units(state, (above.uid for above in lineage(state, unit)))
+    for each in (each for each in reversed(line) if each.status not in WORKABLE):
+        status = "in the inbox" if each.quick and each.status == "parked" else each.status
+        told = status.capitalize() if each.uid == unit.uid else f"{each.label} is {status}"
+        return f"{told}: {brief(each.reason, 200)}" if each.reason else told
+    for each in line:
         if other := unmet_dependency(state, each):
             return f"After {relative_address(state, other, each)}"
     if asking := holds.holding(state, asked, unit) if asked else None:

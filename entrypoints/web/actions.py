@@ -60,14 +60,15 @@ def add(project: Project, /, title: str, where: str, text: str = "") -> Done:
 
 
 @action
-def edit(project: Project, /, kind: UnitKind, id: str, was: dict[str, Any], **typed: str) -> Done:
+def edit(project: Project, /, kind: UnitKind, id: str, was: dict[str, str | int | list[str]], **typed: str) -> Done:
     """Only the fields that were typed in come, each with what it showed before. A list has an entry to a line."""
     lists = {field.name: field.many for field in editable(kind)} | {"title": False}
     for name in typed.keys() - {*lists, "depends_on"}:
         raise Invalid(f"The board does not change a {kind}'s {name[:60]}.")
     values = {name: _lines(text) if lists[name] else text for name, text in typed.items() if name in lists}
     if "depends_on" in typed:
-        before, after = was.get("depends_on", []), re.findall(r"[^\s,]+", typed["depends_on"])
+        before = seen if isinstance(seen := was.get("depends_on"), list) else []
+        after = re.findall(r"[^\s,]+", typed["depends_on"])
         values["depends_on"] = [name for name in after if name.upper() not in map(str.upper, before)]
         values["remove_depends_on"] = [name for name in before if name.upper() not in map(str.upper, after)]
     return Done(f"Saved {_units(project, kind).edit(id, was=was, **values)}.")

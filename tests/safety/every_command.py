@@ -10,9 +10,14 @@ import os
 import shlex
 import signal
 import sys
+from contextlib import suppress
+from threading import Thread
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 from gsd_journal.adapters.disk import watcher
 from gsd_journal.entrypoints.cli.root import run as gsd
+from gsd_journal.entrypoints.web.server import Server
 
 COMMANDS = """
 decision add First
@@ -141,6 +146,7 @@ parallel resume
 parallel stop
 parallel merge
 manager
+web
 mcp install claude
 mcp install gemini
 mcp install codex
@@ -203,7 +209,21 @@ def run(report, outside, cautious):
         yield
         signal.raise_signal(signal.SIGINT)
 
-    watcher.saves = once
+    def look_once(server):
+        """Through the server's own code, which then stops."""
+
+        def browse():
+            try:
+                for page in ("", "time", "needs", "records", "show/M001/S01/T01"):
+                    with suppress(HTTPError):
+                        build_opener(ProxyHandler({})).open(server.address.replace("/?", f"/{page}?")).close()
+            finally:
+                os.kill(os.getpid(), signal.SIGINT)
+
+        Thread(target=browse).start()
+        serve(server)
+
+    watcher.saves, serve, Server.serve = once, Server.serve, look_once
     sys.addaudithook(watch)
     for command in COMMANDS:
         os.chdir(root)

@@ -3,21 +3,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from browsing import chromium, visit
+from browsing import MARKUP, visit
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.state import lookup_unit
 from gsd_journal.domain.runs.attempt_events import AttemptEnded, AttemptStarted, Returned
-
-MARKUP = (
-    "</title></style></svg></foreignObject><script>window.injected = 1</script>"
-    '"><img src=x onerror="window.injected = 1"> ![pixel](pixel.png) [link](javascript:alert(1)) {{ 7 * 7 }} &amp;'
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def run(project, unit, cost, outcome="passed"):

@@ -1,0 +1,134 @@
+"""Which card stands where, now and at earlier moments."""
+
+import random
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+
+from agent_scripts import eventually, milestones
+from gsd_journal.engine import Refusal
+from gsd_journal.engine.display.api import Display
+from gsd_journal.engine.display.lanes import Room
+
+ALL = Room(lanes=99, unfolded=99, open_tasks=999, cards=99, cards_alone=99)
+T01, T02, T03 = "M001/S01/T01", "M001/S01/T02", "M001/S02/T03"
+
+
+def cards(project, room=ALL, **options):
+    lanes = Display(project).board(room, **options).board.lanes
+    return [card for lane in lanes for column in lane.columns.values() for card in column.cards]
+
+
+def places(project, **options):
+    return {card.id: (card.column, card.why or card.work) for card in cards(project, **options)}
+
+
+def test_each_card_says_what_is_next_or_what_it_waits_for(planned):
+    planned.tasks.claim(T01)
+    planned.slices.add("M001", "Refunds")
+    planned.slices.add("M001", "Receipts")
+    planned.milestones.add("Search")
+    planned.tasks.block(planned.tasks.quick("Keys"), reason="No access")
+    planned.ask(planned.tasks.quick("Logo"), "Which?")
+    planned.tasks.capture("Idea")
+    planned.tasks.skip(planned.tasks.quick("Old"))
+    assert places(planned) == {
+        T01: ("doing", "tester"),
+        T02: ("waiting", "After T01"),
+        T03: ("waiting", "After S01"),
+        "M001/S03": ("ready", "discuss-slice"),
+        "M001/S04": ("waiting", "After earlier planning"),
+        "M002": ("ready", "plan-milestone"),
+        "Q001": ("waiting", "Blocked: No access"),
+        "Q002": ("waiting", "Needs an answer"),
+        "Q003": ("waiting", "In the inbox"),
+        "Q004": ("done", ""),
+    }
+    planned.milestones.park("M001", reason="Later")
+    assert places(planned, within="M001")[T03] == ("waiting", "M001 is parked: Later")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_task_has_one_card_that_agrees_with_the_scheduler_and_the_past_is_as_it_was(planned, seed):
+    chance, tasks, seen = random.Random(seed), planned.tasks, {}
+    actions = [
+        *(tasks.complete, tasks.claim, tasks.block, tasks.unblock, tasks.park, tasks.skip, tasks.reopen, tasks.remove),
+        lambda id: tasks.quick("Quick", depends_on=[id] * chance.randrange(2), priority=chance.randrange(5)),
+        lambda id: tasks.add(chance.choice(["M001/S01", "M001/S02"]), "More"),
+        lambda id: planned.move(id, to=chance.choice(["quick", "inbox", "M001/S01"])),
+        lambda id: planned.ask(id, "Why?"),
+        lambda id: planned.history.undo(),
+    ]
+    for _ in range(60):
+        with suppress(Refusal):
+            chance.choice(actions)(chance.choice([each["id"] for each in tasks.list()] or ["none"]))
+        shown = seen[planned.history.log(limit=1)[0]["position"]] = cards(planned)
+        of_tasks = [card for card in shown if card.kind == "task"]
+        assert sorted(card.id for card in of_tasks) == sorted(each["id"] for each in tasks.list())
+        ready = {card.id for card in of_tasks if card.column == "ready"}
+        assert ready == {each["id"] for each in tasks.list(ready=True)}
+    assert len(seen) > 20
+    for position, shown in seen.items():
+        assert cards(planned, at=str(position)) == shown, position
+
+
+def test_a_position_inside_a_command_shows_the_moment_before_it(planned):
+    first, *_, last = (entry["position"] for entry in planned.history.log("M001"))
+    assert cards(planned, at=str(last - 1)) == cards(planned, at=str(first - 1)) == []
+    assert len(cards(planned, at=str(last))) == 3
+
+
+def test_a_claim_that_lapses_is_news_although_nothing_is_recorded(planned):
+    display = Display(planned)
+    before = display.pulse()
+    assert display.pulse() == before
+    planned.tasks.claim(T01, ttl=timedelta(seconds=1))
+    pulses = {before, display.pulse()}
+    eventually(lambda: places(planned)[T01][0] == "ready")
+    assert display.pulse() != before and len(pulses) == 2
+
+
+def test_a_page_unfolds_the_next_milestones_and_those_at_work_and_the_pages_reach_all(project):
+    project.plan(milestones(*[[{}] * 3] * 9))
+    project.tasks.claim("M008/S01/T01")
+    room, display = Room(lanes=4, unfolded=3, open_tasks=5, cards=2), Display(project)
+    pages = [display.board(room, page=page).board for page in (1, 2, 3)]
+    assert [lane.id for lane in pages[0].lanes if lane.columns] == ["M001", "M002", "M008"]
+    assert sorted(lane.id for page in pages for lane in page.lanes) == [f"M00{number}" for number in range(1, 10)]
+    assert [page.more for page in pages] == [True, True, False]
+    ready = pages[0].lanes[0].columns["ready"]
+    assert (len(ready.cards), ready.total, ready.at_least) == (2, 3, False)
+
+
+def test_a_huge_column_is_counted_only_so_far_and_its_pages_reach_every_card(project):
+    project.plan(milestones([{}] * 330))
+    project.tasks.block("M001/S01/T330")
+    project.tasks.edit("M001/S01/T329", depends_on=["T01"])
+    room, display = Room(cards_alone=100), Display(project)
+    first = display.board(room, within="M001").board.lanes[0].columns
+    assert (first["ready"].total, first["ready"].at_least) == (300, True)
+    assert [card.id[-4:] for card in first["waiting"].cards] == ["T330", "T329"]
+    shown = [card.id for page in (1, 2, 3, 4) for card in cards(project, room, within="M001", page=page)]
+    assert len(shown) == len(set(shown)) == 330
+    assert not display.board(room, within="M001", page=4).board.more
+
+
+def test_the_latest_completion_heads_its_column(project):
+    for id in [project.tasks.quick("Fix") for _ in range(3)][::-1]:
+        project.tasks.complete(id)
+    assert [card.id for card in cards(project)] == ["Q001", "Q002", "Q003"]
+
+
+def test_a_long_history_has_a_bounded_slider_whose_steps_miss_no_command(project, monkeypatch):
+    monkeypatch.setattr("gsd_journal.engine.display.stops._NEAR", 3)
+    display = Display(project)
+    for _ in range(20):
+        project.tasks.capture("Two events")
+        place = display.board(ALL).place
+    assert len(place.stops) <= 6 and (place.stops[0], place.stops[-3:], place.next) == (0, [38, 40, 42], None)
+    visited = []
+    while place.previous is not None:
+        place, _ = display.place(str(place.previous))
+        visited.append(place.stops[place.notch])
+    assert visited == [*range(40, 0, -2), 0]
