@@ -54,7 +54,7 @@ def _median(url: str) -> float:
 def _delay(address: str, project: Project) -> float:
     delays = []
     with _open(address.replace("/?", "/changes?")) as stream:
-        changes = (line for line in stream if line == b"event: project\n")
+        changes = (line for line in stream if line.startswith(b"data:"))
         next(changes)
         for number in range(10):
             project.tasks.edit(next(projects.open_tasks(10_000)), title=(title := f"Renamed {number}"))

@@ -237,11 +237,11 @@ class Project:
 
         return ask(self._workspace, unit, question)
 
-    def answer(self, unit: str, text: str) -> str:
-        """Answer a unit's open question. Its context holds the answer from then on."""
+    def answer(self, unit: str, text: str, *, question: str | None = None) -> str:
+        """Answer a unit's open question, or only this `question`. Its context holds the answer from then on."""
         from gsd_journal.engine.plan.questions import answer
 
-        return answer(self._workspace, unit, text)
+        return answer(self._workspace, unit, text, question)
 
     def board(self) -> list["BoardCard"]:
         """Each milestone, and each slice of an open one, with its stage, progress and cost."""

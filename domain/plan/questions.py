@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import AlreadyDone, Invalid, Run, TooLarge, WrongState
+from gsd_journal.domain.core.errors import AlreadyDone, ChangedMeanwhile, Invalid, Run, TooLarge, WrongState
 from gsd_journal.domain.core.event import Context, Deciding, Event
 from gsd_journal.domain.core.items import UNITS, Answer, Claimable
 from gsd_journal.domain.core.state import address_or_project, lineage
@@ -46,10 +46,13 @@ def ask(context: Context, unit: Claimable, question: str) -> Deciding[None]:
         yield Asked(question=question).on(unit)
 
 
-def answer(context: Context, unit: Claimable, text: str) -> Deciding[None]:
+def answer(context: Context, unit: Claimable, text: str, seen: str | None = None) -> Deciding[None]:
     if not unit.question:
         nothing = f"Nothing is asked about {address_or_project(context.state, unit)}. To see what is, run: "
         raise (AlreadyDone if unit.answers else WrongState)(nothing, Run("gsd status"))
+    if seen not in (None, unit.question):
+        changed = f"The question about {address_or_project(context.state, unit)} changed meanwhile"
+        raise ChangedMeanwhile(f"{changed}, so nothing was saved.", {"question": unit.question})
     yield Answered(question=unit.question, answer=_said(text, "answer")).on(unit)
 
 

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gsd_journal.adapters.git import revisions
+from gsd_journal.domain.core.errors import NotFound
 from gsd_journal.domain.core.items import KINDS, Item, Unit
 from gsd_journal.domain.core.labels import register
-from gsd_journal.domain.core.state import lookup, lookup_unit
+from gsd_journal.domain.core.state import address_or_project, lookup
 from gsd_journal.domain.plan.standing import progress
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import now
 from gsd_journal.engine.display import commands, detail, filters, lanes, needs, scene
 from gsd_journal.engine.display.commands import CommandRow
 from gsd_journal.engine.display.lanes import Board, Lane, Room
+from gsd_journal.engine.display.parents import Parent, parents
 from gsd_journal.engine.display.pulse import Pulse, pulse
 from gsd_journal.engine.display.stops import Place, Stops
 from gsd_journal.engine.history.when import time_of
@@ -91,14 +93,21 @@ class Display:
         with scene.looking(self._workspace, at, branch) as seen:
             return detail.detail(seen, id)
 
+    def id_now(self, uid: str) -> str:
+        """What an item that a page has shown is called now. A pull may have given its id to another."""
+        with self._workspace.reading() as state:
+            if item := state.get(uid):
+                return address_or_project(state, item)
+        raise NotFound("That is no longer in the plan: it was removed or undone, or belongs to another branch.")
+
     def existing(self, ids: Iterable[str]) -> set[str]:
         """Those that name an item, as a document's may not."""
         with self._workspace.reading() as state:
             return {id for id in ids if lookup(state, id)}
 
-    def destinations(self, id: str = "") -> list[tuple[str, str]]:
-        with scene.looking(self._workspace) as seen:
-            return detail.destinations(seen, lookup_unit(seen.state, id) if id else None)
+    def parents(self, near: str) -> list[Parent]:
+        with self._workspace.reading() as state:
+            return parents(state, near)
 
     def output(self, id: str) -> list[output.AttemptOutput]:
         return output.latest(self._workspace, id, _ATTEMPTS, _TAIL)

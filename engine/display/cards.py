@@ -11,7 +11,6 @@ from gsd_journal.domain.core.items import (
     OPEN,
     QUICK,
     WORKABLE,
-    Claimable,
     Milestone,
     Slice,
     Task,
@@ -19,7 +18,7 @@ from gsd_journal.domain.core.items import (
     UnitStatus,
 )
 from gsd_journal.domain.core.state import address, address_or_project, lineage, relative_address, shown_status, units
-from gsd_journal.domain.plan import holds, schedule
+from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import unmerged_dependency, unmet_dependency
 from gsd_journal.engine.display.scene import Scene
 from gsd_journal.projections.log_lines import brief
@@ -27,9 +26,11 @@ from gsd_journal.projections.log_lines import brief
 ColumnName = Literal["ready", "doing", "waiting", "done"]
 _COUNTED = 200
 """How far a column is counted beyond its cards, so that a huge one costs no more than a large one."""
+_HALTS = {("quick", "parked"): "in the inbox", ("milestone", "skipped"): "discarded"}
 
 
 class Card(NamedTuple):
+    uid: str
     id: str
     kind: str
     title: str
@@ -58,6 +59,7 @@ class Column(NamedTuple):
 def card(scene: Scene, unit: Unit, column: ColumnName, work: str = "", why: str = "") -> Card:
     state, task = scene.state, unit if isinstance(unit, Task) else Task()
     return Card(
+        uid=unit.uid,
         id=address(state, unit),
         kind=unit.kind,
         title=unit.title,
@@ -74,20 +76,24 @@ def card(scene: Scene, unit: Unit, column: ColumnName, work: str = "", why: str 
     )
 
 
-def why_waiting(scene: Scene, unit: Unit, asked: list[Claimable]) -> str:
-    """In a few words, and without the way out. `asked` are the open questions."""
+def why_waiting(scene: Scene, unit: Unit) -> str:
+    """What the scheduler holds against it, in a few words and without the way out."""
     state = scene.state
     line = units(state, (above.uid for above in lineage(state, unit)))
-    for each in (each for each in reversed(line) if each.status not in WORKABLE):
-        status = "in the inbox" if each.quick and each.status == "parked" else each.status
-        told = status.capitalize() if each.uid == unit.uid else f"{each.label} is {status}"
-        return f"{told}: {brief(each.reason, 200)}" if each.reason else told
+    if halted := next((each for each in reversed(line) if each.status not in WORKABLE), None):
+        status = _HALTS.get(("quick" if halted.quick else halted.kind, halted.status), halted.status)
+        told = status.capitalize() if halted.uid == unit.uid else f"{halted.label} is {status}"
+        return f"{told}: {brief(halted.reason, 200)}" if halted.reason else told
     for each in line:
         if other := unmet_dependency(state, each):
             return f"After {relative_address(state, other, each)}"
-    if asking := holds.holding(state, asked, unit) if asked else None:
+    if asking := holds.holding(state, scene.asked, unit) if scene.asked else None:
         about = "" if asking.uid == unit.uid else f" about {address_or_project(state, asking)}"
         return f"Needs an answer{about}"
+    if scene.groundwork and not unit.quick:
+        return "After the project's own planning"
+    if unit.holder(scene.time) and unit.uid not in (each.uid for each in scene.held):
+        return "Its run was interrupted"
     return str(unmerged_dependency(state, unit, scene.absent) or "") if scene.absent else ""
 
 
@@ -99,33 +105,32 @@ class Columns:
         self._held = {unit.uid for unit in scene.held}
 
     def has_any(self) -> bool:
-        """Whether anything in it is wanted, which is quicker to tell than where it stands."""
+        """Most lanes have nothing that is wanted, which is quicker to tell than where it would stand."""
         tasks = (task for parent in self._holders for task in self._state.each(Task, parent))
-        return any(self._among(chain(filter(None, [self._scope]), self._slices, tasks)))
+        possible = any(self._among(chain(filter(None, [self._scope]), self._slices, tasks)))
+        return possible and any(column.total for column in self.fill(slice(0, 0), thorough=True).values())
 
-    def fill(self, shown: slice) -> dict[ColumnName, Column]:
+    def fill(self, shown: slice, *, thorough: bool) -> dict[ColumnName, Column]:
+        """Unless `thorough`, what waits is not looked for far among tasks that are ready."""
         scene, most = self._scene, shown.stop + _COUNTED
         offered = list(islice(self._ready(), most + 1))
         ready = Column([card(scene, unit, "ready", work) for unit, work in offered[shown]], *_capped(offered, most))
         claims = [(unit, unit.claim) for unit in self._among(scene.held) if unit.claim and self._holds(unit)]
         doing = [card(scene, unit, "doing", claim["work"], claim["actor"]) for unit, claim in claims[shown]]
-        waiting = self._waiting({unit.uid for unit, _ in offered}, ready.at_least, shown)
+        waiting = self._waiting({unit.uid for unit, _ in offered}, ready.at_least, shown, thorough)
         return {"ready": ready, "doing": Column(doing, len(claims)), "waiting": waiting, "done": self._done(shown)}
 
     def _ready(self) -> Iterator[tuple[Unit, str]]:
-        scene, state = self._scene, self._state
-        for work in schedule.ready(state, scene.policy, self._scope, only_quick=self._scope is None):
-            if work.uid not in self._held and not schedule.without_code(state, work, scene.absent):
-                yield from ((unit, work.kind) for unit in self._among(units(state, [work.uid])))
+        for work in (work for work in self._scene.offers(self._scope) if work.uid not in self._held):
+            yield from ((unit, work.kind) for unit in self._among(units(self._state, [work.uid])))
 
-    def _waiting(self, ready: set[str], more_are_ready: bool, shown: slice) -> Column:
-        scene, asked, most = self._scene, holds.asking(self._state), shown.stop + _COUNTED
+    def _waiting(self, ready: set[str], more_are_ready: bool, shown: slice, thorough: bool) -> Column:
+        scene, most = self._scene, shown.stop + _COUNTED
         others = (unit for unit in self._among(self._open()) if unit.uid not in ready and unit.uid not in self._held)
-        found, cut = list(islice(others, most)), next(others, None) is not None
-        if more_are_ready:
-            found = [unit for unit in found if why_waiting(scene, unit, asked)]
-        reasons = ((unit, why_waiting(scene, unit, asked) or _planning(unit)) for unit in found[shown])
-        return Column([card(scene, unit, "waiting", why=why) for unit, why in reasons], len(found), cut)
+        near = islice(others, None if thorough else most)
+        found = list(islice((unit for unit in near if not more_are_ready or why_waiting(scene, unit)), most))
+        cards = [card(scene, unit, "waiting", why=why_waiting(scene, unit) or _planning(unit)) for unit in found[shown]]
+        return Column(cards, len(found), next(others, None) is not None)
 
     def _done(self, shown: slice) -> Column:
         within = self._scope.uid if self._scope else QUICK

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import OPEN, Claim, Document, Item, Milestone, Slice, Task, Unit
+from gsd_journal.domain.core.items import Claim, Document, Item, Task, Unit
 from gsd_journal.domain.core.state import State, children, find, lineage, units
-from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.verification import commands_for
 from gsd_journal.domain.records.impact import with_predecessors
 from gsd_journal.domain.records.reach import Reach
@@ -29,6 +28,7 @@ class Detail(NamedTuple):
     shown: as_json.Json
     """As `show` gives it, without what is in it."""
     history: list[CommandRow]
+    time: str
     above: list[UnitNode] = []
     below: list[UnitNode] = []
     """The first `MOST_LISTED`."""
@@ -50,7 +50,7 @@ def detail(scene: Scene, id: str) -> Detail:
     state, journal = scene.state, scene.workspace.journal
     item = find(state, Item, id)
     positions = log.own_positions(journal, item, before=scene.position + 1, last=_MOST_EVENTS)
-    found = Detail(item, as_json.listed(state, item, scene.time), commands.rows(journal, positions))
+    found = Detail(item, as_json.listed(state, item, scene.time), commands.rows(journal, positions), scene.time)
     return _of_unit(scene, item, found) if isinstance(item, Unit) else _of_guidance(scene, item, found)
 
 
@@ -67,7 +67,7 @@ def _of_unit(scene: Scene, unit: Unit, found: Detail) -> Detail:
         below=nodes(islice(children(state, unit), MOST_LISTED)),
         node=node(state, unit, scene.time),
         linked=nodes([*reversed(before), unit, *after]) if before or after else [],
-        why="" if unit.closed else why_waiting(scene, unit, holds.asking(state)),
+        why="" if unit.closed else why_waiting(scene, unit),
         claim=unit.claim if unit.uid in (each.uid for each in scene.held) else None,
         worker=worker_state(scene, unit),
         checks=commands_for(state, unit, preferences.verification_commands) if isinstance(unit, Task) else [],
@@ -96,15 +96,3 @@ def _nearest(unit: Unit, neighbours: Callable[[Unit], list[Unit]]) -> list[Unit]
             if other.uid not in reached and len(reached) < _MOST_LINKED:
                 queue.append(reached.setdefault(other.uid, other))
     return queue
-
-
-def destinations(scene: Scene, unit: Unit | None) -> list[tuple[str, str]]:
-    """Open units that it might move to, each as its address and title: those beside it, and then the next ones."""
-    state = scene.state
-    home = lineage(state, unit)[0].uid if unit else ""
-    milestones = sorted((row for row in state.lines(Milestone) if row.status in OPEN), key=lambda row: row.uid != home)
-    if isinstance(unit, Slice):
-        return [(row.label, row.title) for row in milestones[:MOST_LISTED] if row.uid != home]
-    slices = ((top, row) for top in milestones for row in state.lines(Slice, top.uid) if row.status in OPEN)
-    others = ((f"{top.label}/{row.label}", row.title) for top, row in slices if not unit or row.uid != unit.parent)
-    return list(islice(others, MOST_LISTED))

@@ -1,4 +1,4 @@
-"""What only a person can move on: questions, blocked tasks, git steps that failed, and the inbox."""
+"""What only a person can move on: questions, blocked tasks, git steps and runs that failed, and the inbox."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,11 +8,16 @@ from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task
 from gsd_journal.domain.core.state import State, address, address_or_project, lineage
 from gsd_journal.domain.git.steps import Step, describe, unsettled
 from gsd_journal.domain.plan import holds
+from gsd_journal.domain.runs.workers import AT_WORK, Worker, own_workers
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git import pending_steps
+from gsd_journal.engine.parallel import worker_status
+from gsd_journal.engine.parallel.worker_status import WorkerStatus
 
 PAGE = 30
+_HALTED = ("error", "conflict", "dead")
+_TOLD = (*_HALTED, "queued")
 
 
 class Need(NamedTuple):
@@ -26,6 +31,7 @@ class Counts(NamedTuple):
     questions: int
     blocked: int
     git: int
+    runs: int
     inbox: int
 
 
@@ -36,6 +42,8 @@ class Needs(NamedTuple):
     git: list[str]
     """The steps that failed."""
     inbox: list[Need]
+    runs: list[WorkerStatus]
+    """The workers that have halted by themselves, or that wait for something."""
     merges: list[Finding]
     """Finished work that has not landed."""
     more: bool
@@ -46,7 +54,8 @@ def counts(workspace: Workspace, state: State) -> Counts:
     quick, discarded = state.tally(Task, QUICK), state.each(Milestone, status=("skipped",))
     blocked = quick.get("blocked", 0) + state.tally(Task).get("blocked", 0)
     blocked -= sum(state.tally(Task, each.uid).get("blocked", 0) for each in discarded) if blocked else 0
-    return Counts(len(holds.asking(state)), blocked, len(_failed(workspace, state)), quick.get("parked", 0))
+    failed, halted = _failed(workspace, state), _halted(workspace, state)
+    return Counts(len(holds.asking(state)), blocked, len(failed), len(halted), quick.get("parked", 0))
 
 
 def needs(workspace: Workspace, state: State, page: int) -> Needs:
@@ -61,6 +70,7 @@ def needs(workspace: Workspace, state: State, page: int) -> Needs:
         blocked=listed(blocked),
         git=[describe(state, step) for step in _failed(workspace, state)],
         inbox=listed(state.each(Task, status=("parked",))),
+        runs=[each for each in worker_status.status(workspace)["workers"] if each["reason"] and each["state"] in _TOLD],
         merges=list(pending_steps.waiting_merges(workspace, state)),
         more=max(counted) > page * PAGE,
     )
@@ -73,6 +83,16 @@ def _need(state: State, unit: Claimable) -> Need:
 
 def _is_discarded(state: State, task: Task) -> bool:
     return lineage(state, task)[0].status == "skipped"
+
+
+def _halted(workspace: Workspace, state: State) -> list[Worker]:
+    workers = own_workers(state, workspace.journal.streams(), "error", "conflict", *AT_WORK)
+    pairs = ((each, state.get(each.parent)) for each in workers)
+    return [
+        each
+        for each, milestone in pairs
+        if isinstance(milestone, Milestone) and worker_status.state_of(workspace, state, milestone, each) in _HALTED
+    ]
 
 
 def _failed(workspace: Workspace, state: State) -> list[Step]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
-from gsd_journal.domain.core.items import Unit
-from gsd_journal.domain.core.state import State
+from gsd_journal.domain.core.items import Claimable, Unit
+from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.domain.plan import holds, schedule
 from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
 from gsd_journal.domain.plan.schedule import Policy
 from gsd_journal.engine.core.workspace import Workspace, now
@@ -16,7 +18,8 @@ from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 
 
-class Scene(NamedTuple):
+@dataclass
+class Scene:
     workspace: Workspace
     state: State
     policy: Policy
@@ -25,8 +28,29 @@ class Scene(NamedTuple):
     """The last of this clone's events that it holds."""
     held: list[Unit]
     """What somebody is at work on."""
-    absent: AbsentCode = ALL_AT_HAND
+    absent: AbsentCode
     present: bool = False
+
+    @cached_property
+    def asked(self) -> list[Claimable]:
+        return holds.asking(self.state)
+
+    @cached_property
+    def groundwork(self) -> str:
+        """The planning of the project itself that has to come before any milestone's work."""
+        return (self.policy.deep and schedule.groundwork(self.state)) or ""
+
+    def offers(self, scope: Unit | None) -> Iterator[schedule.Work]:
+        """The part of what `gsd next` would hand out that lies in a unit or, without one, among the quick tasks."""
+        state = self.state
+        found = () if scope and self.groundwork else schedule.ready(state, self.policy, scope, only_quick=not scope)
+        in_turn = (work for work in found if work.kind != "discuss-slice" or work == self._discussion)
+        free = (work for work in in_turn if schedule.unclaimed(state, work, self.time))
+        return (work for work in free if not schedule.without_code(state, work, self.absent))
+
+    @cached_property
+    def _discussion(self) -> schedule.Work | None:
+        return next((work for work in schedule.ready(self.state, self.policy) if work.kind == "discuss-slice"), None)
 
 
 @contextmanager
@@ -41,9 +65,9 @@ def looking(workspace: Workspace, at: str = "", branch: str = "") -> Iterator[Sc
             moment = proposal.brought_by(workspace, branch)
         else:
             edge = edge_at(workspace, at)
-            moment, time = edge.moment, when.time_of(workspace.journal, edge)
+            moment, time = edge.moment, min(when.time_of(workspace.journal, edge), time)
         state = StateAtMoment(views, log, moment)
-        yield Scene(workspace, state, policy, time, last_position(workspace, moment), _held(state, time))
+        yield Scene(workspace, state, policy, time, last_position(workspace, moment), _held(state, time), ALL_AT_HAND)
 
 
 def edge_at(workspace: Workspace, at: str) -> when.Edge:
@@ -55,7 +79,9 @@ def edge_at(workspace: Workspace, at: str) -> when.Edge:
 
 
 def last_position(workspace: Workspace, moment: Moment) -> int:
-    return next((each for each in range(workspace.journal.log.head(), 0, -1) if each not in moment.later), 0)
+    if isinstance(moment.later, range):
+        return moment.later.start - 1
+    return max(workspace.journal.log.positions(except_positions=moment.later, last=1), default=0)
 
 
 def held_now(workspace: Workspace, state: State, time: str) -> list[Unit]:
@@ -65,4 +91,5 @@ def held_now(workspace: Workspace, state: State, time: str) -> list[Unit]:
 
 
 def _held(state: State, time: str) -> list[Unit]:
-    return [unit for unit in state.listed("claimed") if isinstance(unit, Unit) and unit.holder(time)]
+    claimed = (unit for unit in state.listed("claimed") if isinstance(unit, Unit) and unit.holder(time))
+    return [unit for unit in claimed if lineage(state, unit)[0].status != "skipped"]

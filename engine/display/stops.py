@@ -32,9 +32,8 @@ class Stops:
     def place(self, journal: Journal, position: int) -> Place:
         if (history := (journal.database.identity, journal.log.recounts())) != self._of:
             self._all, self._reached, self._of = [0], 0, history
-        every = self._all
-        every += journal.log.moves_after(self._reached)
-        self._reached = journal.log.head()
+        self._all += journal.log.moves_after(self._reached)
+        self._reached, every = journal.log.head(), self._all
         here, earlier = bisect_right(every, position) - 1, every[:-_NEAR]
         stops = [*earlier[:: len(earlier) // _NEAR + 1], *every[-_NEAR:]]
         if every[here] not in stops:

@@ -1,6 +1,7 @@
 """`project.ask` and `project.answer`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Claimable
@@ -13,8 +14,8 @@ def ask(workspace: Workspace, unit: str, question: str) -> str:
     return _say(workspace, questions.ask, unit, question)
 
 
-def answer(workspace: Workspace, unit: str, text: str) -> str:
-    return _say(workspace, questions.answer, unit, text)
+def answer(workspace: Workspace, unit: str, text: str, seen: str | None) -> str:
+    return _say(workspace, partial(questions.answer, seen=seen), unit, text)
 
 
 def _say(workspace: Workspace, say: Callable[[Context, Claimable, str], Deciding[None]], name: str, text: str) -> str:

@@ -187,8 +187,9 @@ class Dashboard(App[Exception]):
     @work(thread=True)
     @_guarded
     def _open_detail(self, id: str) -> None:
+        display = Display(self.project)
         try:
-            self.call_later(self._cover, lines.detail(Display(self.project).detail(id)))
+            self.call_later(self._cover, lines.detail(display.detail(id), display.output(id)))
         except Refusal as refusal:
             self._say(str(refusal), "error")
 

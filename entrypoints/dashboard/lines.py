@@ -9,7 +9,7 @@ from textual.binding import Binding
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.plan.schedule import STAGE_OF
 from gsd_journal.domain.runs.workers import AT_WORK
-from gsd_journal.engine import BoardCard, DoneCount, LogEntry, ReadyWork, WorkerStatus
+from gsd_journal.engine import AttemptOutput, BoardCard, DoneCount, LogEntry, ReadyWork, WorkerStatus
 from gsd_journal.engine.display.detail import Detail
 from gsd_journal.entrypoints.cli import items, terminal
 from gsd_journal.entrypoints.dashboard.rows import Row
@@ -32,7 +32,7 @@ _STYLES = {
     **dict.fromkeys(("parked", "pausing", "paused", "stopping", "stopped", "to discuss", "to merge"), "yellow"),
     **dict.fromkeys(("waiting", "skipped", "discarded", "queued"), "dim"),
 }
-_BAR, _MOST_STARTABLE, _LONGEST_DETAIL = 10, 50, 100_000
+_BAR, _MOST_STARTABLE, _LAST_PRINTED, _LONGEST_DETAIL = 10, 50, 20, 100_000
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -58,7 +58,7 @@ def row(shown: Row) -> Table | Text:
     if shown.card:
         return _unit_row(shown.card, shown.worker)
     if not (task := shown.task):
-        return Text(f"    {shown.remark}", "dim") if shown.remark.startswith("…") else Text(shown.remark, "bold")
+        return Text(shown.heading, "bold") if shown.heading else plain(shown.remark, "dim")
     *above, label = task["id"].split("/")
     title = Text.assemble(
         "  " * max(len(above), 1), terminal.STATUS[task["status"]], f" {label} ", plain(task["title"])
@@ -107,11 +107,14 @@ def why(shown: Row) -> Text:
     )
 
 
-def detail(found: Detail) -> Text:
-    """What `gsd show` prints, with what holds it up, what is in it, and its latest events."""
+def detail(found: Detail, attempts: Sequence[AttemptOutput]) -> Text:
+    """What `gsd show` prints, with what holds it up, what is in it, what was last printed, and its events."""
     inside = [{"id": each.unit.label, "status": each.status, "title": each.unit.title} for each in found.below]
     said = list(items.whole(found.shown | {"waiting": found.why}))
     said += ["", *items.rows(inside)] if inside else []
+    for each in attempts[:1]:
+        said += ["", terminal.paint(f"{each['id']}, attempt {each['attempt']}: {each['outcome']}", "bold")]
+        said += (each["stdout"] + each["stderr"] + each["checks"]).rstrip().split("\n")[-_LAST_PRINTED:]
     said += ["", terminal.paint("History", "bold")]
     for entry in (each.entry for each in found.history):
         told = f"{terminal.one_line(entry['text'])}{' (undone)' * entry['undone']}"

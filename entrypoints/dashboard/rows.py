@@ -11,10 +11,11 @@ from gsd_journal.entrypoints.dashboard.snapshot import DashboardData, TaskRow
 
 class Row(NamedTuple):
     id: str
-    """Of its unit. A row that only has a `remark` has that of the unit above it, or none among the quick tasks."""
+    """Of its unit. A `heading` or a `remark` has that of the unit above it, or none among the quick tasks."""
     card: BoardCard | None = None
     worker: WorkerStatus | None = None
     task: TaskRow | None = None
+    heading: str = ""
     remark: str = ""
 
     @property
@@ -36,7 +37,7 @@ def rows(snapshot: DashboardData) -> Iterator[Row]:
             shown = sum(len(tasks[slice_["id"]]) for slice_ in milestone["slices"])
             yield from _rest(milestone["id"], milestone["tasks"]["total"] - milestone["tasks"]["done"] - shown)
     if snapshot.open_quick_tasks:
-        yield Row("", remark="Quick tasks")
+        yield Row("", heading="Quick tasks")
         yield from tasks[""]
         yield from _rest("", snapshot.open_quick_tasks - len(tasks[""]))
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple, TypedDict
 
-from gsd_journal.domain.core.items import OPEN, QUICK, UnitStatus
+from gsd_journal.domain.core.items import OPEN, UnitStatus
 from gsd_journal.engine import Project
 from gsd_journal.engine.display.api import Display
 from gsd_journal.engine.display.cards import ColumnName
-from gsd_journal.engine.display.lanes import Room
+from gsd_journal.engine.display.lanes import QUICK_LANE, Room
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.board import BoardCard
@@ -48,5 +48,5 @@ def take(project: Project) -> DashboardData:
             for c in cards
             if c.kind == "task"
         ],
-        open_quick_tasks=sum(lane.tasks[status] for lane in lanes if lane.id == QUICK for status in OPEN),
+        open_quick_tasks=sum(lane.tasks[status] for lane in lanes if lane.id == QUICK_LANE for status in OPEN),
     )

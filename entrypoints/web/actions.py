@@ -16,6 +16,7 @@ from gsd_journal.domain.plan import claims
 from gsd_journal.engine import Project
 from gsd_journal.entrypoints.verbs import VERBS
 
+Seen = dict[str, str | int | list[str]]
 ACTIONS: dict[str, Callable[..., "Done"]] = {}
 
 
@@ -60,14 +61,16 @@ def add(project: Project, /, title: str, where: str, text: str = "") -> Done:
 
 
 @action
-def edit(project: Project, /, kind: UnitKind, id: str, was: dict[str, str | int | list[str]], **typed: str) -> Done:
+def edit(project: Project, /, kind: UnitKind, id: str, was: Seen | None = None, **typed: str) -> Done:
     """Only the fields that were typed in come, each with what it showed before. A list has an entry to a line."""
-    lists = {field.name: field.many for field in editable(kind)} | {"title": False}
-    for name in typed.keys() - {*lists, "depends_on"}:
-        raise Invalid(f"The board does not change a {kind}'s {name[:60]}.")
+    was, lists = was or {}, {field.name: field.many for field in editable(kind)} | {"title": False}
+    if others := typed.keys() - {*lists, "depends_on"}:
+        raise Invalid(f"The board does not change a {kind}'s {min(others)[:60]}.")
+    if unseen := typed.keys() - was.keys():
+        raise Invalid(f"An edit has to say what it saw as the {min(unseen)}.")
     values = {name: _lines(text) if lists[name] else text for name, text in typed.items() if name in lists}
     if "depends_on" in typed:
-        before = seen if isinstance(seen := was.get("depends_on"), list) else []
+        before = seen if isinstance(seen := was["depends_on"], list) else []
         after = re.findall(r"[^\s,]+", typed["depends_on"])
         values["depends_on"] = [name for name in after if name.upper() not in map(str.upper, before)]
         values["remove_depends_on"] = [name for name in before if name.upper() not in map(str.upper, after)]
@@ -80,15 +83,16 @@ def note(project: Project, /, id: str, text: str) -> Done:
 
 
 @action
-def answer(project: Project, /, id: str, text: str) -> Done:
-    return Done(f"{project.answer(id, text)} has its answer.")
+def answer(project: Project, /, id: str, question: str, text: str) -> Done:
+    return Done(f"{project.answer(id, text, question=question)} has its answer.")
 
 
 @action
 def verb(project: Project, /, kind: UnitKind, name: str, id: str, reason: str = "") -> Done:
-    for each in (each for each in VERBS if (each.kind, each.name) == (kind, name)):
-        return Done(f"{each.run(project, id, reason)} {each.says or f'is {each.done}.'}")
-    raise Invalid(f"There is no such thing to do to a {kind}.")
+    found = next((each for each in VERBS if (each.kind, each.name) == (kind, name)), None)
+    if found is None:
+        raise Invalid(f"There is no such thing to do to a {kind}.")
+    return Done(f"{found.run(project, id, reason)} {found.says or f'is {found.done}.'}")
 
 
 @action
@@ -138,9 +142,11 @@ def undo(project: Project, /, command: str) -> Done:
 
 @action
 def steer(project: Project, /, id: str, signal: Literal["pause", "resume"]) -> Done:
-    if not (project.parallel.pause if signal == "pause" else project.parallel.resume)(id):
-        return Done(f"{id} has no worker to {signal}.", undoable=False)
-    return Done(f"{id} {'pauses after its current unit' if signal == 'pause' else 'is resumed'}.", undoable=False)
+    if signal == "resume":
+        project.parallel.resume(id)  # which also starts one that is only queued
+        return Done(f"{id} goes on if it has work that is ready. If not, Needs me says why.", undoable=False)
+    told = "pauses after its current unit" if project.parallel.pause(id) else "has no worker to pause"
+    return Done(f"{id} {told}.", undoable=False)
 
 
 @action

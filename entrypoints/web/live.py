@@ -1,6 +1,7 @@
 """Telling a page that there is something new, as server-sent events. The page then fetches itself again."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 
 from starlette.concurrency import run_in_threadpool
@@ -25,12 +26,11 @@ def pulse_of(display: Display) -> Pulse:
 
 def endpoint(display: Display, stopping: Callable[[], bool]) -> Callable[[Request], Response]:
     async def changes() -> AsyncIterator[str]:
-        told: dict[str, str] = {}
+        told = None
         yield "retry: 1000\n\n"
         while not stopping():
-            now = (await run_in_threadpool(pulse_of, display))._asdict()
-            for name in (name for name in now if now[name] != told.get(name)):
-                yield f"event: {name}\ndata: {now[name]}\n\n"
+            if (now := await run_in_threadpool(pulse_of, display)) != told:
+                yield f"data: {json.dumps(now._asdict())}\n\n"
             told = now
             await asyncio.sleep(_POLL_SECONDS)
 

@@ -15,15 +15,16 @@ from starlette.routing import Route
 
 from gsd_journal.domain.core.errors import Invalid, NotFound, Refusal, explained, one_of
 from gsd_journal.domain.core.items import REGISTERS, UNITS, Unit
+from gsd_journal.domain.core.validation import explain
 from gsd_journal.domain.plan.schedule import KINDS_OF_WORK
 from gsd_journal.engine import Project
 from gsd_journal.engine.display.api import Display
 from gsd_journal.engine.display.detail import MOST_LISTED
 from gsd_journal.engine.display.filters import while_typing
-from gsd_journal.engine.display.lanes import Room
+from gsd_journal.engine.display.lanes import QUICK_LANE, Room
 from gsd_journal.engine.history.search import SEARCHED
 from gsd_journal.entrypoints.verbs import VERBS
-from gsd_journal.entrypoints.web import actions, live, posting
+from gsd_journal.entrypoints.web import actions, live
 from gsd_journal.entrypoints.web.address import Address
 from gsd_journal.projections import changes
 from gsd_journal.projections.html import burn_up, templates
@@ -42,7 +43,7 @@ class Pages:
         )
         self._templates.auto_reload = False
         self._templates.globals.update(
-            KINDS_OF_WORK=KINDS_OF_WORK, VERBS=VERBS, wording=changes, editable=actions.editable
+            KINDS_OF_WORK=KINDS_OF_WORK, QUICK_LANE=QUICK_LANE, VERBS=VERBS, wording=changes, editable=actions.editable
         )
         self._templates.globals.update(
             CHART=(burn_up.WIDTH, burn_up.HEIGHT), REGISTERS=REGISTERS, MOST_LISTED=MOST_LISTED
@@ -79,12 +80,19 @@ class Pages:
         try:
             here = _address(request)
             values = page(here, **request.path_params)
-            return self._render(frame | {"here": here, "counts": self.display.counts()} | values)
+            near = request.path_params.get("id", here.within)
+            around = {
+                "here": here,
+                "counts": self.display.counts(),
+                "parents": self.display.parents(near),
+                "near": near,
+            }
+            return self._render(frame | around | values)
         except Exception as error:
             if os.environ.get("GSD_DEBUG") and not isinstance(error, Refusal):
                 raise
             refusal = explained(error)
-            trouble = {"template": "trouble", "here": here, "counts": (), "refusal": refusal}
+            trouble = {"template": "trouble", "here": here, "counts": (), "parents": (), "refusal": refusal}
             return self._render(frame | trouble, 404 if isinstance(refusal, NotFound) else 400)
 
     def _render(self, values: Values, status: int = 200) -> Response:
@@ -118,8 +126,7 @@ class Pages:
         }
 
     def _needs(self, here: Address) -> Values:
-        needs = self.display.needs(here.page)
-        return {"template": "needs", "needs": needs, "destinations": self.display.destinations() if needs.inbox else []}
+        return {"template": "needs", "needs": self.display.needs(here.page)}
 
     def _records(self, here: Address) -> Values:
         kind = one_of(here.kind or "decision", [each.kind for each in REGISTERS], "kind of record")
@@ -136,7 +143,6 @@ class Pages:
             "template": "unit",
             "story": self._project.history.why(id) if now else None,
             "attempts": self.display.output(id) if now else [],
-            "destinations": self.display.destinations(id) if now else [],
         }
 
     def _output(self, here: Address, id: str) -> Values:
@@ -147,7 +153,7 @@ def _address(request: Request) -> Address:
     try:
         return Address.model_validate({**request.query_params, "path": request.scope["path"]})
     except ValidationError as error:
-        raise Invalid(f"This address cannot be read. {posting.first_fault(error)}") from None
+        raise Invalid(f"This address cannot be read. {explain(error)}") from None
 
 
 def _file(path: str, text: str, type: str) -> Route:

@@ -20,6 +20,7 @@ from gsd_journal.domain.core.errors import (
     TooLarge,
     explained,
 )
+from gsd_journal.domain.core.validation import explain
 from gsd_journal.engine import Project
 from gsd_journal.engine.display.api import Display
 from gsd_journal.entrypoints.web.actions import ACTIONS
@@ -41,11 +42,6 @@ def endpoint(folder: Path, actor: str) -> Callable[[Request], Awaitable[Response
     return post
 
 
-def first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    return f"{'.'.join(map(str, fault['loc']))[:60]}: {fault['msg']}.".removeprefix(": ")
-
-
 def _carry_out(folder: Path, actor: str, name: str, body: bytes) -> Response:
     """Through a connection of its own, so that its notices are its own and a slow hook holds up no page."""
     notices: list[str] = []
@@ -53,10 +49,13 @@ def _carry_out(folder: Path, actor: str, name: str, body: bytes) -> Response:
         if name not in ACTIONS:
             raise Invalid("The board has no such action.")
         with Project(folder, actor=actor, on_notice=notices.append) as project:
-            done = ACTIONS[name](project, **_ARGUMENTS.validate_json(body))
-            command = Display(project).last_command if done.undoable else ""
+            arguments, display = _ARGUMENTS.validate_json(body), Display(project)
+            if "uid" in arguments:
+                arguments["id"] = display.id_now(str(arguments.pop("uid")))
+            done = ACTIONS[name](project, **arguments)
+            command = display.last_command if done.undoable else ""
     except ValidationError as error:
-        return _refused(Invalid(f"This request cannot be read. {first_fault(error)}"), notices)
+        return _refused(Invalid(f"This request cannot be read. {explain(error)}"), notices)
     except NeedsAttention as refusal:  # it was recorded, so the form has done its job
         return _reply(200, str(refusal), notices, trouble=True)
     except Exception as error:
@@ -70,7 +69,7 @@ def _refused(refusal: Refusal, notices: list[str]) -> Response:
     if not isinstance(refusal, ChangedMeanwhile):
         return _reply(400, str(refusal), notices, code=refusal.code)
     theirs = (f"Its {name.replace('_', ' ')} is now: {_text(value)}" for name, value in refusal.now.items())
-    message = "\n".join([str(refusal), *theirs, "To replace that with yours, save again."])
+    message = "\n".join([str(refusal), *theirs, "To go ahead all the same, send it again."])
     return _reply(409, message, notices, code=refusal.code, now=refusal.now)
 
 

@@ -22,7 +22,10 @@ def line(text: str) -> Markup:
 
 
 def blocks(text: str) -> Markup:
-    return Markup(_MARKDOWN(text))
+    try:
+        return Markup(_MARKDOWN(text))
+    except RecursionError:  # lists within lists, hundreds deep
+        return Markup("<pre>%s</pre>") % text
 
 
 class _Blocks(BlockParser):

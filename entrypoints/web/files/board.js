@@ -4,7 +4,8 @@
 const $ = (selector) => document.querySelector(selector);
 const STOPPED = "The server has stopped. Run gsd web again, and open the address that it prints.";
 let address = new URL(location);
-const at = (path) => `${path}?${new URLSearchParams({ token: address.searchParams.get("token") })}`;
+const token = address.searchParams.get("token");
+const at = (path) => `${path}?${new URLSearchParams({ token })}`;
 
 // Keeping up
 
@@ -34,6 +35,11 @@ async function fetchPage(url) {
 const refresh = oneAtATime(async () => {
   const asked = address.href;
   const page = await fetchPage(asked);
+  const cause = page.querySelector("#trouble .refusal")?.textContent;
+  if (cause && asked !== location.href) {
+    if (asked === address.href) address = new URL(location); // what was typed into a control stays, to be put right
+    return tell({ message: cause, notices: [], ok: false });
+  }
   const controls = [...page.querySelectorAll("[data-sets]")].map(({ id, value }) => [id, value]);
   document.title = page.title;
   update(document.body, page.body);
@@ -54,22 +60,44 @@ function showStopped(stopped) {
   $("#stopped").textContent = stopped ? STOPPED : "";
 }
 
-let changes = null;
+let heard = {};
 
-/** Only while it is seen, since a browser allows a server just six connections for all its tabs. */
-function listen() {
-  changes?.close();
-  if (document.hidden) return;
-  changes = new EventSource(at("/changes"));
-  changes.onopen = () => showStopped(false);
-  changes.onerror = () => showStopped(true);
-  changes.addEventListener("project", ({ data }) => data === document.body.dataset.pulse || refresh());
-  changes.addEventListener("output", refreshOutput);
+function hear(news) {
+  showStopped(!news.project);
+  if (news.project && news.project !== document.body.dataset.pulse) refresh();
+  else if (news.project && news.output !== heard.output) refreshOutput();
+  heard = news;
 }
 
+// A browser allows a server six connections in all. So one tab that is in sight listens, and tells the others.
+const tabs = new BroadcastChannel(token);
+let listening = null;
+let leaving = new AbortController();
+
+function listen() {
+  leaving.abort();
+  if (document.hidden) return;
+  const { signal } = (leaving = new AbortController());
+  tabs.postMessage("what is new?");
+  navigator.locks.request(token, { signal }, () => listenUntil(signal)).catch(() => {});
+}
+
+function listenUntil(signal) {
+  const share = (news) => (hear(news), tabs.postMessage(news));
+  const stream = (listening = new EventSource(at("/changes")));
+  stream.onmessage = ({ data }) => share(JSON.parse(data));
+  stream.onerror = () => share({});
+  return new Promise((done) => (signal.aborted ? done() : (signal.onabort = done))).then(() => stream.close());
+}
+
+tabs.onmessage = ({ data }) => {
+  if (typeof data !== "string") document.hidden || hear(data);
+  else if (listening?.readyState === EventSource.OPEN && heard.project) tabs.postMessage(heard);
+};
 document.addEventListener("visibilitychange", listen);
 addEventListener("pageshow", listen);
-addEventListener("pagehide", () => changes?.close());
+addEventListener("pageshow", showSaved);
+addEventListener("pagehide", () => leaving.abort());
 
 // Filters and sliders, which live in the address
 
@@ -84,7 +112,6 @@ function follow(control) {
 // Actions
 
 async function send(element, values = {}) {
-  if (element.ariaBusy) return null;
   element.ariaBusy = true;
   try {
     const body = JSON.stringify({ ...JSON.parse(element.dataset.with ?? "{}"), ...values });
@@ -102,13 +129,18 @@ async function submit(form) {
   const fields = [...form.elements].filter((field) => field.name && (typed.has(field) || !field.dataset.was));
   const values = Object.fromEntries(fields.map(({ name, value }) => [name, value]));
   const shown = fields.filter(({ dataset }) => dataset.was).map(({ name, dataset }) => [name, JSON.parse(dataset.was)]);
-  const reply = await send(form, form.dataset.do === "edit" ? { ...values, was: Object.fromEntries(shown) } : values);
-  if (!reply) return;
+  if (form.ariaBusy) return;
+  for (const field of form.elements) field.readOnly = true;
+  const reply = await send(form, shown.length ? { ...values, was: Object.fromEntries(shown) } : values);
+  for (const field of form.elements) field.readOnly = false;
   const refusal = form.querySelector(".refusal");
   if (!reply.ok) {
     refusal.textContent = [reply.message, ...reply.notices].join("\n");
     refusal.scrollIntoView({ block: "nearest" });
-    for (const [name, now] of Object.entries(reply.now ?? {})) form.elements[name].dataset.was = JSON.stringify(now);
+    for (const [name, now] of Object.entries(reply.now ?? {})) { // it has been seen now
+      if (form.elements[name]) form.elements[name].dataset.was = JSON.stringify(now);
+      else form.dataset.with = JSON.stringify({ ...JSON.parse(form.dataset.with), [name]: now });
+    }
     return;
   }
   clear(form);
@@ -119,6 +151,7 @@ async function submit(form) {
 function clear(form) {
   for (const field of form.elements) typed.delete(field);
   form.reset();
+  showSaved();
   form.querySelector(".refusal").textContent = "";
   form.closest("dialog")?.close();
 }
@@ -145,7 +178,8 @@ function tell({ message, notices, ok, trouble, id, undo }) {
 
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.sets) return target.dataset.onEnter || follow(target);
-  if (target.form?.dataset.do) typed[target.value === target.defaultValue ? "delete" : "add"](target);
+  if (target.form?.dataset.do) typed[target.value || target.dataset.was ? "add" : "delete"](target);
+  if (!target.value && target.closest("[data-left]")) refresh();
 });
 
 document.addEventListener("change", ({ target }) => target.dataset.onEnter && follow(target));
@@ -169,9 +203,8 @@ document.addEventListener("click", async (event) => {
     target.closest("dialog")?.close();
     target.closest(".toast")?.remove();
     refresh();
-  } else if (target.dataset.do) {
-    const reply = await send(target);
-    if (reply) tell(reply);
+  } else if (target.dataset.do && !target.ariaBusy) {
+    tell(await send(target));
     refresh();
   }
 });
@@ -194,8 +227,10 @@ document.addEventListener("keydown", (event) => {
   if (modified || target.matches("textarea, select, input:not([type=range])") || $("dialog[open]")) return;
   const card = key.startsWith("Arrow") && target.closest(".task");
   const control = $(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-  if (card || control) event.preventDefault();
+  const first = /^Arrow(Left|Right)$/.test(key) && target.matches("body, main") && $(".task a");
+  if (card || first || control) event.preventDefault();
   if (card) step(card, key);
+  else if (first) first.focus();
   else if (control?.matches("input, textarea")) control.focus();
   else control?.click();
 });

@@ -11,7 +11,7 @@ from gsd_journal.engine import Refusal
 from gsd_journal.engine.display.api import Display
 from gsd_journal.engine.display.lanes import Room
 
-ALL = Room(lanes=99, unfolded=99, open_tasks=999, cards=99, cards_alone=99)
+ALL = Room(lanes=99, unfolded=99, open_tasks=999, cards=99, done=99, cards_alone=99)
 T01, T02, T03 = "M001/S01/T01", "M001/S01/T02", "M001/S02/T03"
 
 
@@ -132,3 +132,61 @@ def test_a_long_history_has_a_bounded_slider_whose_steps_miss_no_command(project
         place, _ = display.place(str(place.previous))
         visited.append(place.stops[place.notch])
     assert visited == [*range(40, 0, -2), 0]
+
+
+def ready(project, **options):
+    return {(card.id, card.work) for card in cards(project, **options) if card.column == "ready"}
+
+
+def offered(project):
+    return {(work["id"], work["kind"]) for work in project.ready()}
+
+
+def test_only_the_one_discussion_that_is_next_is_ready(project):
+    project.plan({"milestones": [{"title": "Goal", "slices": [{"title": "Bare"}]}] * 2})
+    assert ready(project) == offered(project) == {("M001/S01", "discuss-slice")}
+    project.next(claim=True)
+    assert ready(project) == offered(project) == set()
+
+
+def test_no_milestone_s_work_is_ready_before_the_project_is_planned(planned, repo):
+    repo.prefer("planning_depth: deep")
+    planned.tasks.quick("Fix")
+    assert ready(planned) | {("PROJECT", Display(planned).board(ALL).board.groundwork)} == offered(planned)
+    assert places(planned)[T01] == ("waiting", "After the project's own planning")
+
+
+def test_the_first_page_unfolds_the_work_that_is_next_wherever_it_is(project):
+    project.plan(milestones(*[[{}]] * 14))
+    for number in range(1, 7):
+        project.milestones.edit(f"M00{number}", depends_on=["M007"])
+    project.tasks.edit("M014/S01/T01", priority=0)
+    lanes = Display(project).board(Room()).board.lanes
+    assert [lane.id for lane in lanes if lane.columns] == ["M007", "M008", "M009", "M010", "M014"]
+
+
+def test_a_lane_keeps_its_place_when_its_work_is_blocked(planned):
+    planned.tasks.quick("Fix")
+    planned.tasks.block(T01)
+    assert [lane.title for lane in Display(planned).lanes(ALL)] == ["Billing", "Quick tasks"]
+
+
+def test_what_waits_behind_a_great_many_ready_tasks_is_found_on_its_lanes_page(planned):
+    plan = milestones([{}] * 500)
+    plan["milestones"][0]["slices"].append({"title": "Later", "depends_on": ["S01"], "tasks": [{"title": "Last"}]})
+    planned.plan(plan)
+    [overview] = (lane for lane in Display(planned).lanes(Room()) if lane.id == "M002")
+    assert overview.columns["waiting"].at_least
+    assert [card.title for card in cards(planned, room=Room(), within="M002") if card.column == "waiting"] == ["Last"]
+
+
+def test_today_holds_the_claims_of_now_and_a_discarded_milestone_has_none(planned):
+    planned.tasks.claim(T01)
+    assert places(planned, at="today")[T01] == ("doing", "tester")
+    planned.milestones.discard("M001")
+    assert places(planned)[T01] == ("waiting", "M001 is discarded")
+
+
+def test_a_search_gives_no_lane_without_cards(planned):
+    display = Display(planned)
+    assert display.board(ALL, wanted=display.matcher("Billing", "", "", "")).board.lanes == []

@@ -213,7 +213,7 @@ async def test_skipped_tasks_are_shown_apart_from_finished_ones(planned):
 
 @piloted
 async def test_a_quick_tasks_run_is_watched_and_its_cost_is_spent(planned, repo):
-    agent = Agent(repo, f"mark begun; until_marked go; {WRITE}; echo '{{\"total_cost_usd\": 0.25}}'")
+    agent = Agent(repo, f"echo Half way; mark begun; until_marked go; {WRITE}; echo '{{\"total_cost_usd\": 0.25}}'")
     planned.note(planned.tasks.capture("Totals are slow"), "Very")
     planned.move("M001/S01/T02", to="M001/S02")
     quick = planned.tasks.quick("Fix the typo")
@@ -222,6 +222,9 @@ async def test_a_quick_tasks_run_is_watched_and_its_cost_is_spent(planned, repo)
         agent.await_mark("begun")
         async with opened(planned) as pilot:
             await shows(pilot, "0/3 tasks", "Q002 attempt started", "$0.00 spent")
+            await pilot.press("end", "up", "enter")
+            await shows(pilot, "Q002, attempt 1: running", "Half way")
+            await pilot.press("escape")
             assert "Fix the typo" in planned.reports.write().read_text()
             agent.mark("go")
             await shows(pilot, "0/3 tasks", "$0.25 spent")

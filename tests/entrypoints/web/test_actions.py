@@ -3,9 +3,14 @@
 from playwright.sync_api import expect
 
 from agent_scripts import WRITE, Agent, eventually, milestones
+from boards import serving
 from git_support import executable
 
 T01, T02, T03 = "M001/S01/T01", "M001/S01/T02", "M001/S02/T03"
+UNCOVERED = """element => {
+    const box = element.getBoundingClientRect();
+    return [box.top + 2, box.bottom - 2].every(y => document.elementFromPoint(box.left + 9, y) === element);
+}"""
 
 
 def press(where, name):
@@ -146,14 +151,19 @@ def test_an_edit_replaces_nothing_that_its_author_has_not_seen(planned, repo, vi
     expect(form.locator("[name=estimate]")).to_have_value("2h")
     form.locator("button.main").click()
     expect(form.get_by_role("alert")).to_contain_text("Its title is now: Their title")
+    assert form.get_by_role("alert").evaluate(UNCOVERED)
     expect(form.locator("[name=title]")).to_have_value("My title")
     assert planned.show(T01)["title"] == "Their title"
     described = planned.show(T01)["description"]
     form.locator("button.main").click()
     expect(page.locator("h1")).to_have_text("My title")
     assert (planned.show(T01)["estimate"], planned.show(T01)["description"]) == ("2h", described)
-    fill_in(page, "Edit", description="Other lines")
-    expect(page.locator("#plan")).to_contain_text("Other lines")
+    press(page, "Edit")
+    form.locator("[name=description]").press("Control+End")
+    page.keyboard.type("more")
+    form.locator("button.main").click()
+    expect(page.locator("#plan")).to_contain_text("more")
+    assert planned.show(T01)["description"] == described.replace("\r", "") + "more"
 
 
 def test_what_needs_a_person_is_settled_in_one_place(planned, visit):
@@ -209,13 +219,115 @@ def test_a_run_is_watched_paused_and_resumed(project, repo, visit):
         agent.mark("more")
         expect(unit.locator("#output pre")).to_have_text("Begun <b>Later")
         press(board, "Pause M001")
-        expect(board.locator("#lane-M001 header")).to_contain_text("run pausing")
+        expect(board.locator("#lane-M001 header")).to_contain_text("worker pausing")
         agent.mark("go")
-        expect(board.locator("#lane-M001 header")).to_contain_text("run paused")
+        expect(board.locator("#lane-M001 header")).to_contain_text("worker paused")
         assert agent.calls() == [T01]
         press(board, "Resume M001")
         eventually(lambda: project.show("M001")["status"] == "complete")
         expect(unit.locator("#output summary")).to_contain_text("passed")
         expect(visit("/time").locator("#plots")).to_contain_text("$0.50 spent")
+    finally:
+        project.parallel.stop()
+
+
+def test_a_field_that_was_typed_in_and_put_back_still_knows_what_it_showed(planned, visit):
+    page = visit(f"/show/{T01}")
+    press(page, "Edit")
+    title = page.locator("dialog[open] [name=title]")
+    for key in ("End", "x", "Backspace"):
+        title.press(key)
+    planned.tasks.edit(T01, title="Theirs")
+    expect(page.locator("h1")).to_have_text("Theirs")
+    page.keyboard.type(" now\n")
+    expect(page.locator("dialog[open]").get_by_role("alert")).to_contain_text("Its title is now: Theirs")
+
+
+def test_an_answer_is_not_given_to_a_question_that_came_while_it_was_typed(planned, visit):
+    planned.ask(T01, "Keep the data?")
+    page = visit("/needs")
+    page.get_by_role("textbox").fill("Yes")
+    planned.answer(T01, "No")
+    expect(page.locator("form[data-left]")).to_be_visible()
+    planned.ask(T01, "Drop the table?")
+    expect(page.locator(".question")).to_have_text("Drop the table?")
+    press(page, "Answer")
+    expect(page.locator("#questions").get_by_role("alert")).to_contain_text("Its question is now: Drop the table?")
+    assert planned.show(T01)["question"] == "Drop the table?"
+    press(page, "Answer")
+    told(page, "has its answer")
+
+
+def test_a_form_stays_with_its_unit_when_a_pull_gives_the_id_to_another(team, visit):
+    first, second = team.join("first"), team.join("second")
+    second.project.decisions.add("So that its task sorts later")
+    for member, title in ((first, "Theirs"), (second, "Mine")):
+        member.project.tasks.quick(title)
+        member.save()
+    first.git("push", "-q")
+    with serving(second) as board:
+        page = visit("/show/Q001", board=board)
+        press(page, "Complete")
+        page.keyboard.type("My summary")
+        second.git("pull", "-q", "--no-rebase", "--no-edit")
+        expect(page.locator("h1")).to_have_text("Theirs")
+        page.keyboard.press("Control+Enter")
+        told(page, "Q002 is complete")
+    assert [(each["title"], each["summary"]) for each in second.project.tasks.list(quick=True)] == [
+        *(("Theirs", ""), ("Mine", "My summary"))
+    ]
+
+
+def test_text_whose_form_has_lost_its_purpose_stays_in_sight(planned, visit):
+    page = visit(f"/show/{T03}")
+    press(page, "Block")
+    page.keyboard.type("A long reason")
+    page.keyboard.press("Escape")
+    planned.tasks.remove(T03)
+    expect(page.locator("#trouble")).to_contain_text("it was removed")
+    expect(page.locator("#actions")).to_have_count(0)
+    expect(page.get_by_role("textbox")).to_have_value("A long reason")
+    press(page, "Block")
+    expect(page.locator("[data-left]").get_by_role("alert")).to_contain_text("no longer in the plan")
+    press(page, "Cancel")
+    expect(page.locator("#item")).to_have_count(0)
+
+
+def test_an_open_form_is_not_disturbed_by_changes_around_it(planned, visit):
+    for idea in ("First", "Second", "Third"):
+        planned.tasks.capture(idea)
+    page = visit("/needs")
+    press(page.locator("#inbox li").last, "Plan")
+    planned.tasks.skip("Q001")
+    expect(page.locator("#inbox li")).to_have_count(2)
+    expect(page.locator("dialog:modal")).to_contain_text("Plan Q003")
+    page.keyboard.press("Escape")
+    press(page, "Add")
+    page.keyboard.type("Round")
+    page.locator("dialog[open] select").select_option("task M001/S02")
+    planned.slices.skip("M001/S02")
+    planned.tasks.skip("Q002")
+    expect(page.locator("#inbox li")).to_have_count(1)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("dialog[open]").get_by_role("alert")).to_contain_text("M001/S02 is skipped")
+
+
+def test_a_worker_that_has_halted_is_explained_and_taken_up_again(project, repo, served, visit):
+    project.plan(milestones([{}]))
+    agent = Agent(
+        repo, f'[ -e "$NOTES/mended" ] || exit 1; {WRITE}', parallel={"enabled": True, "auto_merge": "manual"}
+    )
+    repo.commit()
+    try:
+        page = visit("/needs")
+        project.parallel.start()
+        expect(page.locator("#runs")).to_contain_text("worker error")
+        press(page, "Resume M001")
+        expect(page.locator("#runs")).to_contain_text("worker queued")
+        agent.mark("mended")
+        press(page, f"Unblock {T01}")
+        told(page, "no longer blocked")
+        assert served.do("steer", id="M001", signal="resume")["status"] == 200  # unless it has gone on by itself
+        eventually(lambda: project.show("M001")["status"] == "complete")
     finally:
         project.parallel.stop()

@@ -104,8 +104,9 @@ def test_filters_and_the_search_are_kept_in_the_address(planned, visit):
     expect(page.get_by_role("searchbox")).to_have_value("")
     page.get_by_label("Assignee").fill("me")
     expect(cards).to_have_text(["Add VAT"])
-    page.get_by_label("Milestone", exact=True).select_option("quick")
-    expect(page.locator("#lane-quick .task")).to_have_count(0)
+    page.get_by_label("Milestone", exact=True).select_option("Quick tasks")
+    expect(page.locator(".lane h2")).to_have_text(["Quick tasks"])
+    expect(cards).to_have_count(0)
     expect(visit(label="TAX").locator(".task .what")).to_have_text(["Add VAT"])
 
 
@@ -228,3 +229,28 @@ def test_a_project_that_cannot_be_read_and_a_stopped_server_are_said_and_lose_no
     page.get_by_role("button", name="Add note").click()
     expect(page.locator("#notes .refusal")).to_contain_text("The server has stopped")
     expect(note).to_have_value("Not yet sent")
+
+
+def test_more_tabs_than_a_browser_has_connections_all_keep_up(planned, served, visit):
+    tabs = [visit()]
+    for _ in range(7):
+        tabs.append(tabs[0].context.new_page())
+        tabs[-1].goto(served.url())
+    for task, title in ((T01, "Add the table"), (T02, "Save a draft")):
+        planned.tasks.complete(task)
+        for tab in tabs:
+            expect(column(tab, "done").first).to_have_text(title)
+        tabs.pop(0).close()
+
+
+def test_a_moment_that_is_mistyped_is_said_and_stays_in_its_field(planned, visit):
+    page = visit("/time")
+    field = page.get_by_label("At", exact=True)
+    field.fill("banana")
+    field.press("Enter")
+    expect(page.locator("#toasts")).to_contain_text("'banana' is not a position")
+    expect(field).to_have_value("banana")
+    field.fill("2001-01-01")
+    field.press("Enter")
+    expect(page.locator("#lanes")).to_contain_text("Nothing was planned yet")
+    expect(page.get_by_label("The moment shown")).to_have_value("0")

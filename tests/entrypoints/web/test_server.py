@@ -82,7 +82,10 @@ def test_following_every_link_changes_nothing_and_finds_a_page(planned, repo, se
 def test_no_request_can_name_a_program(planned, repo, served):
     repo.prefer("verification_on_complete: true")
     ran = "touch ran"
-    assert "does not change a task's verify" in served.do("edit", kind="task", id=T01, was={}, verify=ran)["message"]
+    assert (
+        "does not change a task's verify"
+        in served.do("edit", kind="task", id=T01, was={"verify": ""}, verify=ran)["message"]
+    )
     assert served.do("add", title="New", where="quick", verify=ran)["status"] == 400
     assert served.do("capture", text="New", verify=ran)["status"] == 400
     assert served.do("complete", kind="task", id=T01, check=ran)["status"] == 400
@@ -94,7 +97,7 @@ def test_no_request_can_name_a_program(planned, repo, served):
 
 def test_bad_input_is_refused_with_its_cause(planned, served):
     for query, cause in [
-        ({"page": "0"}, "page: Input should be greater"),
+        ({"page": "0"}, "should be greater"),
         ({"priority": "9"}, "should be from 0"),
         ({"within": "M009"}, "There is no unit M009"),
         ({"within": T01}, "is a task"),
@@ -118,9 +121,17 @@ def test_bad_input_is_refused_with_its_cause(planned, served):
         answer = served.request("POST", served.path("/do/note"), body, Origin=served.origin)
         assert (answer.status, json.loads(answer.text)["code"]) == (400, "invalid"), body
     assert served.do("edit", kind="task", id=T01, was={"depends_on": [None]}, depends_on="T02")["code"] == "invalid"
+    assert "has to say what it saw" in served.do("edit", kind="task", id=T01, title="Blind")["message"]
     assert served.do("note", id=T01, text="x" * (8 << 20))["code"] == "too-large"
     assert served.do("redact", text="Billing")["message"] == "The board has no such action."
     assert planned.history.log(limit=1) == head
+
+
+def test_lists_that_are_nested_too_deep_to_draw_are_shown_as_typed(planned, served):
+    planned.ask(T01, "".join(f"{'  ' * depth}-\n" for depth in range(400)) + "<b>Which?")
+    assert [(each.status, "&lt;b&gt;Which?" in each.text) for each in map(served.get, ("/needs", f"/show/{T01}"))] == [
+        (200, True)
+    ] * 2
 
 
 def test_a_port_in_use_or_a_folder_with_no_project_is_said(repo, project, tmp_path):
