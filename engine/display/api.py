@@ -17,9 +17,12 @@ from gsd_journal.engine.display.lanes import Board, Lane, Room
 from gsd_journal.engine.display.parents import Parent, parents
 from gsd_journal.engine.display.pulse import Pulse, pulse
 from gsd_journal.engine.display.stops import Place, Stops
+from gsd_journal.engine.history import diff
 from gsd_journal.engine.history.when import time_of
 from gsd_journal.engine.project import Project
 from gsd_journal.engine.runs import output
+from gsd_journal.journal.views.moment import Moment
+from gsd_journal.projections.changes import ItemChange
 from gsd_journal.projections.html import burn_up
 
 _MOST_BRANCHES, _ATTEMPTS, _TAIL = 50, 3, 16_000
@@ -34,6 +37,14 @@ class Standing(NamedTuple):
     place: Place
     after: CommandRow | None
     """In the past, the command that came last."""
+
+
+class Comparison(NamedTuple):
+    """The other moment, and what differs."""
+
+    place: Place
+    time: str
+    changes: list[ItemChange]
 
 
 class Display:
@@ -79,11 +90,16 @@ class Display:
         with scene.looking(self._workspace) as seen:
             return lanes.board(seen, room, "", None, 1).lanes
 
-    def place(self, at: str) -> tuple[Place, str]:
-        """With its time."""
-        with self._workspace.reading():
-            edge, journal = scene.edge_at(self._workspace, at), self._workspace.journal
-            return self._stops.place(journal, scene.last_position(self._workspace, edge.moment)), time_of(journal, edge)
+    def compare(self, since: str, at: str) -> Comparison:
+        """From the earlier of two moments to the later."""
+        workspace = self._workspace
+        with workspace.reading() as views:
+            journal, edge = workspace.journal, scene.edge_at(workspace, since)
+            moments = [edge.moment, scene.edge_at(workspace, at).moment if at else Moment()]
+            moments.sort(key=lambda moment: -len(moment.later))
+            changes = diff.between_moments(views, journal.log, *moments)
+            place = self._stops.place(journal, scene.last_position(workspace, edge.moment))
+            return Comparison(place, time_of(journal, edge), changes)
 
     def commands(self, position: int, count: int) -> list[CommandRow]:
         with self._workspace.reading():

@@ -14,6 +14,7 @@ from gsd_journal.engine.history.when import moment_or_beginning
 from gsd_journal.journal.store.erasures import named
 from gsd_journal.journal.store.event_log import Log
 from gsd_journal.journal.views.at_moment import StateAtMoment
+from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.moment import Moment, When
 from gsd_journal.projections.changes import FieldChange, ItemChange
 from gsd_journal.projections.log_lines import id_of, sentence, title_of
@@ -25,13 +26,14 @@ _IN_THE_HEAD = ("id", "title", "decision", "text", "status")
 
 def between(workspace: Workspace, start: str | int, end: When) -> list[ItemChange]:
     with workspace.reading() as views:
-        journal = workspace.journal
-        moments = (
-            moment_or_beginning(workspace, start),
-            Moment() if end is None else moment_or_beginning(workspace, end),
-        )
-        old, new = (StateAtMoment(views, journal.log, moment) for moment in moments)
-        return [*compare(old, new), *redactions(journal.log, new, *moments)]
+        before = moment_or_beginning(workspace, start)
+        after = Moment() if end is None else moment_or_beginning(workspace, end)
+        return between_moments(views, workspace.journal.log, before, after)
+
+
+def between_moments(views: Views, log: Log, before: Moment, after: Moment) -> list[ItemChange]:
+    old, new = (StateAtMoment(views, log, moment) for moment in (before, after))
+    return [*compare(old, new), *redactions(log, new, before, after)]
 
 
 def redactions(log: Log, state: State, before: Moment, after: Moment) -> Iterator[ItemChange]:

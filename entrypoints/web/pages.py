@@ -110,11 +110,9 @@ class Pages:
         return {"template": "board", "hits": hits, "linkable": linkable, "marks": {}, **standing._asdict()}
 
     def _time(self, here: Address) -> Values:
-        board, history = self._board(here), self._project.history
-        since = self.display.place(here.since) if here.since and not here.branch else None
-        found: list[Any] | None = history.review(here.branch) if here.branch else None
-        if since:
-            found = history.diff(here.since, here.at or None)
+        board = self._board(here)
+        since = self.display.compare(here.since, here.at) if here.since and not here.branch else None
+        found = self._project.history.review(here.branch) if here.branch else since.changes if since else None
         return board | {
             "template": "time",
             "changes": found,

@@ -77,6 +77,8 @@ def test_a_position_inside_a_command_shows_the_moment_before_it(planned):
     first, *_, last = (entry["position"] for entry in planned.history.log("M001"))
     assert cards(planned, at=str(last - 1)) == cards(planned, at=str(first - 1)) == []
     assert len(cards(planned, at=str(last))) == 3
+    for moments in ((str(last - 1), ""), (str(last), str(last - 1))):
+        assert [each["change"] for each in Display(planned).compare(*moments).changes] == ["added"] * 6
 
 
 def test_a_claim_that_lapses_is_news_although_nothing_is_recorded(planned):
@@ -129,7 +131,7 @@ def test_a_long_history_has_a_bounded_slider_whose_steps_miss_no_command(project
     assert len(place.stops) <= 6 and (place.stops[0], place.stops[-3:], place.next) == (0, [38, 40, 42], None)
     visited = []
     while place.previous is not None:
-        place, _ = display.place(str(place.previous))
+        place = display.board(ALL, at=str(place.previous)).place
         visited.append(place.stops[place.notch])
     assert visited == [*range(40, 0, -2), 0]
 
