@@ -1,11 +1,11 @@
 """What a display may ask of a project. It changes things through `Project`, as any caller does."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gsd_journal.adapters.git import revisions
 from gsd_journal.domain.core.errors import NotFound
-from gsd_journal.domain.core.items import KINDS, Item, Unit
+from gsd_journal.domain.core.items import KINDS, Item
 from gsd_journal.domain.core.labels import register
 from gsd_journal.domain.core.state import address_or_project, lookup
 from gsd_journal.domain.plan.standing import progress
@@ -13,6 +13,7 @@ from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.workspace import now
 from gsd_journal.engine.display import commands, detail, filters, lanes, needs, scene
 from gsd_journal.engine.display.commands import CommandRow
+from gsd_journal.engine.display.filters import Wanted
 from gsd_journal.engine.display.lanes import Board, Lane, Room
 from gsd_journal.engine.display.parents import Parent, parents
 from gsd_journal.engine.display.pulse import Pulse, pulse
@@ -64,25 +65,16 @@ class Display:
         with self._workspace.reading() as state:
             return pulse(self._workspace, state)
 
-    def matcher(self, text: str, assignee: str, label: str, priority: str) -> Callable[[Unit], bool] | None:
+    def matcher(self, text: str, assignee: str, label: str, priority: str) -> Wanted:
         return filters.matcher(self._workspace, text, assignee, label, priority)
 
     def board(
-        self,
-        room: Room,
-        *,
-        within: str = "",
-        wanted: Callable[[Unit], bool] | None = None,
-        page: int = 1,
-        at: str = "",
-        branch: str = "",
+        self, room: Room, *, within: str = "", wanted: Wanted = None, page: int = 1, at: str = "", branch: str = ""
     ) -> Standing:
         with scene.looking(self._workspace, at, branch) as seen:
             journal, board = self._workspace.journal, lanes.board(seen, room, within, wanted, page)
-            place, after = (
-                self._stops.place(journal, seen.position),
-                commands.at(journal, seen.position) if at else None,
-            )
+            place = self._stops.place(journal, seen.position)
+            after = commands.at(journal, seen.position) if at else None
             return Standing(board, progress(seen.state), seen.time, place, after)
 
     def lanes(self, room: Room) -> list[Lane]:

@@ -1,7 +1,7 @@
 """A unit in a few words, and the column that it stands in. The scheduler decides what is ready."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import Literal, NamedTuple
@@ -20,6 +20,7 @@ from gsd_journal.domain.core.items import (
 from gsd_journal.domain.core.state import address, address_or_project, lineage, relative_address, shown_status, units
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import unmerged_dependency, unmet_dependency
+from gsd_journal.engine.display.filters import Wanted
 from gsd_journal.engine.display.scene import Scene
 from gsd_journal.projections.log_lines import brief
 
@@ -100,7 +101,7 @@ def why_waiting(scene: Scene, unit: Unit) -> str:
 class Columns:
     """Of a milestone, a slice or, with no `scope`, the quick tasks. A slice that has no tasks is a card itself."""
 
-    def __init__(self, scene: Scene, scope: Unit | None, wanted: Callable[[Unit], bool] | None) -> None:
+    def __init__(self, scene: Scene, scope: Unit | None, wanted: Wanted) -> None:
         self._scene, self._state, self._scope, self._wanted = scene, scene.state, scope, wanted
         self._held = {unit.uid for unit in scene.held}
 

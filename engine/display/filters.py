@@ -10,9 +10,12 @@ from gsd_journal.engine.plan.task_lists import TaskFilter
 from gsd_journal.engine.plan.tasks import person
 from gsd_journal.journal.views.search import TextIndex
 
+Wanted = Callable[[Unit], bool] | None
+"""Nothing, if all are."""
 
-def matcher(workspace: Workspace, text: str, assignee: str, label: str, priority: str) -> Callable[[Unit], bool] | None:
-    """Nothing, if all are wanted. The index is of the present, so at another moment the title is looked at too."""
+
+def matcher(workspace: Workspace, text: str, assignee: str, label: str, priority: str) -> Wanted:
+    """The index is of the present, so at another moment the title is looked at too."""
     tests: list[Callable[[Unit], bool]] = []
     if text:
         require_searchable(text)

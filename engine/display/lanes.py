@@ -1,7 +1,6 @@
 """The board: a lane for each milestone and one for the quick tasks. A page looks into only a few of them."""
 
 from collections import Counter
-from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,10 +11,10 @@ from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import unmet_dependency
 from gsd_journal.domain.runs.workers import worker_of
 from gsd_journal.engine.display.cards import Column, ColumnName, Columns, why_waiting
+from gsd_journal.engine.display.filters import Wanted
 from gsd_journal.engine.display.scene import Scene
 from gsd_journal.engine.parallel import worker_status
 
-Wanted = Callable[[Unit], bool] | None
 QUICK_LANE = "~quick"
 """It is no id that a milestone could have."""
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR
 from functools import partial
 from typing import Any
 
@@ -32,22 +32,29 @@ from gsd_journal.projections.html import burn_up, templates
 Values = dict[str, Any]
 _FILES = "gsd_journal.entrypoints.web.files"
 _RECORDS, _COMMANDS, _HITS = 50, 12, 6
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_SCRIPTS = ("morph.js", "board.js")
+_FILTERS: dict[str, Callable[..., str]] = {
+    "json": json.dumps,
+    "number": "{:,.0f}".format,
+    "uncoloured": partial(re.compile(r"\x1b\[[\d;]*m").sub, ""),
+}
+_GLOBALS: Values = {
+    "CHART": (burn_up.WIDTH, burn_up.HEIGHT),
+    "KINDS_OF_WORK": KINDS_OF_WORK,
+    "MOST_LISTED": MOST_LISTED,
+    "QUICK_LANE": QUICK_LANE,
+    "REGISTERS": REGISTERS,
+    "VERBS": VERBS,
+    "editable": actions.editable,
+    "wording": changes,
+}
 
 
 class Pages:
     def __init__(self, project: Project) -> None:
         self._project, self.display = project, Display(project)
-        self._templates = templates.environment(
-            _FILES, when=_when, json=json.dumps, number="{:,.0f}".format, plain=partial(_COLOURS.sub, "")
-        )
-        self._templates.auto_reload = False
-        self._templates.globals.update(
-            KINDS_OF_WORK=KINDS_OF_WORK, QUICK_LANE=QUICK_LANE, VERBS=VERBS, wording=changes, editable=actions.editable
-        )
-        self._templates.globals.update(
-            CHART=(burn_up.WIDTH, burn_up.HEIGHT), REGISTERS=REGISTERS, MOST_LISTED=MOST_LISTED
-        )
+        self._templates = templates.environment(_FILES, **_FILTERS, when=_when)
+        self._templates.globals.update(_GLOBALS)
 
     def routes(self) -> list[Route]:
         pages: dict[str, Callable[..., Values]] = {
@@ -58,14 +65,9 @@ class Pages:
             "/show/{id:path}": self._item,
             "/output/{id:path}": self._output,
         }
-        return [
-            *(Route(path, partial(self._answer, page)) for path, page in pages.items()),
-            _file("/board.css", templates.style(_FILES, "board.css"), "text/css"),
-            *(
-                _file(f"/{name}", templates.source(_FILES, name), "text/javascript")
-                for name in ("morph.js", "board.js")
-            ),
-        ]
+        routes = [Route(path, partial(self._answer, page)) for path, page in pages.items()]
+        scripts = [_file(f"/{name}", templates.source(_FILES, name), "text/javascript") for name in _SCRIPTS]
+        return [*routes, *scripts, _file("/board.css", templates.style(_FILES, "board.css"), "text/css")]
 
     def missing(self, request: Request, error: Exception) -> Response:
         def nothing(address: Address) -> Values:
@@ -79,15 +81,9 @@ class Pages:
         frame = {"name": self._project.root.name, "actor": self._project.actor, "pulse": live.pulse_of(self.display)}
         try:
             here = _address(request)
-            values = page(here, **request.path_params)
-            near = request.path_params.get("id", here.within)
-            around = {
-                "here": here,
-                "counts": self.display.counts(),
-                "parents": self.display.parents(near),
-                "near": near,
-            }
-            return self._render(frame | around | values)
+            values, near = page(here, **request.path_params), request.path_params.get("id", here.within)
+            around = {"counts": self.display.counts(), "parents": self.display.parents(near), "near": near}
+            return self._render(frame | around | values | {"here": here})
         except Exception as error:
             if os.environ.get("GSD_DEBUG") and not isinstance(error, Refusal):
                 raise
@@ -162,7 +158,7 @@ def _file(path: str, text: str, type: str) -> Route:
 def _when(stamp: str, clock: bool = True) -> str:
     """In this machine's zone, which is the browser's too."""
     time = templates.instant(stamp)
-    if time is None or not 1 < time.year < datetime.now(UTC).year + 100:
+    if time is None or time.year in (MINYEAR, MAXYEAR):  # which another zone may have no day for
         return ""
     local = time.astimezone()
     return f"{templates.day(local)}, {local:%H:%M}" if clock else templates.day(local)

@@ -12,14 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.errors import (
-    ChangedMeanwhile,
-    Invalid,
-    NeedsAttention,
-    Refusal,
-    TooLarge,
-    explained,
-)
+from gsd_journal.domain.core.errors import ChangedMeanwhile, Invalid, NeedsAttention, Refusal, TooLarge, explained
 from gsd_journal.domain.core.validation import explain
 from gsd_journal.engine import Project
 from gsd_journal.engine.display.api import Display

@@ -8,6 +8,7 @@ import psycopg
 import pytest
 from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
 
+from boards import serving
 from gsd_journal.engine import Project, Refusal
 from gsd_journal.journal.postgres import server
 from gsd_journal.journal.postgres.server import Away, Server
@@ -341,3 +342,15 @@ def test_hosts_follow_one_on_release_1_0_that_takes_the_journal_to_public(host, 
     write_as_release_1_0(url, known, creating=True)
     newer.decide("Together")
     assert host(url).decisions() == ["Shared", "Not yet pulled", "Together"]
+
+
+def test_the_board_shows_another_hosts_write_and_sends_its_own(host, url):
+    here, there = host(url), host(url)
+    with serving(Repo(here.project.root)) as board:
+        assert "Fix the typo" not in board.get().text
+        there.project.tasks.quick("Fix the typo")
+        assert "Fix the typo" in board.get().text
+        noted = board.do("note", id="Q001", text="Seen")
+        assert there.project.show("Q001")["comments"]
+        board.do("undo", command=noted["undo"])
+    assert there.project.show("Q001")["comments"] == []
