@@ -11,6 +11,7 @@ _MOST = 80
 
 
 class Parent(NamedTuple):
+    uid: str
     id: str
     title: str
     holds: str
@@ -26,8 +27,8 @@ def parents(state: State, near: str) -> list[Parent]:
         for top in sorted(
             (row for row in state.lines(Milestone) if row.status in OPEN), key=lambda row: row.uid != home
         ):
-            yield Parent(top.label, top.title, "slice")
+            yield Parent(top.uid, top.label, top.title, "slice")
             slices = (row for row in state.lines(Slice, top.uid) if row.status in OPEN)
-            yield from (Parent(f"{top.label}/{row.label}", row.title, "task") for row in slices)
+            yield from (Parent(row.uid, f"{top.label}/{row.label}", row.title, "task") for row in slices)
 
     return list(islice(each(), _MOST))

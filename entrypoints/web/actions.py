@@ -14,6 +14,7 @@ from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import KINDS, UnitKind
 from gsd_journal.domain.plan import claims
 from gsd_journal.engine import Project
+from gsd_journal.engine.display.api import Display
 from gsd_journal.entrypoints.verbs import VERBS
 
 Seen = dict[str, str | int | list[str]]
@@ -45,14 +46,14 @@ def capture(project: Project, /, text: str) -> Done:
 
 @action
 def add(project: Project, /, title: str, where: str, text: str = "") -> Done:
-    """`where` is `quick`, `milestone`, or a kind and its parent, as in `task M001/S01`."""
+    """`where` is `quick`, `milestone`, or `task` or `slice` with the uid of its parent."""
     match where.partition(" ")[::2]:
         case "quick", "":
             id = project.tasks.quick(title, description=text)
         case "task", parent:
-            id = project.tasks.add(parent, title, description=text)
+            id = project.tasks.add(Display(project).id_now(parent), title, description=text)
         case "slice", parent:
-            id = project.slices.add(parent, title, goal=text)
+            id = project.slices.add(Display(project).id_now(parent), title, goal=text)
         case "milestone", "":
             id = project.milestones.add(title, vision=text)
         case _:
@@ -68,10 +69,9 @@ def edit(project: Project, /, kind: UnitKind, id: str, was: Seen | None = None, 
         raise Invalid(f"The board does not change a {kind}'s {min(others)[:60]}.")
     if unseen := typed.keys() - was.keys():
         raise Invalid(f"An edit has to say what it saw as the {min(unseen)}.")
-    values = {name: _lines(text) if lists[name] else text for name, text in typed.items() if name in lists}
+    values = {name: _entries(text, was[name]) if lists[name] else text for name, text in typed.items() if name in lists}
     if "depends_on" in typed:
-        before = seen if isinstance(seen := was["depends_on"], list) else []
-        after = re.findall(r"[^\s,]+", typed["depends_on"])
+        before, after = _listed(was["depends_on"]), re.findall(r"[^\s,]+", typed["depends_on"])
         values["depends_on"] = [name for name in after if name.upper() not in map(str.upper, before)]
         values["remove_depends_on"] = [name for name in before if name.upper() not in map(str.upper, after)]
     return Done(f"Saved {_units(project, kind).edit(id, was=was, **values)}.")
@@ -158,5 +158,11 @@ def _units(project: Project, kind: UnitKind) -> Any:
     return getattr(project, f"{kind}s")
 
 
-def _lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()]
+def _entries(text: str, was: object) -> list[str]:
+    """One to a line, but an entry that had several lines and still stands there stays one."""
+    whole = [f"{re.escape(entry)}$" for entry in _listed(was) if "\n" in entry]
+    return [entry.strip() for entry in re.findall("|".join([*whole, ".+"]), text, re.MULTILINE) if entry.strip()]
+
+
+def _listed(was: object) -> list[str]:
+    return was if isinstance(was, list) else []

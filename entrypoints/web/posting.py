@@ -13,6 +13,7 @@ from starlette.responses import Response
 
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import ChangedMeanwhile, Invalid, NeedsAttention, Refusal, TooLarge, explained
+from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.core.validation import explain
 from gsd_journal.engine import Project
 from gsd_journal.engine.display.api import Display
@@ -23,14 +24,17 @@ _LARGEST = 8 * limits.MIB
 _ARGUMENTS = TypeAdapter(dict[str, Any])
 
 
-def endpoint(folder: Path, actor: str) -> Callable[[Request], Awaitable[Response]]:
+def endpoint(served: Project) -> Callable[[Request], Awaitable[Response]]:
+    started_in = Path.cwd()
+
     async def post(request: Request) -> Response:
         body = bytearray()
         async for piece in request.stream():
             body += piece
             if len(body) > _LARGEST:
                 return _refused(TooLarge(f"That is more than the limit of {limits.spell(_LARGEST)}."), [])
-        return await run_in_threadpool(_carry_out, folder, actor, request.path_params["action"], bytes(body))
+        folder = started_in if started_in.is_dir() else served.root  # a worktree goes once it is merged
+        return await run_in_threadpool(_carry_out, folder, served.actor, request.path_params["action"], bytes(body))
 
     return post
 
@@ -62,7 +66,9 @@ def _refused(refusal: Refusal, notices: list[str]) -> Response:
     if not isinstance(refusal, ChangedMeanwhile):
         return _reply(400, str(refusal), notices, code=refusal.code)
     theirs = (f"Its {name.replace('_', ' ')} is now: {_text(value)}" for name, value in refusal.now.items())
-    message = "\n".join([str(refusal), *theirs, "To go ahead all the same, send it again."])
+    message = "\n".join([str(refusal), *theirs])
+    if MASK in message:
+        message += "\nA secret has been taken out of it. Take that out of yours too."
     return _reply(409, message, notices, code=refusal.code, now=refusal.now)
 
 

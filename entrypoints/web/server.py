@@ -5,7 +5,6 @@ import os
 import secrets
 import signal
 import socket
-from pathlib import Path
 from typing import Self
 
 import uvicorn
@@ -32,7 +31,7 @@ class Server:
         routes = [
             *pages.routes(),
             Route("/changes", live.endpoint(pages.display, lambda: self._uvicorn.should_exit)),
-            Route("/do/{action}", posting.endpoint(Path.cwd(), project.actor), methods=["POST"]),
+            Route("/do/{action}", posting.endpoint(project), methods=["POST"]),
         ]
         application = Guard(Starlette(routes=routes, exception_handlers={404: pages.missing}), token, port)
         settings = uvicorn.Config(

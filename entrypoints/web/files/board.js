@@ -32,22 +32,29 @@ async function fetchPage(url) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
+/** A control that holds text which the address does not have. It stays, to be finished or put right. */
+let unapplied = null;
+
 const refresh = oneAtATime(async () => {
   const asked = address.href;
   const page = await fetchPage(asked);
   const cause = page.querySelector("#trouble .refusal")?.textContent;
   if (cause && asked !== location.href) {
-    if (asked === address.href) address = new URL(location); // what was typed into a control stays, to be put right
+    if (asked === address.href) address = new URL(location);
     return tell({ message: cause, notices: [], ok: false });
   }
   const controls = [...page.querySelectorAll("[data-sets]")].map(({ id, value }) => [id, value]);
   document.title = page.title;
   update(document.body, page.body);
   if (asked !== address.href) return;
-  if (asked !== location.href) history.replaceState(null, "", asked);
+  if (asked !== location.href) {
+    history.replaceState(null, "", asked);
+    $(".toast.bad")?.remove();
+    unapplied = null;
+  }
   for (const [id, value] of controls) {
     const control = document.getElementById(id);
-    if (control !== document.activeElement || control.type === "range") control.value = value;
+    if (control.type === "range" || ![document.activeElement, unapplied].includes(control)) control.value = value;
   }
 });
 
@@ -137,15 +144,25 @@ async function submit(form) {
   if (!reply.ok) {
     refusal.textContent = [reply.message, ...reply.notices].join("\n");
     refusal.scrollIntoView({ block: "nearest" });
-    for (const [name, now] of Object.entries(reply.now ?? {})) { // it has been seen now
-      if (form.elements[name]) form.elements[name].dataset.was = JSON.stringify(now);
-      else form.dataset.with = JSON.stringify({ ...JSON.parse(form.dataset.with), [name]: now });
-    }
+    if (reply.now) refusal.append(replacing(form, reply.now));
     return;
   }
   clear(form);
   tell(reply);
   await refresh();
+}
+
+/** Only this button says that the other value has been seen, so that no double click can. */
+function replacing(form, values) {
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Send mine anyway" });
+  button.onclick = () => {
+    for (const [name, now] of Object.entries(values)) {
+      if (form.elements[name]) form.elements[name].dataset.was = JSON.stringify(now);
+      else form.dataset.with = JSON.stringify({ ...JSON.parse(form.dataset.with), [name]: now });
+    }
+    submit(form);
+  };
+  return button;
 }
 
 function clear(form) {
@@ -177,7 +194,8 @@ function tell({ message, notices, ok, trouble, id, undo }) {
 // What a person does
 
 document.addEventListener("input", ({ target }) => {
-  if (target.dataset.sets) return target.dataset.onEnter || follow(target);
+  if (target.dataset.onEnter) unapplied = target;
+  else if (target.dataset.sets) follow(target);
   if (target.form?.dataset.do) typed[target.value || target.dataset.was ? "add" : "delete"](target);
   if (!target.value && target.closest("[data-left]")) refresh();
 });
@@ -223,7 +241,7 @@ function step(card, key) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (key === "Enter" && modified) return target.form?.requestSubmit();
+  if (key === "Enter" && modified) return event.repeat || target.form?.requestSubmit();
   if (modified || target.matches("textarea, select, input:not([type=range])") || $("dialog[open]")) return;
   const card = key.startsWith("Arrow") && target.closest(".task");
   const control = $(`[aria-keyshortcuts="${CSS.escape(key)}"]`);

@@ -35,7 +35,9 @@ function morph(old, fresh) {
   // A form that is being filled in keeps what it is about, and the choices that it offered.
   if (old.matches("select") && old.form && holdsTyping(old.form)) return;
   if (!(old.matches("form") && holdsTyping(old))) copyAttributes(old, fresh);
-  morphChildren(old, fresh);
+  const [text, longer] = [old, fresh].map(({ childNodes }) => childNodes.length === 1 && childNodes[0].data);
+  if (text && longer && longer.startsWith(text)) old.firstChild.appendData(longer.slice(text.length)); // and stays selected
+  else morphChildren(old, fresh);
 }
 
 /** Of something that the page no longer has, only the forms with unsaved text are left. */

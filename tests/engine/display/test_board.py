@@ -158,13 +158,14 @@ def test_no_milestone_s_work_is_ready_before_the_project_is_planned(planned, rep
     assert places(planned)[T01] == ("waiting", "After the project's own planning")
 
 
-def test_the_first_page_unfolds_the_work_that_is_next_wherever_it_is(project):
+def test_the_first_page_unfolds_the_work_that_is_under_way_or_next_wherever_it_is(project):
     project.plan(milestones(*[[{}]] * 14))
     for number in range(1, 7):
         project.milestones.edit(f"M00{number}", depends_on=["M007"])
     project.tasks.edit("M014/S01/T01", priority=0)
+    project.tasks.claim("M013/S01/T01")
     lanes = Display(project).board(Room()).board.lanes
-    assert [lane.id for lane in lanes if lane.columns] == ["M007", "M008", "M009", "M010", "M014"]
+    assert [lane.id for lane in lanes if lane.columns] == ["M007", "M008", "M009", "M013", "M014"]
 
 
 def test_a_lane_keeps_its_place_when_its_work_is_blocked(planned):

@@ -37,9 +37,9 @@ def test_a_plan_is_begun_in_an_empty_project(project, visit):
     page = visit()
     expect(page.locator("main")).to_contain_text("This project has no work yet")
     fill_in(page, "Add the first", title="Billing", where="milestone", text="Get paid")
-    fill_in(page, "Add", title="Invoices", where="slice M001")
+    fill_in(page, "Add", title="Invoices", where="A slice in M001 Billing")
     told(page, "Added M001/S01.")
-    fill_in(page, "Add", title="Add the table", where="task M001/S01", text="In cents")
+    fill_in(page, "Add", title="Add the table", where="A task in M001/S01 Invoices", text="In cents")
     told(page, f"Added {T01}.")
     fill_in(page, "Add", title="Fix a typo", where="quick")
     told(page, "Added Q001.")
@@ -149,13 +149,17 @@ def test_an_edit_replaces_nothing_that_its_author_has_not_seen(planned, repo, vi
     form.locator("[name=title]").fill("My title")
     repo.gsd("task", "edit", T01, "--title", "Their title", "--estimate", "2h")
     expect(form.locator("[name=estimate]")).to_have_value("2h")
-    form.locator("button.main").click()
+    for _ in range(2):
+        with page.expect_response("**/do/edit?*") as sent:
+            form.locator("button.main").click()
+        assert sent.value.status == 409
+        expect(form.locator("[aria-busy]")).to_have_count(0)
     expect(form.get_by_role("alert")).to_contain_text("Its title is now: Their title")
     assert form.get_by_role("alert").evaluate(UNCOVERED)
     expect(form.locator("[name=title]")).to_have_value("My title")
     assert planned.show(T01)["title"] == "Their title"
     described = planned.show(T01)["description"]
-    form.locator("button.main").click()
+    press(form, "Send mine anyway")
     expect(page.locator("h1")).to_have_text("My title")
     assert (planned.show(T01)["estimate"], planned.show(T01)["description"]) == ("2h", described)
     press(page, "Edit")
@@ -216,8 +220,10 @@ def test_a_run_is_watched_paused_and_resumed(project, repo, visit):
         project.parallel.start()
         expect(board.locator("[data-column=doing] .task")).to_contain_text("tester/worker-M001")
         expect(unit.locator("#output pre")).to_have_text("Begun")
+        unit.locator("#output pre").select_text()
         agent.mark("more")
         expect(unit.locator("#output pre")).to_have_text("Begun <b>Later")
+        assert unit.evaluate("getSelection().toString()").startswith("Begun")
         press(board, "Pause M001")
         expect(board.locator("#lane-M001 header")).to_contain_text("worker pausing")
         agent.mark("go")
@@ -254,7 +260,7 @@ def test_an_answer_is_not_given_to_a_question_that_came_while_it_was_typed(plann
     press(page, "Answer")
     expect(page.locator("#questions").get_by_role("alert")).to_contain_text("Its question is now: Drop the table?")
     assert planned.show(T01)["question"] == "Drop the table?"
-    press(page, "Answer")
+    press(page, "Send mine anyway")
     told(page, "has its answer")
 
 
@@ -304,12 +310,13 @@ def test_an_open_form_is_not_disturbed_by_changes_around_it(planned, visit):
     page.keyboard.press("Escape")
     press(page, "Add")
     page.keyboard.type("Round")
-    page.locator("dialog[open] select").select_option("task M001/S02")
-    planned.slices.skip("M001/S02")
+    page.locator("dialog[open] select").select_option("A task in M001/S02 Tax")
+    planned.move("M001/S02", to=planned.milestones.add("Later"))
+    planned.slices.skip("M002/S01")
     planned.tasks.skip("Q002")
     expect(page.locator("#inbox li")).to_have_count(1)
     page.keyboard.press("Control+Enter")
-    expect(page.locator("dialog[open]").get_by_role("alert")).to_contain_text("M001/S02 is skipped")
+    expect(page.locator("dialog[open]").get_by_role("alert")).to_contain_text("M002/S01 is skipped")
 
 
 def test_a_worker_that_has_halted_is_explained_and_taken_up_again(project, repo, served, visit):

@@ -14,6 +14,7 @@ import pytest
 from agent_scripts import eventually, in_background
 from boards import serving
 from git_support import executable
+from support import Repo
 
 PAGES = ["/", "/time", "/needs", "/records", "/show/M001", "/show/M001/S01/T02", "/output/M001"]
 T01 = "M001/S01/T01"
@@ -132,6 +133,28 @@ def test_lists_that_are_nested_too_deep_to_draw_are_shown_as_typed(planned, serv
     assert [(each.status, "&lt;b&gt;Which?" in each.text) for each in map(served.get, ("/needs", f"/show/{T01}"))] == [
         (200, True)
     ] * 2
+
+
+def test_an_edit_of_a_list_leaves_an_entry_of_several_lines_whole(planned, served):
+    planned.tasks.edit(T01, criteria=(was := ["First\nof two", "Other"]))
+    served.do("edit", kind="task", id=T01, was={"criteria": was}, criteria="Zero\nFirst\nof two\n\n Other\nThird")
+    assert planned.show(T01)["criteria"] == ["Zero", *was, "Third"]
+
+
+def test_an_edit_that_would_bring_a_redacted_secret_back_says_so(planned, served):
+    planned.tasks.edit(T01, description=(was := "The key is hunter2-9f8e7d6c5b"))
+    planned.redact("hunter2-9f8e7d6c5b")
+    refused = served.do("edit", kind="task", id=T01, was={"description": was}, description=f"{was}, still")
+    assert (refused["status"], "A secret has been taken out" in refused["message"]) == (409, True)
+
+
+def test_it_goes_on_when_the_worktree_that_it_was_started_in_is_gone(planned, repo):
+    repo.commit()
+    repo.gsd("worktree", "add", "spike")
+    with serving(Repo(repo.path / ".gsd-worktrees/spike")) as board:
+        repo.gsd("worktree", "remove", "spike", "--force")
+        assert board.do("capture", text="Idea")["id"] == "Q001"
+        assert [board.get(path).status for path in PAGES] == [200] * len(PAGES)
 
 
 def test_a_port_in_use_or_a_folder_with_no_project_is_said(repo, project, tmp_path):
