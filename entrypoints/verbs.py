@@ -16,9 +16,14 @@ class UnitVerb(NamedTuple):
     example_reason: str = ""
     """Without one, it takes no reason."""
     says: str = ""
-    """What the command line prints after the id, if not "is" and `done`."""
+    """What is `told`, if not "is" and `done`."""
     tools: tuple[str, ...] = ()
     """Its MCP tool and aliases, if not `gsd_KIND_NAME`. A task's verbs are actions of `gsd_task_action` instead."""
+
+    @property
+    def told(self) -> str:
+        """What a person is told after the id."""
+        return self.says or f"is {self.done}."
 
     def run(self, project: Project, unit: str, reason: str = "") -> str:
         method = getattr(getattr(project, f"{self.kind}s"), self.name)

@@ -52,6 +52,11 @@ def unmet_dependency(state: State, unit: Unit) -> Unit | None:
     return next((other for other in units(state, unit.depends_on) if not satisfies(other)), None)
 
 
+def is_discarded(state: State, unit: Unit) -> bool:
+    """Whether its milestone has been given up, which leaves the units in it as they were."""
+    return lineage(state, unit)[0].status == "skipped"
+
+
 def require_open(state: State, line: Iterable[Any]) -> None:
     for unit in line:
         if unit.closed:

@@ -1,7 +1,7 @@
 """What could be done next, and in which order: pure functions of the state."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple, get_args
 
@@ -292,3 +292,8 @@ def active_milestone(state: State) -> Milestone | None:
 def without_code(state: State, work: Work, absent: AbsentCode) -> WrongState | None:
     unit = state.get(work.uid) if absent else None
     return unmerged_dependency(state, unit, absent) if isinstance(unit, Unit) else None
+
+
+def free(state: State, found: Iterable[Work], now: str, absent: AbsentCode) -> Iterator[Work]:
+    """What of this work nobody has claimed, and has its code at hand."""
+    return (work for work in found if unclaimed(state, work, now) and not without_code(state, work, absent))

@@ -1,22 +1,11 @@
 """A unit in a few words, and the column that it stands in. The scheduler decides what is ready."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from gsd_journal.domain.core.items import (
-    CLOSED,
-    OPEN,
-    QUICK,
-    WORKABLE,
-    Milestone,
-    Slice,
-    Task,
-    Unit,
-    UnitStatus,
-)
+from gsd_journal.domain.core.items import CLOSED, OPEN, QUICK, WORKABLE, Milestone, Slice, Task, Unit, UnitStatus
 from gsd_journal.domain.core.state import address, address_or_project, lineage, relative_address, shown_status, units
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import unmerged_dependency, unmet_dependency
@@ -69,7 +58,7 @@ def card(scene: Scene, unit: Unit, column: ColumnName, work: str = "", why: str 
         work=work,
         why=why,
         completed=unit.completed if unit.status == "complete" else "",
-        slice="".join(above.title for above in units(state, [task.parent] if task.parent else [])),
+        slice=lineage(state, task)[-2].title if task.parent else "",
         priority=task.priority,
         assignee=task.assignee,
         labels=list(task.labels),
@@ -93,7 +82,7 @@ def why_waiting(scene: Scene, unit: Unit) -> str:
         return f"Needs an answer{about}"
     if scene.groundwork and not unit.quick:
         return "After the project's own planning"
-    if unit.holder(scene.time) and unit.uid not in (each.uid for each in scene.held):
+    if unit.holder(scene.time) and unit.uid not in scene.held:
         return "Its run was interrupted"
     return str(unmerged_dependency(state, unit, scene.absent) or "") if scene.absent else ""
 
@@ -103,7 +92,6 @@ class Columns:
 
     def __init__(self, scene: Scene, scope: Unit | None, wanted: Wanted) -> None:
         self._scene, self._state, self._scope, self._wanted = scene, scene.state, scope, wanted
-        self._held = {unit.uid for unit in scene.held}
 
     def has_any(self) -> bool:
         """Most lanes have nothing that is wanted, which is quicker to tell than where it would stand."""
@@ -116,18 +104,18 @@ class Columns:
         scene, most = self._scene, shown.stop + _COUNTED
         offered = list(islice(self._ready(), most + 1))
         ready = Column([card(scene, unit, "ready", work) for unit, work in offered[shown]], *_capped(offered, most))
-        claims = [(unit, unit.claim) for unit in self._among(scene.held) if unit.claim and self._holds(unit)]
+        claims = [(unit, unit.claim) for unit in self._among(scene.held.values()) if unit.claim and self._holds(unit)]
         doing = [card(scene, unit, "doing", claim["work"], claim["actor"]) for unit, claim in claims[shown]]
         waiting = self._waiting({unit.uid for unit, _ in offered}, ready.at_least, shown, thorough)
         return {"ready": ready, "doing": Column(doing, len(claims)), "waiting": waiting, "done": self._done(shown)}
 
     def _ready(self) -> Iterator[tuple[Unit, str]]:
-        for work in (work for work in self._scene.offers(self._scope) if work.uid not in self._held):
+        for work in (work for work in self._scene.offers(self._scope) if work.uid not in self._scene.held):
             yield from ((unit, work.kind) for unit in self._among(units(self._state, [work.uid])))
 
     def _waiting(self, ready: set[str], more_are_ready: bool, shown: slice, thorough: bool) -> Column:
         scene, most = self._scene, shown.stop + _COUNTED
-        others = (unit for unit in self._among(self._open()) if unit.uid not in ready and unit.uid not in self._held)
+        others = (unit for unit in self._among(self._open()) if unit.uid not in ready and unit.uid not in scene.held)
         near = islice(others, None if thorough else most)
         found = list(islice((unit for unit in near if not more_are_ready or why_waiting(scene, unit)), most))
         cards = [card(scene, unit, "waiting", why=why_waiting(scene, unit) or _planning(unit)) for unit in found[shown]]
@@ -136,8 +124,8 @@ class Columns:
     def _done(self, shown: slice) -> Column:
         within = self._scope.uid if self._scope else QUICK
         bare = [each for each in reversed(self._slices) if each.closed and not self._tallies[each.uid]]
-        tally, most = Counter(self._state.tally(Task, within)), shown.stop + _COUNTED
-        closed = sum(tally[status] for status in CLOSED)
+        closed = sum(tally.get(status, 0) for tally in self._tallies.values() for status in CLOSED)
+        most = shown.stop + _COUNTED
         finished = self._among(chain(self._state.finished(within) if closed else (), bare))
         found = list(islice(finished, most + 1 if self._wanted else shown.stop))
         cards = [card(self._scene, unit, "done") for unit in found[shown]]

@@ -1,6 +1,5 @@
 """The history as a display tells it: a command at a time."""
 
-from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -27,16 +26,17 @@ def latest(journal: Journal, position: int, count: int) -> list[CommandRow]:
         command = journal.log.command_at(found[0])
         firsts.append(_first_telling(journal, command))
         position = command.start - 1
-    return rows(journal, firsts)
+    return rows(journal, log.entries(journal, positions=firsts))
 
 
 def at(journal: Journal, position: int) -> CommandRow | None:
     """The last one of any kind up to a position."""
-    command = journal.log.command_at(position)
-    return rows(journal, [_first_telling(journal, command)])[0] if command else None
+    if not (command := journal.log.command_at(position)):
+        return None
+    return rows(journal, log.entries(journal, positions=[_first_telling(journal, command)]))[0]
 
 
-def rows(journal: Journal, positions: Collection[int]) -> list[CommandRow]:
+def rows(journal: Journal, entries: list[LogEntry]) -> list[CommandRow]:
     """Latest first."""
 
     @cache
@@ -45,7 +45,7 @@ def rows(journal: Journal, positions: Collection[int]) -> list[CommandRow]:
         return bool(kinds) and not any(kind and kind.irreversible for kind in kinds)
 
     found = []
-    for entry in reversed(log.entries(journal, positions=positions)):
+    for entry in reversed(entries):
         command = journal.log.command_at(entry["position"])
         found.append(
             CommandRow(entry, len(command) - 1, command[-1], undoable(entry["command"]) and not entry["undone"])

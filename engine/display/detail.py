@@ -49,8 +49,8 @@ class Detail(NamedTuple):
 def detail(scene: Scene, id: str) -> Detail:
     state, journal = scene.state, scene.workspace.journal
     item = find(state, Item, id)
-    positions = log.own_positions(journal, item, before=scene.position + 1, last=_MOST_EVENTS)
-    found = Detail(item, as_json.listed(state, item, scene.time), commands.rows(journal, positions), scene.time)
+    entries = log.own_entries(journal, item, last=_MOST_EVENTS, before=scene.position + 1)
+    found = Detail(item, as_json.listed(state, item, scene.time), commands.rows(journal, entries), scene.time)
     return _of_unit(scene, item, found) if isinstance(item, Unit) else _of_guidance(scene, item, found)
 
 
@@ -68,7 +68,7 @@ def _of_unit(scene: Scene, unit: Unit, found: Detail) -> Detail:
         node=node(state, unit, scene.time),
         linked=nodes([*reversed(before), unit, *after]) if before or after else [],
         why="" if unit.closed else why_waiting(scene, unit),
-        claim=unit.claim if unit.uid in (each.uid for each in scene.held) else None,
+        claim=unit.claim if unit.uid in scene.held else None,
         worker=worker_state(scene, unit),
         checks=commands_for(state, unit, preferences.verification_commands) if isinstance(unit, Task) else [],
         checks_on_completion=preferences.verification_on_complete,

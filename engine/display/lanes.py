@@ -84,26 +84,26 @@ def _matching(scene: Scene, room: Room, rows: list[ItemRow], wanted: Wanted, pag
 def _overview(scene: Scene, room: Room, rows: list[ItemRow], page: int) -> tuple[list[Lane], bool]:
     state = scene.state
     coming = units(state, (work.uid for work in islice(schedule.ready(state, scene.policy), room.unfolded)))
-    tops = dict.fromkeys(lineage(state, unit)[0].uid for unit in (*scene.held, *coming))
-    pressing = {uid: turn for turn, uid in enumerate(tops)}
-    paged = sorted(rows, key=lambda row: pressing.get(row.uid, len(tops)))[(page - 1) * room.lanes : page * room.lanes]
-    milestones = units(state, (row.uid for row in sorted(paged, key=rows.index)))
-    chosen = _worth_unfolding(scene, room, milestones, units(state, (row.uid for row in paged if row.uid in tops)))
+    every = [row.uid for row in rows]
+    pressing = [lineage(state, unit)[0].uid for unit in (*scene.held.values(), *coming) if not unit.quick]
+    paged = list(dict.fromkeys([*pressing, *every]))[(page - 1) * room.lanes : page * room.lanes]
+    milestones = units(state, sorted(paged, key=every.index))
+    chosen = _worth_unfolding(scene, room, milestones, [uid for uid in paged if uid in pressing])
     quick = [None] if page == 1 and state.tally(Task, QUICK) else []
     unfolded = sorted(_unfolded(scene, room, [*chosen, *quick], None), key=_quietness)
     folded = [_lane(scene, each, {}) for each in milestones if each not in chosen]
     return [*unfolded, *folded], len(rows) > page * room.lanes
 
 
-def _worth_unfolding(scene: Scene, room: Room, milestones: list[Unit], pressing: list[Unit]) -> list[Unit]:
+def _worth_unfolding(scene: Scene, room: Room, milestones: list[Unit], pressing: list[str]) -> list[Unit]:
     """Those with work under way or next in turn, and then the next in the plan; or else the last to be finished."""
-    next_up: list[Unit] = []
+    next_up: list[str] = []
     tasks, workable = 0, (each for each in milestones if each.status in WORKABLE)
     for milestone in sorted(workable, key=lambda each: unmet_dependency(scene.state, each) is not None):
         if tasks < room.open_tasks and len(next_up) < room.unfolded:
-            next_up.append(milestone)
+            next_up.append(milestone.uid)
             tasks += sum(count for status, count in scene.state.tally(Task, milestone.uid).items() if status in OPEN)
-    first = list(dict.fromkeys(each.uid for each in (*pressing, *next_up)))[: room.unfolded]
+    first = list(dict.fromkeys([*pressing, *next_up]))[: room.unfolded]
     return [each for each in milestones if each.uid in first] or milestones[:1]
 
 

@@ -5,9 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task
-from gsd_journal.domain.core.state import State, address, address_or_project, lineage
+from gsd_journal.domain.core.state import State, address, address_or_project
 from gsd_journal.domain.git.steps import Step, describe, unsettled
 from gsd_journal.domain.plan import holds
+from gsd_journal.domain.plan.readiness import is_discarded
 from gsd_journal.domain.runs.workers import AT_WORK, Worker, own_workers
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace
@@ -34,9 +35,11 @@ class Counts(NamedTuple):
     runs: int
     inbox: int
 
+    def go_past(self, page: int) -> bool:
+        return max(self) > page * PAGE
+
 
 class Needs(NamedTuple):
-    counts: Counts
     questions: list[Need]
     blocked: list[Need]
     git: list[str]
@@ -46,7 +49,6 @@ class Needs(NamedTuple):
     """The workers that have halted by themselves, or that wait for something."""
     merges: list[Finding]
     """Finished work that has not landed."""
-    more: bool
 
 
 def counts(workspace: Workspace, state: State) -> Counts:
@@ -62,27 +64,20 @@ def needs(workspace: Workspace, state: State, page: int) -> Needs:
     def listed(found: Iterator[Claimable]) -> list[Need]:
         return [_need(state, unit) for unit in islice(found, (page - 1) * PAGE, page * PAGE)]
 
-    blocked = (task for task in state.each(Task, None, status=("blocked",)) if not _is_discarded(state, task))
-    counted = counts(workspace, state)
+    blocked = (task for task in state.each(Task, None, status=("blocked",)) if not is_discarded(state, task))
     return Needs(
-        counts=counted,
         questions=listed(iter(holds.asking(state))),
         blocked=listed(blocked),
         git=[describe(state, step) for step in _failed(workspace, state)],
         inbox=listed(state.each(Task, status=("parked",))),
         runs=[each for each in worker_status.status(workspace)["workers"] if each["reason"] and each["state"] in _TOLD],
         merges=list(pending_steps.waiting_merges(workspace, state)),
-        more=max(counted) > page * PAGE,
     )
 
 
 def _need(state: State, unit: Claimable) -> Need:
     origin = state.get(unit.origin) if isinstance(unit, Task) and unit.origin else None
     return Need(address_or_project(state, unit), unit, address(state, origin) if origin else "")
-
-
-def _is_discarded(state: State, task: Task) -> bool:
-    return lineage(state, task)[0].status == "skipped"
 
 
 def _halted(workspace: Workspace, state: State) -> list[Worker]:

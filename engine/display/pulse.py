@@ -25,6 +25,6 @@ def pulse(workspace: Workspace, state: State) -> Pulse:
     dirs, journal = workspace.dirs, workspace.journal
     recorded = journal.database.identity, journal.log.head(), journal.log.recounts()
     around = fingerprint(*preference_files.candidates(dirs)), sighting.last(journal)
-    held = [unit.uid for unit in held_now(workspace, state, now())]
+    held = list(held_now(workspace, state, now()))
     printed = (output.path_of(dirs, each.uid, stream) for each in running(state) for stream in output.PRINTED)
     return Pulse(checksum(ascii((recorded, around, held)).encode()), checksum(fingerprint(*printed).encode()))

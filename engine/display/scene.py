@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gsd_journal.domain.core.items import Claimable, Unit
-from gsd_journal.domain.core.state import State, lineage
+from gsd_journal.domain.core.state import State
 from gsd_journal.domain.plan import holds, schedule
-from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode
+from gsd_journal.domain.plan.readiness import ALL_AT_HAND, AbsentCode, is_discarded
 from gsd_journal.domain.plan.schedule import Policy
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.history import proposal, when
@@ -26,8 +26,8 @@ class Scene:
     time: str
     position: int
     """The last of this clone's events that it holds."""
-    held: list[Unit]
-    """What somebody is at work on."""
+    held: dict[str, Unit]
+    """What somebody is at work on, by uid."""
     absent: AbsentCode
     present: bool = False
 
@@ -45,8 +45,7 @@ class Scene:
         state = self.state
         found = () if scope and self.groundwork else schedule.ready(state, self.policy, scope, only_quick=not scope)
         in_turn = (work for work in found if work.kind != "discuss-slice" or work == self._discussion)
-        free = (work for work in in_turn if schedule.unclaimed(state, work, self.time))
-        return (work for work in free if not schedule.without_code(state, work, self.absent))
+        return schedule.free(state, in_turn, self.time, self.absent)
 
     @cached_property
     def _discussion(self) -> schedule.Work | None:
@@ -84,12 +83,12 @@ def last_position(workspace: Workspace, moment: Moment) -> int:
     return max(workspace.journal.log.positions(except_positions=moment.later, last=1), default=0)
 
 
-def held_now(workspace: Workspace, state: State, time: str) -> list[Unit]:
+def held_now(workspace: Workspace, state: State, time: str) -> dict[str, Unit]:
     """Not by a run that has died."""
     dead = {attempt.parent for attempt in liveness.abandoned(workspace, state, time)}
-    return [unit for unit in _held(state, time) if unit.uid not in dead]
+    return {uid: unit for uid, unit in _held(state, time).items() if uid not in dead}
 
 
-def _held(state: State, time: str) -> list[Unit]:
+def _held(state: State, time: str) -> dict[str, Unit]:
     claimed = (unit for unit in state.listed("claimed") if isinstance(unit, Unit) and unit.holder(time))
-    return [unit for unit in claimed if lineage(state, unit)[0].status != "skipped"]
+    return {unit.uid: unit for unit in claimed if not is_discarded(state, unit)}

@@ -65,14 +65,10 @@ def matching(
     return wanted
 
 
-def own_entries(journal: Journal, item: Item) -> list[LogEntry]:
+def own_entries(journal: Journal, item: Item, *, last: int | None = None, before: int | None = None) -> list[LogEntry]:
     """An item's events and their undos, without those of the items under it."""
-    return entries(journal, items=_with_undone_commands(journal, [item.uid]))
-
-
-def own_positions(journal: Journal, item: Item, *, before: int, last: int) -> list[int]:
-    """Those of the last few of its `own_entries`."""
-    return journal.log.positions(items=_with_undone_commands(journal, [item.uid]), before=before, last=last)
+    uids = _with_undone_commands(journal, [item.uid])
+    return entries(journal, last=last, items=uids, before=before or journal.log.head() + 1)
 
 
 def entries(

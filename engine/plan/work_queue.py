@@ -69,9 +69,8 @@ def _unclaimed(
 
 def startable(workspace: Workspace, state: State, within: Unit | None, time: str) -> Iterator[schedule.Work]:
     """The ready work that nobody has claimed and whose code is at hand, whoever it is assigned to."""
-    found, absent = schedule.ready(state, workspace.preferences.policy(), within), missing_code(workspace, state)
-    free = (work for work in found if schedule.unclaimed(state, work, time))
-    return (work for work in free if not schedule.without_code(state, work, absent))
+    found = schedule.ready(state, workspace.preferences.policy(), within)
+    return schedule.free(state, found, time, missing_code(workspace, state))
 
 
 def missing_code(workspace: Workspace, state: State) -> AbsentCode:

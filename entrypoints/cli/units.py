@@ -70,7 +70,7 @@ def add_shared(parent: click.Group, kind: UnitKind, example: str, *filters: Call
 
 def _add_verb(parent: click.Group, verb: UnitVerb, unit: str) -> None:
     def run(app: App, unit: str, reason: str = "") -> None:
-        app.done(verb.run(app.project, unit, reason), verb.says or f"is {verb.done}.")
+        app.done(verb.run(app.project, unit, reason), verb.told)
 
     run.__doc__ = verb.help
     example = f"gsd {verb.kind} {verb.name} {unit}" + (verb.example_reason and f' --reason "{verb.example_reason}"')

@@ -7,9 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import validate_call
 
-from gsd_journal.domain.core.errors import (
-    Invalid,
-)
+from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import KINDS, UnitKind
 from gsd_journal.domain.plan import claims
@@ -92,7 +90,7 @@ def verb(project: Project, /, kind: UnitKind, name: str, id: str, reason: str = 
     found = next((each for each in VERBS if (each.kind, each.name) == (kind, name)), None)
     if found is None:
         raise Invalid(f"There is no such thing to do to a {kind}.")
-    return Done(f"{found.run(project, id, reason)} {found.says or f'is {found.done}.'}")
+    return Done(f"{found.run(project, id, reason)} {found.told}")
 
 
 @action
