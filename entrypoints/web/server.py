@@ -25,7 +25,8 @@ class Server:
 
     def __init__(self, project: Project, port: int) -> None:
         self._socket = _listen(port)
-        token, port = secrets.token_urlsafe(18), self._socket.getsockname()[1]
+        # It also names a lock in the browser, and such a name may not begin with a hyphen.
+        token, port = secrets.token_hex(16), self._socket.getsockname()[1]
         self.address = f"http://{_LOOPBACK}:{port}/?token={token}"
         pages = Pages(project)
         routes = [

@@ -86,7 +86,9 @@ function listen() {
   if (document.hidden) return;
   const { signal } = (leaving = new AbortController());
   tabs.postMessage("what is new?");
-  navigator.locks.request(token, { signal }, () => listenUntil(signal)).catch(() => {});
+  const begin = () => signal.aborted || listenUntil(signal);
+  // A browser that blocks site data gives no locks. There, each tab that is in sight listens.
+  navigator.locks.request(token, { signal }, begin).catch(begin);
 }
 
 function listenUntil(signal) {
@@ -94,7 +96,7 @@ function listenUntil(signal) {
   const stream = (listening = new EventSource(at("/changes")));
   stream.onmessage = ({ data }) => share(JSON.parse(data));
   stream.onerror = () => share({});
-  return new Promise((done) => (signal.aborted ? done() : (signal.onabort = done))).then(() => stream.close());
+  return new Promise((done) => (signal.onabort = done)).then(() => stream.close());
 }
 
 tabs.onmessage = ({ data }) => {

@@ -243,6 +243,14 @@ def test_more_tabs_than_a_browser_has_connections_all_keep_up(planned, served, v
         tabs.pop(0).close()
 
 
+def test_a_tab_keeps_up_in_a_browser_that_refuses_it_the_lock(planned, visit):
+    page = visit()
+    page.add_init_script("navigator.locks.request = () => Promise.reject(new DOMException('', 'SecurityError'))")
+    page.reload()
+    planned.tasks.complete(T01)
+    expect(column(page, "done")).to_have_text(["Add the table"])
+
+
 def test_a_moment_that_is_mistyped_is_said_and_stays_in_its_field(planned, visit):
     page = visit("/time")
     field = page.get_by_label("At", exact=True)

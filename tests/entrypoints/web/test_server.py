@@ -31,6 +31,11 @@ def test_every_request_needs_the_token(planned, served):
     assert "Set-Cookie" not in served.get().headers
 
 
+def test_the_token_is_hexadecimal_and_new_at_each_start(repo, served):
+    with serving(repo) as other:
+        assert re.fullmatch("[0-9a-f]{32}", served.token) and other.token != served.token
+
+
 def test_another_host_name_or_origin_is_refused_even_with_the_token(planned, served):
     port, capture = served.port, served.path("/do/capture")
     for host in ("board.invalid", f"board.invalid:{port}", f"localhost.board.invalid:{port}", "127.0.0.1", ""):
