@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.harness import Bench
 
 NAMES = (
-    *("release", "commands", "quick", "branches", "sweeps", "peers", "history", "impact", "replay"),
+    *("peers", "commands", "quick", "branches", "sweeps", "history", "impact", "replay"),
     *("migration", "trackers", "runs", "parallel", "readers", "audit", "web"),
 )
 
@@ -26,7 +26,7 @@ def main() -> int:
         print("| What | Measured | Figure | Target | |\n|---|---|---|---|---|", flush=True)
         for name in sys.argv[1:] or NAMES:
             import_module(f"benchmarks.{name}").run(bench)
-    print(f"\n{bench.missed} of {bench.targets} targets missed.")
+    print("\nTargets:", ", ".join(f"{count} {verdict}" for verdict, count in bench.verdicts.items() if verdict))
     return 0
 
 

@@ -33,7 +33,7 @@ def _command_line(bench: Bench) -> None:
         actions["status", size], actions["next", size] = partial(gsd, "status"), partial(gsd, "next")
         actions["task complete", size] = lambda gsd=gsd, tasks=tasks: gsd("task", "complete", next(tasks))
         actions["task add", size] = partial(gsd, "task", "add", f"M{size // 100:03d}/S10", "One more")
-    took = race(actions, rounds=21)
+    took = race(actions, rounds=45)
     bench.ratio(f"`status` / `{READ_FLOOR}`", took["status", LARGE], took[READ_FLOOR], at_most=1.5)
     for name in ("task complete", "task add"):
         bench.ratio(f"`{name}` / its bare imports", took[name, LARGE], took[WRITE_FLOOR], at_most=1.25)

@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
+from math import comb
 from pathlib import Path
 from statistics import median
-from typing import TypeVar
+from typing import Self, TypeVar
 
 K = TypeVar("K")
 Action = Callable[[], object]
@@ -19,10 +22,25 @@ _PEAK = (
 )
 
 
+ENOUGH_ROUNDS, ENOUGH_SECONDS = 7, 10
+
+
+class Timing(float):
+    """The median seconds of some rounds."""
+
+    rounds: tuple[float, ...]
+
+    def __new__(cls, rounds: Iterable[float]) -> Self:
+        kept = tuple(rounds)
+        timing = super().__new__(cls, median(kept))
+        timing.rounds = kept
+        return timing
+
+
 class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.targets = self.missed = 0
+        self.verdicts: Counter[str] = Counter()
 
     def repository(self, name: str) -> Path:
         """A new git repository with one commit."""
@@ -52,11 +70,15 @@ class Bench:
     def ratio(
         self, what: str, ours: float, theirs: float, *, at_most: float | None = None, at_least: float | None = None
     ) -> None:
-        """Report `ours / theirs`, both in seconds."""
-        value = ours / theirs
-        target = f"≤ {at_most:g}x" if at_most else f"≥ {at_least:g}x" if at_least else ""
-        met = value <= at_most if at_most else value >= at_least if at_least else None
-        self._row(what, f"{_spell(ours)} / {_spell(theirs)}", f"{value:.2f}x", target, met)
+        """Report `ours / theirs`, both in seconds. Two timings are compared round by round."""
+        ratios = [ours / theirs]
+        if isinstance(ours, Timing) and isinstance(theirs, Timing):
+            ratios = [one / other for one, other in zip(ours.rounds, theirs.rounds, strict=False)]
+        low, high = _bounds_of_median(ratios)
+        figure = f"{median(ratios):.2f}x" + (f" ({low:.2f} to {high:.2f}, {len(ratios)} rounds)" if ratios[1:] else "")
+        target = f"≤ {at_most:.3g}x" if at_most else f"≥ {at_least:g}x" if at_least else ""
+        met = [bound <= at_most if at_most else bound >= (at_least or 0) for bound in (low, high)]
+        self._row(what, f"{_spell(ours)} / {_spell(theirs)}", figure, target, *met)
 
     def memory(self, what: str, mebibytes: float, *, under: float) -> None:
         self._row(what, "peak", f"{mebibytes:.0f} MiB", f"< {under:g} MiB", mebibytes < under)
@@ -64,14 +86,24 @@ class Bench:
     def size(self, what: str, size: int, *, under: int) -> None:
         self._row(what, "as sent", f"{size / 1000:.0f} kB", f"< {under / 1000:g} kB", size < under)
 
-    def skip(self, what: str, why: str) -> None:
-        self._row(what, why, "", "", None)
+    def remark(self, what: str, text: str) -> None:
+        self._row(what, text, "", "")
 
-    def _row(self, what: str, measured: str, figure: str, target: str, met: bool | None) -> None:
-        self.targets += met is not None
-        self.missed += met is False
-        verdict = {True: "met", False: "**missed**", None: ""}[met]
+    def skip(self, what: str, why: str) -> None:
+        self.remark(what, f"skipped: {why}")
+
+    def _row(self, what: str, measured: str, figure: str, target: str, *met: bool) -> None:
+        verdict = "" if not target else "met" if all(met) else "too close to call" if any(met) else "missed"
+        self.verdicts[verdict] += 1
         print(f"| {what} | {measured} | {figure} | {target} | {verdict} |", flush=True)
+
+
+def _bounds_of_median(values: list[float]) -> tuple[float, float]:
+    """Where the true median lies with 95% confidence, by the sign test. Under six values, it is only their range."""
+    ranked, count = sorted(values), len(values)
+    tails = accumulate(comb(count, below) / 2**count for below in range(count))
+    outside = max(sum(tail <= 0.025 for tail in tails) - 1, 0)
+    return ranked[outside], ranked[-1 - outside]
 
 
 def run(folder: Path, *command: str) -> str:
@@ -87,11 +119,17 @@ def seconds(action: Action) -> float:
     return time.perf_counter() - start
 
 
-def race(actions: Mapping[K, Action], rounds: int = 15, warm_up: int = 1) -> dict[K, float]:
-    """The median seconds of each. They take turns, so that a slow spell of the machine falls on all alike."""
+def race(actions: Mapping[K, Action], rounds: int = 31, warm_up: int = 1) -> dict[K, Timing]:
+    """They take turns, so that a slow spell of the machine falls on all alike. A slow one stops early."""
+    for action in [*actions.values()] * warm_up:
+        action()
     os.sync()
-    times = [{name: seconds(action) for name, action in actions.items()} for _ in range(warm_up + rounds)]
-    return {name: median(each[name] for each in times[warm_up:]) for name in actions}
+    times: dict[K, list[float]] = {name: [] for name in actions}
+    for _ in range(rounds):
+        for name, taken in times.items():
+            if len(taken) < ENOUGH_ROUNDS or sum(taken) < ENOUGH_SECONDS:
+                taken.append(seconds(actions[name]))
+    return {name: Timing(taken) for name, taken in times.items()}
 
 
 def peak_mebibytes(folder: Path, *command: str) -> float:

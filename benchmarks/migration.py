@@ -6,15 +6,14 @@ import sys
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import mistune
 
 from benchmarks import harness
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, Timing, seconds
 from gsd_journal.engine import Project
 
-_ROUNDS = 5
+_ROUNDS = 7
 _MILESTONES = 25
 _PROSE = (
     "The **importer** reads `src/orders.py`, checks each [row](docs/rows.md) against the *ledger*, and keeps going.\n\n"
@@ -44,11 +43,11 @@ def run(bench: Bench) -> None:
             )
             for _ in range(_ROUNDS)
         ]
-        call, parsing, command, process = map(median, zip(*rounds, strict=True))
+        call, parsing, command, process = map(Timing, zip(*rounds, strict=True))
         bench.ratio(f"migrating {what} / mistune parsing them", call, parsing, at_most=3)
         bench.ratio("the same, each as a whole process", command, process, at_most=3)
     small, large = map(
-        median, zip(*((migrating(bench, usual), migrating(bench, tenfold)) for _ in range(3)), strict=True)
+        Timing, zip(*((migrating(bench, usual), migrating(bench, tenfold)) for _ in range(_ROUNDS)), strict=True)
     )
     bench.ratio(f"migrating {10 * _MILESTONES} milestones / {_MILESTONES}", large, small, at_most=12)
 

@@ -3,16 +3,15 @@
 import json
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from benchmarks import harness
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, Timing, seconds
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task
 from gsd_journal.domain.runs.attempt_events import AttemptEnded, AttemptStarted, Returned
 from gsd_journal.engine import Project
 
-ATTEMPTS, TASKS, ROUNDS = 30_000, 10, 3
+ATTEMPTS, TASKS, ROUNDS = 30_000, 10, 7
 AGENT = """case $GSD_UNIT_KIND in run-uat) gsd slice uat $GSD_UNIT --verdict pass;; *) echo $GSD_UNIT >> done.txt;; esac
 echo '{"total_cost_usd": 0.01}'"""
 PREFERENCES = {"agent": {"command": ["sh", "-c", AGENT]}, "budget_ceiling": 1e6}
@@ -21,7 +20,7 @@ PREFERENCES = {"agent": {"command": ["sh", "-c", AGENT]}, "budget_ceiling": 1e6}
 def run(bench: Bench) -> None:
     projects = [bench.prepared(f"attempts-{count}", partial(_build, count)) for count in (ATTEMPTS, 0)]
     rounds = [[_one_run(path) for path in projects] for _ in range(1 + ROUNDS)][1:]
-    many, none = map(median, zip(*rounds, strict=True))
+    many, none = map(Timing, zip(*rounds, strict=True))
     bench.ratio(f"`auto` on {TASKS} tasks: after {ATTEMPTS:,} attempts / after none", many, none, at_most=1.25)
 
 

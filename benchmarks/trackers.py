@@ -8,10 +8,9 @@ import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 from benchmarks import harness
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, Timing, seconds
 from benchmarks.migration import migrating, unpacked
 from gsd_journal.adapters.importers.trackers import locations
 from gsd_journal.engine import Project
@@ -28,7 +27,7 @@ def run(bench: Bench) -> None:
         _GROW[tool](locations.within(tenfold)[0].path)
         what = f"{_items(tenfold):,} items of {locations.TOOLS[tool].title} / {_items(project):,}"
         rounds = [(*_costs(bench, tenfold), *_costs(bench, project)) for _ in range(3)]
-        first, again, first_small, again_small = map(median, zip(*rounds, strict=True))
+        first, again, first_small, again_small = map(Timing, zip(*rounds, strict=True))
         bench.ratio(f"migrating {what}", first, first_small, at_most=_PROPORTION)
         bench.ratio("a second run of the same", again, again_small, at_most=_PROPORTION)
         bench.memory(

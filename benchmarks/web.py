@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks import projects, quick
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, Timing, seconds
 from gsd_journal.engine import Project
 
 _ROUNDS = 41
@@ -43,12 +42,12 @@ def _compare(bench: Bench, what: str, large: Path, small: Path, at_most: float |
             return seconds(partial(_fetch, address))
 
         times = [[after_a_write(*each) for each in served] for _ in range(_ROUNDS)]
-    bench.ratio(f"The board's first page: {what}", *map(median, zip(*times, strict=True)), at_most=at_most)
+    bench.ratio(f"The board's first page: {what}", *map(Timing, zip(*times, strict=True)), at_most=at_most)
     return paths[0]
 
 
 def _median(url: str) -> float:
-    return median(seconds(partial(_fetch, url)) for _ in range(7))
+    return Timing(seconds(partial(_fetch, url)) for _ in range(7))
 
 
 def _delay(address: str, project: Project) -> float:

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.core.errors import Invalid, Run
 from gsd_journal.entrypoints.cli.app import App, at_option, subcommand
 from gsd_journal.entrypoints.cli.terminal import glyph, one_line, paint, table
@@ -75,6 +74,8 @@ def whole(item: dict[str, Any]) -> Iterator[str]:
 
 
 def _comment(comment: dict[str, str]) -> str:
+    from gsd_journal.adapters.input.dates import local
+
     where = f" in {comment['tool']}" if "tool" in comment else ""
     return f"{one_line(comment['actor'], 60)}{where}, {local(comment['time'])}: {comment['text']}"
 
