@@ -12,6 +12,8 @@ from gsd_journal.engine.core.open_journal import Journal
 
 _MERGES = ("merge", "integrate")
 _SAVE = "gsd commit"
+_NOTHING_STAGED = "git --no-pager diff --cached --stat --exit-code"
+"""A plain revert refuses while something is staged. With --no-commit it does not, and that would be committed too."""
 
 
 def reverts(journal: Journal, command: str) -> list[str]:
@@ -82,7 +84,7 @@ def _reverting(journal: Journal, commits: list[str]) -> list[str]:
         return lines
     # A plain revert would also delete the journal files that the commit brought, and conflict with the documents.
     keeping = "--no-commit; git checkout HEAD -- .gsd && git commit --no-edit --allow-empty"
-    return [_SAVE, *(f"{line} {keeping}" for line in lines)]
+    return [_SAVE, *(f"{_NOTHING_STAGED} && {{ {line} {keeping}; }}" for line in lines)]
 
 
 def _entering(journal: Journal, steps: list[Step]) -> list[str]:

@@ -197,7 +197,7 @@ def test_a_bare_undo_passes_over_git_outcomes_and_a_commit_of_the_planning_files
     assert "attempt ended: outcome passed" in [entry["text"] for entry in planned.history.log(T01)]
     undo = planned.history.undo()
     assert [entry["type"] for entry in undo["events"]] == ["task.completed"]
-    assert undo["git"][-1].startswith(f"git revert {commit[:12]}")
+    assert f"git revert {commit[:12]}" in undo["git"][-1]
     planned.decisions.add("Mine")
     planned.worktrees.commit_planning()
     assert [entry["id"] for entry in planned.history.undo()["events"]] == ["D001"]

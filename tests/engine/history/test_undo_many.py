@@ -399,6 +399,20 @@ def test_work_on_a_branch_is_reverted_there_or_else_by_its_merge_alone(repo, pla
     assert list((repo if merged else place).path.glob("*.txt")) == []
 
 
+def test_the_advised_revert_takes_along_nothing_that_is_staged(repo, planned):
+    repo.write("made.txt", "code\n")
+    repo.gsd("task", "complete", T01, "--commit", env={"GSD_ACTOR": "bot"})
+    lines = undo_bot(planned)["git"]
+    repo.write("mine.txt", "half done\n")
+    repo.git("add", "mine.txt")
+    with pytest.raises(subprocess.CalledProcessError) as stopped:
+        follow(repo, lines)
+    assert b"mine.txt" in stopped.value.stdout and repo.git("status", "--short") == "A  mine.txt"
+    repo.git("reset", "-q")
+    follow(repo, lines)
+    assert not (repo.path / "made.txt").exists() and repo.git("status", "--short") == "?? mine.txt"
+
+
 def test_the_command_shows_its_plan_and_needs_consent(repo, planned, bot):
     bot.decisions.add("Red \x1b[31m\nalert")
     bot.tasks.complete(T01)

@@ -254,4 +254,4 @@ def test_undoing_a_closeout_gives_the_steps_in_git_as_one_note(call):
     call("gsd_complete_milestone", M1)
     call("gsd_undo")
     [note] = call.notices
-    assert "gsd commit\ngit revert" in note
+    assert "gsd commit\n" in note and "git revert" in note
