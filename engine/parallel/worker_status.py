@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from gsd_journal.domain.core.items import Milestone
 from gsd_journal.domain.core.state import State, address, lineage
+from gsd_journal.domain.git.steps import open_worktrees
 from gsd_journal.domain.plan.schedule import ready
 from gsd_journal.domain.plan.standing import progress
 from gsd_journal.domain.records.migration_origin import spending_limit
@@ -115,6 +116,8 @@ def _reason(workspace: Workspace, state: State, milestone: Milestone, worker: Wo
         reason = output.text_of(workspace.dirs, milestone.uid, "reason")
         again = "merge" if milestone.closed else "resume"
         return f"{reason}\nThen run: gsd parallel {again}" if reason and shown != "conflict" else reason
+    if shown == "finished" and any(each.pushed for each in open_worktrees(state, milestone.uid)):
+        return "Its branch is pushed. Once that is merged on the host, run: gsd sync"
     return {
         "dead": "Its process is gone. To carry on, run: gsd parallel start",
         "finished": f"To land it, run: gsd parallel merge {milestone.label}",

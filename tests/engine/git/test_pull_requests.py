@@ -76,7 +76,7 @@ def test_an_unattended_run_opens_a_request_and_leaves_the_trunk_alone(repo, proj
     Agent(repo, mode="solo", git=git, parallel={"enabled": True, "auto_merge": "auto"})
     project.plan(milestones([{}]))
     repo.commit()
-    repo.gsd(*command)
+    assert "gsd parallel merge" not in repo.gsd(*command).stdout
     assert hub.has_only_a_request() and hub.git("show", "milestone/M001:M001-T01.txt")
     assert [each["outcome"] for each in repo.json("parallel", "merge")] == ["in-review"]
 
