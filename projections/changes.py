@@ -100,4 +100,6 @@ def _value(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, dict):
         value = [f"{name} {each}" for name, each in value.items()]
-    return (", ".join(map(_value, value)) if isinstance(value, list) else str(value or "")) or "(none)"
+    if isinstance(value, list):
+        value = ("; " if any(isinstance(each, dict) for each in value) else ", ").join(map(_value, value))
+    return str(value or "(none)")
