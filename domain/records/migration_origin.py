@@ -1,9 +1,12 @@
 """Where a migrated project came from."""
 
+from typing import Literal
+
 from gsd_journal.domain.core.items import PROJECT, Item
 from gsd_journal.domain.core.state import State
 
 ORIGIN = "migration"
+SourceKind = Literal["gsd", "planning", "beads", "backlog", "taskmaster", "speckit"]
 
 
 class Origin(Item):

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from os import PathLike
 
+from gsd_journal.domain.records.migration_origin import SourceKind
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.migration.apply import migrate
 from gsd_journal.engine.migration.import_file import ImportResult, import_file
 from gsd_journal.engine.migration.preview import MigrationResult
-from gsd_journal.engine.migration.sources import SourceKind
 
 
 class Migration(Subject):

@@ -23,7 +23,7 @@ from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import KNOWLEDGE, PROJECT, Document, Slice
 from gsd_journal.domain.records import knowledge
 from gsd_journal.domain.records.documents import derived_uid
-from gsd_journal.domain.records.migration_origin import ORIGIN, is_gsd
+from gsd_journal.domain.records.migration_origin import ORIGIN, SourceKind, is_gsd
 from gsd_journal.domain.records.settings import Migrated as MigratedEvent
 from gsd_journal.domain.records.settings import initialise
 from gsd_journal.engine.core import knowledge_import, knowledge_sync, presence
@@ -45,7 +45,7 @@ _WHOLE = "migrate-*.db"
 def migrate(
     workspace: Workspace,
     path: str | os.PathLike[str] | None,
-    source: sources.SourceKind | None,
+    source: SourceKind | None,
     choose: sources.Chooser | None,
     dry_run: bool,
     approve: Callable[[MigrationResult], object] | None,

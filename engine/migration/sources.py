@@ -4,19 +4,18 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.importers.model import FileLine
 from gsd_journal.adapters.importers.trackers import locations
 from gsd_journal.adapters.importers.trackers.locations import TOOLS, Location
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run, WrongState, one_of
-from gsd_journal.domain.records.migration_origin import is_gsd, origin
+from gsd_journal.domain.records.migration_origin import SourceKind, is_gsd, origin
 from gsd_journal.engine.migration import gsd_plan, tracker_plan
 from gsd_journal.engine.migration.preview import MigrationPlan
 from gsd_journal.journal.views.current import Views
 
-SourceKind = Literal["gsd", "planning", "beads", "backlog", "taskmaster", "speckit"]
 Chooser = Callable[[list[SourceKind]], SourceKind]
 
 

@@ -1,13 +1,16 @@
 """`gsd audit`."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.engine.audit.gate import Audit
 from gsd_journal.entrypoints.cli.app import App, subcommand
 from gsd_journal.entrypoints.cli.findings import fail_on_faults, lines_of
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.audit.gate import Audit
 
 
 @subcommand("audit", "gsd audit\ngsd audit --base origin/main --signed")
@@ -24,7 +27,7 @@ def command(app: App, base: str | None, signed: bool) -> None:
     fail_on_faults(audit.findings)
 
 
-def _lines(audit: Audit, base: str | None) -> Iterator[str]:
+def _lines(audit: "Audit", base: str | None) -> Iterator[str]:
     since = f", new or changed since {one_line(base)}" if base else ""
     yield f"Looked at {_counted(audit.events, 'event')} and {_counted(audit.documents, 'document')}{since}."
     if audit.signed_by:

@@ -1,10 +1,14 @@
 """`gsd import`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from gsd_journal.engine.migration.import_file import ImportResult
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, subcommand
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.migration.import_file import ImportResult
 
 
 @subcommand("import", "gsd import .gsd/milestones/M001/S01-PLAN.md --yes")
@@ -18,10 +22,10 @@ def command(app: App, file: str, dry_run: bool, yes: bool) -> None:
     has, first bring the file back with `git restore --source COMMIT FILE`. An import removes no item.
     """
 
-    def listing(plan: ImportResult) -> list[str]:
+    def listing(plan: "ImportResult") -> list[str]:
         return [terminal.paint(plan["path"], "bold"), *(f"  {terminal.one_line(line)}" for line in plan["changes"])]
 
-    def approve(plan: ImportResult) -> None:
+    def approve(plan: "ImportResult") -> None:
         if not app.as_json:
             terminal.show(*listing(plan))
         app.confirm("Import?", yes)

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 import click
 
-from gsd_journal.domain.records.migration_origin import is_gsd
-from gsd_journal.engine.migration.preview import MigrationResult
-from gsd_journal.engine.migration.sources import SourceKind
+from gsd_journal.domain.records.migration_origin import SourceKind, is_gsd
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.migration.preview import MigrationResult
 
 _LISTED = 12
 
@@ -29,7 +30,7 @@ def command(app: App, path: str | None, source: SourceKind | None, dry_run: bool
     .gsd-backups/.
     """
 
-    def approve(plan: MigrationResult) -> None:
+    def approve(plan: "MigrationResult") -> None:
         if not app.as_json:
             terminal.show(*_preview(plan))
         app.confirm("Migrate?", yes)
@@ -51,7 +52,7 @@ def command(app: App, path: str | None, source: SourceKind | None, dry_run: bool
     app.emit(result | {"dry_run": dry_run}, lines)
 
 
-def _preview(plan: MigrationResult) -> Iterator[str]:
+def _preview(plan: "MigrationResult") -> Iterator[str]:
     counts = plan["counts"]
     yield terminal.paint(f"From {plan['source']}, into the {plan['layout']} layout", "bold")
     for name, count in counts.items():
@@ -69,7 +70,7 @@ def _preview(plan: MigrationResult) -> Iterator[str]:
     yield ""
 
 
-def _remarks(plan: MigrationResult) -> Iterator[str]:
+def _remarks(plan: "MigrationResult") -> Iterator[str]:
     for remark in plan["remarks"]:
         place = remark["path"] + (f":{remark['line']}" if remark["line"] else "")
         yield f"  {terminal.paint(terminal.one_line(place), 'dim')}  {terminal.one_line(remark['message'], 2000)}"

@@ -2,17 +2,20 @@
 
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from gsd_journal.domain.core.errors import NeedsAttention, WrongState, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
-from gsd_journal.engine.parallel.api import Eligibility
-from gsd_journal.engine.parallel.worker_status import ParallelStatus, WorkerStatus
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, group, subcommand
 from gsd_journal.entrypoints.cli.runs import dollars, mark
 from gsd_journal.entrypoints.cli.terminal import bar, one_line, paint, share, table
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.parallel.api import Eligibility
+    from gsd_journal.engine.parallel.worker_status import ParallelStatus, WorkerStatus
 
 command = group("parallel", "Run milestones at the same time, each in its own worktree.", "gsd parallel start")
 _COLOURS = {"running": "cyan", "merged": "green", "finished": "green", "conflict": "red", "error": "red", "dead": "red"}
@@ -92,7 +95,7 @@ def _told(app: App, milestones: list[str], what: str) -> None:
     app.emit({"milestones": milestones}, text)
 
 
-def _report(report: Eligibility) -> Iterator[str]:
+def _report(report: "Eligibility") -> Iterator[str]:
     sections = {
         "Eligible": [(each["id"], one_line(each["title"])) for each in report["eligible"]],
         "Not eligible": [(each["id"], one_line(each["reason"], 400)) for each in report["ineligible"]],
@@ -106,13 +109,13 @@ def _report(report: Eligibility) -> Iterator[str]:
             yield from (f"  {line}" for line in table(rows))
 
 
-def _progress(worker: WorkerStatus) -> str:
+def _progress(worker: "WorkerStatus") -> str:
     skipped, total = worker["skipped"], worker["progress"]["total"]
     finished = worker["progress"]["done"] - skipped
     return f"{bar(finished, total, skipped=skipped)} {share(finished, total, skipped=skipped)}"
 
 
-def _status(status: ParallelStatus) -> Iterator[str]:
+def _status(status: "ParallelStatus") -> Iterator[str]:
     workers = status["workers"]
     if not workers:
         yield "There are no workers. To start some, run: gsd parallel start"

@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from gsd_journal.engine.audit.redaction import Redaction
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import TEXT, App, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.audit.redaction import Redaction
 
 _SHOWN = 10
 _PURGE = (
@@ -52,7 +55,7 @@ def command(app: App, text: str, dry_run: bool, yes: bool, purge_rules: bool) ->
     app.emit(done, [*_masked(done, "Masked"), *share, *_remaining(done)])
 
 
-def _masked(found: Redaction, verb: str) -> Iterator[str]:
+def _masked(found: "Redaction", verb: str) -> Iterator[str]:
     if count := found["events"]:
         yield f"{verb} it in {count:,} event{'s' * (count > 1)}" + (
             f", of {_some(found['ids'])}." if found["ids"] else "."
@@ -63,7 +66,7 @@ def _masked(found: Redaction, verb: str) -> Iterator[str]:
         yield "No event's free text holds it, and no output or quarantined file. Letter case matters."
 
 
-def _remaining(found: Redaction) -> Iterator[str]:
+def _remaining(found: "Redaction") -> Iterator[str]:
     commits = found["commits"]
     if found["left"]:
         yield f"gsd does not change it in: {_some(found['left'])}."

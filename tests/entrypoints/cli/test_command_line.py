@@ -130,6 +130,13 @@ print(*sys.modules, file=sys.stderr)
     assert not set(loaded.stderr.split()) & {"pydantic", "eventsourcing", "yaml", "mistune", "subprocess", "hashlib"}
 
 
+def test_the_list_of_commands_loads_none_of_their_libraries(repo):
+    script = "import sys; from gsd_journal.entrypoints.cli.root import run; run(); print(*sys.modules, file=sys.stderr)"
+    shown = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True)
+    assert "migrate" in shown.stdout
+    assert not set(shown.stderr.split()) & {"pydantic", "eventsourcing", "yaml", "mistune", "jinja2", "mcp", "textual"}
+
+
 def test_the_shell_can_complete_commands(repo):
     assert "_GSD_COMPLETE" in repo.gsd("completion", "zsh").stdout
     asked = {"_GSD_COMPLETE": "bash_complete", "COMP_WORDS": "gsd task cl", "COMP_CWORD": "2"}
