@@ -42,16 +42,36 @@ class Tasks(Units[Task]):
         """Add a task at the end of a slice, and give its address."""
         return self._add(slice, title, self._as_meant(fields), id, depends_on)
 
-    def quick(self, title: str, *, id: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]) -> str:
-        """Add a task that belongs to no slice, and give its id, such as Q001."""
-        return self._add(None, title, self._as_meant(fields), id, depends_on)
+    def quick(
+        self,
+        title: str,
+        *,
+        id: str | None = None,
+        depends_on: Names = (),
+        once: bool = False,
+        **fields: Unpack[TaskFields],
+    ) -> str:
+        """Add a task that belongs to no slice, and give its id, such as Q001.
+
+        With `once` it is safe to repeat: a pending task that has all of this already is given instead.
+        """
+        from gsd_journal.domain.plan.quick import add
+
+        values = titled(Task, title, self._as_meant(fields))
+        return create(self._workspace, lambda context: add(context, values, id, depends_on, once))
 
     def capture(
-        self, text: str, *, origin: str | None = None, depends_on: Names = (), **fields: Unpack[TaskFields]
+        self,
+        text: str,
+        *,
+        origin: str | None = None,
+        depends_on: Names = (),
+        once: bool = False,
+        **fields: Unpack[TaskFields],
     ) -> str:
         """Put a quick task in the inbox, where nobody is given it. The text's first line is its title.
 
-        It remembers its `origin`: that unit, or else the one that this actor is working on.
+        It remembers its `origin`: that unit, or else the one that this actor is working on. `once` is as for `quick`.
         """
         from gsd_journal.domain.plan.quick import capture
 
@@ -60,7 +80,7 @@ class Tasks(Units[Task]):
         def decide(context: Context) -> Deciding[str]:
             state = context.state
             source = find(state, Unit, origin) if origin else lookup_unit(state, os.environ.get("GSD_UNIT", ""))
-            return capture(context, text, source, values, depends_on)
+            return capture(context, text, source, values, depends_on, once)
 
         return create(self._workspace, decide)
 

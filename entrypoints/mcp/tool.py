@@ -12,8 +12,8 @@ from gsd_journal.entrypoints.mcp.arguments import A, Arguments
 Answer = str | Mapping[str, Any] | Sequence[Any] | None
 """A sentence, or a value to give as JSON."""
 Effect = Literal["reads", "writes", "git"]
-Claims = dict[tuple[str | None, str | None], ReadyWork]
-"""The work that a connection last claimed, by the scope and kind it asked for. This tells a retry from a new call."""
+Claims = dict[tuple[str | None, str | None, bool], ReadyWork]
+"""The work that a connection last claimed, by what it asked for. This tells a retry from a new call."""
 
 
 class Call(NamedTuple):

@@ -19,14 +19,8 @@ class Quick(Arguments):
 @tool("gsd_quick", commands=["quick"])
 def quick(call: Call, given: Quick) -> Answer:
     """Add a task that belongs to no slice, such as a small fix. Complete it with its id as taskId."""
-    fields = given.declared(Task)
-    open_ones = call.project.tasks.list(status="pending", quick=True)
-    same = (
-        each["id"]
-        for each in open_ones
-        if (each["title"], each["description"]) == (given.title, fields.get("description", ""))
-    )
-    return f"Added {next(same, None) or call.project.tasks.quick(given.title, depends_on=given.depends_on, **fields)}"
+    name = call.project.tasks.quick(given.title, depends_on=given.depends_on, once=True, **given.declared(Task))
+    return f"Added {name}"
 
 
 @with_fields(Task)
@@ -40,11 +34,7 @@ class Capture(Arguments):
 @tool("gsd_capture", commands=["capture"])
 def capture(call: Call, given: Capture) -> Answer:
     """Put a bug or an idea in the inbox, and go on."""
-    tasks, fields = call.project.tasks, given.declared(Task)
-    same = (
-        each["id"] for each in tasks.inbox() if given.text.strip() == f"{each['title']}\n{each['description']}".strip()
-    )
-    return f"Captured {next(same, None) or tasks.capture(given.text, origin=given.origin, **fields)}"
+    return f"Captured {call.project.tasks.capture(given.text, origin=given.origin, once=True, **given.declared(Task))}"
 
 
 class Note(Arguments):
@@ -132,6 +122,9 @@ class Split(Arguments):
 def split(call: Call, given: Split) -> Answer:
     """Split a task into parts with these titles. What waited for it waits for them all."""
     project = call.project
-    if "Part of" in (task := project.show(given.unit))["details"] and [task["title"]] == given.titles[:1]:
-        return f"{task['id']} is split already."
+    if whole := (task := project.show(given.unit))["details"].get("Part of"):
+        beside = project.tasks.list(task["id"].rpartition("/")[0] or None, quick="/" not in task["id"])
+        parts = {each["title"] for each in beside if each["details"].get("Part of") == whole}
+        if [task["title"]] == given.titles[:1] and parts.issuperset(given.titles):
+            return f"{task['id']} is split already."
     return f"Split into {', '.join(project.tasks.split(given.unit, given.titles))}"

@@ -41,7 +41,7 @@ class Next(Arguments):
 def next_work(call: Call, given: Next) -> Answer:
     """The first ready work, or null; optionally within a unit (scope) or of a kind (execute-task).
     claim holds it for you for 30 minutes; until it is done, claiming again renews it."""
-    project, claims, asked = call.project, call.claims, (given.scope or None, given.kind or None)
+    project, claims, asked = call.project, call.claims, (given.scope or None, given.kind or None, given.mine)
     held = given.claim and asked in claims and project.workflow.renew(claims[asked])
     work = claims[asked] if held else project.next(asked[0], kind=asked[1], claim=given.claim, mine=given.mine)
     if work is None:

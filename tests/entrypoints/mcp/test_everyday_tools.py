@@ -21,6 +21,20 @@ def test_an_agent_does_a_quick_task_by_tools_alone_and_a_retry_adds_nothing(repo
     assert call("gsd_task_reopen", taskId="Q001") == "Reopened task Q001"
 
 
+def test_only_a_call_that_brings_nothing_new_is_taken_for_a_retry(repo, planned):
+    call, more = Caller(repo.path), {"priority": "high", "assignee": "me", "files": ["./a.py"]}
+    assert [call("gsd_quick", title="Typo", **each) for each in ({}, more, more)] == ["Added Q001", *["Added Q002"] * 2]
+    assert call("gsd_quick", title="Typo", dependsOn=["Q001"]) == "Added Q003"
+    idea = {"text": "Slow\n\nOn large files", "description": "Seen twice"}
+    assert {call("gsd_capture", **idea) for _ in range(2)} == {"Captured Q004"}
+    assert call("gsd_capture", **idea, labels=["bug"]) == "Captured Q005"
+    assert call("gsd_task_split", unit="Q001", titles=["A", "B"]) == "Split into Q001, Q006"
+    assert call("gsd_task_split", unit="Q001", titles=["A", "B"]) == "Q001 is split already."
+    assert call("gsd_task_split", unit="Q001", titles=["A", "C"]) == "Split into Q001, Q007"
+    assert call.json("gsd_next", claim=True, scope="M001")["id"] == T01
+    assert call.json("gsd_next", claim=True, scope="M001", mine=True) is None
+
+
 def test_a_priority_in_words_is_kept_as_prose_and_a_wrong_number_is_refused(repo, planned):
     call = Caller(repo.path)
     call("gsd_plan_task", T1, priority="first, since all else needs it")
