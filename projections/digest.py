@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from gsd_journal.domain.core.actors import person_of
 from gsd_journal.domain.core.priorities import PRIORITIES
 from gsd_journal.domain.core.tokens import without_tokens
 from gsd_journal.projections.digest_facts import (
@@ -41,10 +42,6 @@ _OUTCOMES = {
 }
 _HOLDS = {"blocked": "blocked", "question": "waiting for an answer", "verdict": "the verdict is"}
 _FATES = {"parked": "in the inbox", "complete": "done", "skipped": "skipped"}
-
-
-def person(actor: str) -> str:
-    return actor.partition("/")[0] or actor
 
 
 def headline(summary: str) -> str:
@@ -126,7 +123,7 @@ def _aside(*remarks: str | None) -> str:
 
 
 def _who(actor: str | None) -> str | None:
-    return actor and _text(person(actor))
+    return actor and _text(person_of(actor))
 
 
 def _by(entry: DigestEntry) -> str:

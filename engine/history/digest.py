@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import TypeVar, cast
 
 from gsd_journal.adapters.input import dates
+from gsd_journal.domain.core.actors import acts_for, person_of
 from gsd_journal.domain.core.envelope import Envelope, timestamp
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
 from gsd_journal.domain.core.items import COMMENTED, UNITS, Decision, Item, Milestone, Requirement, Task, Unit, UnitKind
@@ -12,7 +13,7 @@ from gsd_journal.domain.core.state import State, address, find, lookup_unit, suc
 from gsd_journal.domain.records.migration_origin import command_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import digest_checks
-from gsd_journal.engine.history.digest_outlook import Outlook, acts_for
+from gsd_journal.engine.history.digest_outlook import Outlook
 from gsd_journal.engine.history.period import Choice, Deed, Period
 from gsd_journal.engine.history.when import Edge, Revision
 from gsd_journal.journal.store.event_log import Log
@@ -199,7 +200,7 @@ def _work(state: State, deed: Deed) -> DigestWork:
     return DigestWork(
         **_entry(state, deed),
         kind=_kind(unit),
-        person=wording.person(deed.actor) or None,
+        person=person_of(deed.actor) or None,
         summary=wording.headline(unit.summary),
         labels=list(unit.labels) if isinstance(unit, Task) else [],
     )
@@ -214,9 +215,9 @@ def _known(log: Log, typed: str) -> str:
     name = typed.encode(errors="replace").decode().strip().removeprefix("@")
     if not name:
         raise Invalid("The actor's name is empty. Give one, or leave it out.")
-    if log.positions(actor=name, last=1) or any(acts_for(each, name) for each in log.distinct("actor")):
+    if log.positions(actor=name, last=1):
         return name
-    people = sorted({brief(wording.person(each), 40) for each in log.distinct("actor")})
+    people = sorted({brief(person_of(each), 40) for each in log.distinct("actor")})
     known = ", ".join(people[:_MOST_NAMED]) + (
         f" and {len(people) - _MOST_NAMED:,} more" if people[_MOST_NAMED:] else ""
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
+from gsd_journal.domain.core.actors import acts_for
 from gsd_journal.domain.core.items import CLOSED, WORKABLE, Claimable, Item, Milestone, Slice, Task, Unit
 from gsd_journal.domain.core.priorities import PRIORITIES, USUAL
 from gsd_journal.domain.core.state import State, address_or_project, lineage
@@ -14,11 +15,6 @@ from gsd_journal.engine.plan.work_queue import startable
 from gsd_journal.projections.digest_facts import DigestClaim, DigestHold, DigestNext
 
 _MOST_NEXT = 5
-
-
-def acts_for(actor: str, name: str) -> bool:
-    """Whether it is the actor of this name or one of its agents, in any letter case."""
-    return f"{actor}/".casefold().startswith(f"{name}/".casefold())
 
 
 class Outlook:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import chain
 from typing import Any, Unpack
 
-from gsd_journal.domain.core.actors import is_meant
+from gsd_journal.domain.core.actors import is_meant, person_of
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
@@ -238,9 +238,7 @@ class Tasks(Units[Task]):
         name = person(workspace, typed)
         if not is_meant(name, workspace.actor):
             with workspace.reading():
-                known = workspace.journal.log.positions(
-                    actor=name.strip("@ ").encode(errors="replace").decode(), last=1
-                )
+                known = workspace.journal.log.positions(actor=name.encode(errors="replace").decode(), last=1)
             if not known:
                 workspace.notify(f"{name[:60]!r} has recorded nothing here yet. Is that their name in git?")
         return fields | {"assignee": name}
@@ -248,4 +246,4 @@ class Tasks(Units[Task]):
 
 def person(workspace: Workspace, typed: str) -> str:
     """The name, with `me` spelt out."""
-    return workspace.actor.partition("/")[0] if typed.strip("@ ").lower() == "me" else typed
+    return person_of(workspace.actor) if typed.strip("@ ").lower() == "me" else typed

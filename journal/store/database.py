@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from gsd_journal.domain.core.actors import acts_for
 from gsd_journal.domain.core.errors import NoProject, Refusal, Run, Unavailable
 from gsd_journal.journal.store.codec import FORMAT, UPGRADE, TooNew
 
@@ -77,6 +78,7 @@ class Database:
         self.connection = sqlite3.connect(
             name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=existing
         )
+        self.connection.create_function("acts_for", 2, acts_for, deterministic=True)
         self.execute = self.connection.execute
         self.on_change: list[Callable[[], None]] = []
         """Called when what was read before may no longer hold: after a rollback, or another process's commit."""

@@ -38,7 +38,7 @@ class EventFilter(TypedDict, total=False):
     quiet: Annotated[bool, "quiet = ?"]
     types: Annotated[Sequence[str], "type GLOB ?"]
     """Any of these patterns."""
-    actor: Annotated[str, "instr(lower(actor) || '/', lower(?) || '/') = 1"]
+    actor: Annotated[str, "acts_for(actor, ?)"]
     """In any letter case, and with the agents that act under that name."""
 
 

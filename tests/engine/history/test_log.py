@@ -92,3 +92,12 @@ def test_a_log_that_is_read_in_pages_is_the_same(planned, monkeypatch):
     whole = planned.history.log()
     monkeypatch.setattr("gsd_journal.engine.history.api._PAGE", 3)
     assert len(whole) > 6 and list(planned.history.events()) == whole
+
+
+@pytest.mark.parametrize("typed", ["Équipe", "équipe", "@ÉQUIPE"])
+def test_every_command_takes_an_actors_name_alike(repo, planned, typed):
+    with repo.open(actor="Équipe/worker-1") as worker:
+        worker.decisions.add("Theirs")
+    assert [entry["id"] for entry in planned.history.log(actor=typed)] == ["D001"]
+    assert "Theirs" in repo.gsd("digest", "--actor", typed).stdout
+    assert "Theirs" in repo.gsd("undo", "--actor", typed, "--since", "today", "--dry-run").stdout
