@@ -13,11 +13,12 @@ from pathlib import Path
 from gsd_journal.adapters.codebase import symbols
 from gsd_journal.adapters.codebase.folders import Folders
 from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.project_dirs import WORKTREES
 from gsd_journal.adapters.git.secrets import looks_secret
 from gsd_journal.projections.agent.code_map import Nearby, Sighting, counted
 
 MOST_OWN, MOST_MATCHES, MOST_NEIGHBOURS, LARGEST = 40, 10, 24, 1 << 19
-_NOT_CODE = {".git", ".gsd", ".gsd-worktrees", ".gsd-backups"}
+_NOT_CODE = {".git", ".gsd", WORKTREES, ".gsd-backups"}
 _TEST_FOLDERS = ("tests", "test", "spec", "__tests__", "tests/unit", "test/unit")
 _TEST_NAME = re.compile(r"test_(.+)|(.+)(?:[._-](?:test|spec)|Tests?|Spec)")
 _WHY_NOT = {"absent": "does not exist yet", "link": "a link or behind one, so not read", "other": "cannot be read"}

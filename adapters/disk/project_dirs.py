@@ -9,6 +9,7 @@ from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.own_files import DATABASE, OwnFiles
 from gsd_journal.adapters.git.layout import common_dir, git_dir_of, top_of
 
+WORKTREES = ".gsd-worktrees"
 _OPERATION_FILES = frozenset(("MERGE_HEAD", "MERGE_MSG", "rebase-merge", "rebase-apply", "BISECT_LOG"))
 _MAIN_CHECKOUT = "gsd/main-checkout"
 """In a repository that is bare or apart from its files: a file that names the checkout which holds the projects."""
@@ -50,6 +51,10 @@ class ProjectDirs:
     @cached_property
     def events(self) -> Path:
         return self.gsd / "journal" / "events"
+
+    @property
+    def worktrees(self) -> Path:
+        return self.root / WORKTREES
 
     @property
     def linked(self) -> bool:
@@ -148,7 +153,7 @@ def _main_checkout(git_dir: Path, top: Path) -> Path | None:
     if common == git_dir:
         return None
     for folder in top.parents:  # one of ours: the root may itself be a linked worktree, or a submodule
-        if folder.name == ".gsd-worktrees":
+        if folder.name == WORKTREES:
             return top_of(folder.parent)
     beside = common.parent if common.name == ".git" else None
     if beside and ((common / "index").exists() or (beside / ".gsd" / DATABASE).exists()):  # so git need not be asked

@@ -13,6 +13,7 @@ from gsd_journal.domain.audit.masks import Range
 from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Invalid, TooLarge
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.domain.plan.completion import GIST
 
@@ -36,7 +37,7 @@ class Secret:
             raise TooLarge(f"The text is longer than the limit of {LONGEST:,} characters. Redact it in parts.")
         if len(text) < SHORTEST:
             raise Invalid(f"The text has fewer than {SHORTEST} characters. Give it with some of the words around it.")
-        if MASK in text or "\0" in text or text != text.encode(errors="replace").decode():
+        if MASK in text or "\0" in text or text != storable(text):
             raise Invalid(f"The text holds {MASK}, or bytes that are not text. Give only the part that still shows.")
         return cls([text])
 

@@ -86,7 +86,7 @@ def _in_fixed_fields(journal: Journal, secret: Secret) -> list[str]:
 
 def _in_others_files(journal: Journal, secret: Secret, *, ours_too: bool) -> list[str]:
     """The user's own files, a migration's source and backups, and the copies that git has checked out in worktrees."""
-    dirs, worktrees = journal.dirs, journal.dirs.root / ".gsd-worktrees"
+    dirs, worktrees = journal.dirs, journal.dirs.worktrees
     names = (name for name in files.walk(dirs.gsd) if not scaffold.is_runtime(f".gsd/{name}"))
     paths = [
         dirs.gsd / name for name in names if ours_too or not (name.startswith("journal/") or journal.written.get(name))

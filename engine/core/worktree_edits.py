@@ -156,7 +156,7 @@ def _point_out_events(writer: Writer, checkout: Path) -> None:
 
 
 def _is_copy(writer: Writer, checkout: Path) -> bool:
-    copy, scratch = checkout / ".gsd", writer.dirs.root / ".gsd-worktrees" / SCRATCH
+    copy, scratch = checkout / ".gsd", writer.dirs.worktrees / SCRATCH
     return checkout != writer.dirs.root and copy.is_dir() and not (copy.is_symlink() or copy.is_relative_to(scratch))
 
 

@@ -16,6 +16,7 @@ from gsd_journal.adapters.preferences.model import Preferences
 from gsd_journal.domain.core.envelope import timestamp
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.items import Milestone, Unit
+from gsd_journal.domain.core.text import storable
 from gsd_journal.engine.core.branches import sighting
 from gsd_journal.engine.core.open_journal import Journal, Notify, Progress
 from gsd_journal.engine.core.pending_render import PendingRender
@@ -67,7 +68,7 @@ class Writer:
     def actor(self) -> str:
         dirs = self.dirs
         name = self._actor or os.environ.get("GSD_ACTOR") or user_name(dirs.top or dirs.root, dirs.git_dir)
-        return (name or os.environ.get("USER") or "unknown").encode(errors="replace").decode()
+        return storable(name or os.environ.get("USER") or "unknown")
 
     @property
     def preferences(self) -> Preferences:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gsd_journal.adapters.disk import files
+from gsd_journal.adapters.disk.project_dirs import WORKTREES
 from gsd_journal.adapters.git import checkouts, scratch, secrets, status, trees
 from gsd_journal.adapters.git.checkouts import Checkout
 from gsd_journal.adapters.git.layout import git_dir_of
@@ -79,7 +80,7 @@ def sites(repository: Repository) -> list[Site]:
         found = [site(name, _branch_of(each, records.get(name), tips), each) for name, each in folders.items()]
         with_folder = {each.branch for each in found}
         # Another project in this repository has an M001 of its own.
-        theirs = {each.branch for each in known if each.top.parent.name == ".gsd-worktrees"}
+        theirs = {each.branch for each in known if each.top.parent.name == WORKTREES}
         for branch in tips:
             name = branch.partition("/")[2]
             recorded = name in records and records[name].branch == branch

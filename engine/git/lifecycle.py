@@ -9,6 +9,7 @@ from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find, lineage, lookup, units
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.git.step_events import Requested, requesting, settled
 from gsd_journal.domain.git.steps import BranchIsolation, Isolation, last_step, open_worktrees, unsettled
 from gsd_journal.domain.plan import completion, readiness, statuses
@@ -167,7 +168,7 @@ def commit_task(
             opened.drop(failed)
         git = opened.around(checkout) if checkout else committing.where_work_is(opened, milestone, committed=False)
         _point_out_if_misplaced(opened, git, uid)
-        left = [path.encode(errors="replace").decode() for path in leave]
+        left = [storable(path) for path in leave]
         changed = committing.code_changes(opened, git, leave) if first else []
         request = Requested(action="task", parent=uid, verify=verify, leave=left, **committing.place(opened, git))
 

@@ -93,7 +93,7 @@ def hook_refusal(session: Session, git: Git) -> GitFailed | None:
     return pre_commit.refusal(git)
 
 
-def require_room(session: Session, git: Git, tree: str, planning: Sequence[str] = ()) -> None:
+def require_room(git: Git, tree: str, planning: Sequence[str] = ()) -> None:
     """Refuse if moving this checkout to `tree` would meet anything that is not committed there."""
     changes = status.changes(git)
     commits.require_at_rest(git, changes)
@@ -164,7 +164,7 @@ def switch(session: Session, branch: str, commit: str, *, new: bool = False) -> 
         return
     # `git switch` would delete the planning files that the branch lacks, so its parts are done one by one.
     tree = composed(session, commit, commit, Cargo(planning))
-    require_room(session, git, tree, planning)
+    require_room(git, tree, planning)
     with carrying.carried(session, planning, tree):
         git.do("update-index", "-q", "--ignore-submodules", "--refresh")
         git.do("read-tree", "-m", "-u", "--no-recurse-submodules", head, tree)

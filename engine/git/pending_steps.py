@@ -76,7 +76,7 @@ def waiting_steps(workspace: Workspace, state: State) -> Iterator[Finding]:
 
 
 def waiting_merges(workspace: Workspace, state: State) -> Iterator[Finding]:
-    streams, folder = workspace.journal.streams(), workspace.dirs.root / ".gsd-worktrees"
+    streams, folder = workspace.journal.streams(), workspace.dirs.worktrees
     found = open_worktrees(state)
     here = {each.name: each for each in found if each.stream not in streams and git_dir_of(folder / each.name)}
     for worktree in (here | {each.name: each for each in found if each.stream in streams}).values():

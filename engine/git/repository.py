@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from gsd_journal.adapters.disk import files, scaffold
+from gsd_journal.adapters.disk.project_dirs import WORKTREES
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.adapters.git.layout import top_of
 from gsd_journal.domain.core.errors import NotFound, Run, Unavailable
+from gsd_journal.domain.core.text import storable
 from gsd_journal.engine.core.workspace import Workspace
 
 _RECORDED, _NAMED = 10_000, 20
@@ -38,13 +40,13 @@ class Repository:
     @property
     def worktrees(self) -> Path:
         """Git would follow a link here, so one that the repository holds is refused."""
-        files.real(folder := self.dirs.root / ".gsd-worktrees")
+        files.real(folder := self.dirs.worktrees)
         return folder
 
     def worktree_folders(self) -> tuple[Path, ...]:
         """Where our worktrees may stand: the second is GSD Pi's older place. None is behind a repository's link."""
         found = []
-        for folder in (self.dirs.root / ".gsd-worktrees", self.dirs.gsd / "worktrees"):
+        for folder in (self.dirs.worktrees, self.dirs.gsd / "worktrees"):
             with suppress(OSError):
                 found.append(Path(files.real(folder)))
         return tuple(found)
@@ -64,12 +66,12 @@ class Repository:
         return [os.path.relpath(top / path, self.dirs.root) for path in paths if self.is_code(path)]
 
     def for_event(self, paths: Iterable[str]) -> list[str]:
-        return [path.encode(errors="replace").decode() for path in self.from_root(paths)[:_RECORDED]]
+        return [storable(path) for path in self.from_root(paths)[:_RECORDED]]
 
     def around(self, folder: Path) -> Git:
         """The checkout that a folder is in. One that is gone is an error, and never means the root."""
         top = top_of(folder)
-        emptied = top == self.git.top and ".gsd-worktrees" in folder.relative_to(self.git.top).parts
+        emptied = top == self.git.top and WORKTREES in folder.relative_to(self.git.top).parts
         if top is None or emptied or not folder.is_dir():
             raise NotFound(f"{folder} is not a checkout of this repository. See them with: ", Run("gsd worktree list"))
         return self.git.at(top)

@@ -50,7 +50,7 @@ def propose(session: Session, step: Step, site: Site, tip: str) -> None:
     _require_still_open(session, site)
     try:
         pushing.require_remote(session, site)
-        tip = pushing.commit_plans(session, site, tip) or tip  # on a merge's record, it would pass for the landing
+        tip = pushing.commit_plans(session, site) or tip  # on a merge's record, it would pass for the landing
         pushing.send(session, site)
         address = pull_requests.open_for(session, site, base)
     except Refusal as error:

@@ -98,7 +98,7 @@ def _move_root(session: Session, branch: str, old: str, new: str) -> None:
             journal.mark_pending(PendingRender.CHECKOUT)
     theirs = (path for path in met if path not in documents)
     carried = [*documents, *(path for path in theirs if git.ask("hash-object", "--", path) == arriving[path])]
-    merge_build.require_room(session, git, new, [*carried, *carrying.own_gitignore(session, new)])
+    merge_build.require_room(git, new, [*carried, *carrying.own_gitignore(session, new)])
     with carrying.gitignore_aside(session, new):
         merge_build.advance(session, git, branch, old, new, carried)
     with workspace.locked():  # Rules may have been typed into that one, and committed with no event

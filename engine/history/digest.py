@@ -10,6 +10,7 @@ from gsd_journal.domain.core.envelope import Envelope, timestamp
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
 from gsd_journal.domain.core.items import COMMENTED, UNITS, Decision, Item, Milestone, Requirement, Task, Unit, UnitKind
 from gsd_journal.domain.core.state import State, address, find, lookup_unit, successor
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.records.migration_origin import command_of
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.history import digest_checks
@@ -212,7 +213,7 @@ def _kind(unit: Unit) -> UnitKind:
 
 def _known(log: Log, typed: str) -> str:
     """A mistyped name would pass for somebody who did nothing."""
-    name = typed.encode(errors="replace").decode().strip().removeprefix("@")
+    name = storable(typed).strip().removeprefix("@")
     if not name:
         raise Invalid("The actor's name is empty. Give one, or leave it out.")
     if log.positions(actor=name, last=1):

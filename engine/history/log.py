@@ -8,6 +8,7 @@ from gsd_journal.domain.core.errors import missing
 from gsd_journal.domain.core.fold import Undoings, undone_commands
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, lookup
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.history import event_types
 from gsd_journal.domain.history.undo_chains import effect, origins
 from gsd_journal.engine.audit import vouching
@@ -59,9 +60,9 @@ def matching(
         if until is not None:
             wanted["except_positions"] = bound(workspace, until, upper=True).moment.later
     if given := [types] if isinstance(types, str) else types:
-        wanted["types"] = event_types.patterns(map(_storable, given))
+        wanted["types"] = event_types.patterns(map(storable, given))
     if actor is not None:
-        wanted["actor"] = _storable(actor)
+        wanted["actor"] = storable(actor)
     return wanted
 
 
@@ -148,7 +149,3 @@ def _with_undone_commands(journal: Journal, uids: list[str]) -> list[str]:
     commands = set(journal.log.distinct("command", items=uids) if undoings else ())
     targets = {target for each in undoings.values() for target in each}
     return uids + [target for target in targets if not commands.isdisjoint(origins(undoings, target))]
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -39,7 +39,7 @@ def reverts_of_many(
     steps.sort(key=lambda step: step.first_order, reverse=True)
     if brought_by:
         return _reverting(journal, _with_commit(journal, brought_by, [step.commit for step in steps]))
-    folders = {each.branch: journal.dirs.root / ".gsd-worktrees" / each.name for each in open_worktrees(journal.views)}
+    folders = {each.branch: journal.dirs.worktrees / each.name for each in open_worktrees(journal.views)}
     merged: set[str] = set()
     commits: dict[Path, list[str]] = {journal.dirs.root: []}
     for step in steps:
@@ -90,7 +90,7 @@ def _reverting(journal: Journal, commits: list[str]) -> list[str]:
 def _entering(journal: Journal, steps: list[Step]) -> list[str]:
     """A commit that was made in a worktree is reverted there."""
     dirs = journal.dirs
-    folders = (dirs.root / ".gsd-worktrees" / step.name for step in steps[-1:] if step.name)
+    folders = (dirs.worktrees / step.name for step in steps[-1:] if step.name)
     return [
         f"cd {shlex.quote(str(each))}" for each in folders if each.is_dir() and not dirs.checkout.is_relative_to(each)
     ]

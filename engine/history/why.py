@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.disk.project_dirs import WORKTREES, ProjectDirs
 from gsd_journal.adapters.git import revisions
 from gsd_journal.adapters.git.revisions import Logged
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run
@@ -23,6 +23,7 @@ from gsd_journal.domain.core.state import (
     successor,
 )
 from gsd_journal.domain.core.state import units as units_of
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.git.steps import Step
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.as_json import Json
@@ -95,8 +96,8 @@ def _possible_paths(dirs: ProjectDirs, subject: str, folder: Path | None) -> Ite
             full = full.parent.resolve() / full.name
             if top := next((top for top in (dirs.checkout, dirs.root) if full.is_relative_to(top)), None):
                 parts, inside = full.relative_to(top).parts, True
-                path = "/".join(parts[2:] if parts[:1] == (".gsd-worktrees",) else parts) or "."
-                yield path.encode(errors="replace").decode()
+                path = "/".join(parts[2:] if parts[:1] == (WORKTREES,) else parts) or "."
+                yield storable(path)
     if not inside:
         raise Invalid(f"{subject} is outside the project. Give a path inside {dirs.checkout}.")
 
@@ -112,7 +113,7 @@ class _StoryBuilder:
     def about_path(self, path: str) -> Story:
         logged = revisions.changing(self.checkout, path)
         for name in {path, *(commit.former_path for commit in logged if commit.former_path)}:
-            for uid, how in self.index.of_path(name.encode(errors="replace").decode()):
+            for uid, how in self.index.of_path(storable(name)):
                 self._take(self.state.get(uid), how)
         commits = self._commits(logged)
         self._find_reasons()

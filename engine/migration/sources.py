@@ -79,7 +79,7 @@ def _of_tool(tool: locations.ToolName, found: list[Location], place: Path) -> Lo
     for each in found:
         if each.tool == tool:
             return each
-    title, usual = TOOLS[tool][:2]
+    title, usual = TOOLS[tool].title, TOOLS[tool].usual_place
     raise NotFound(f"There is no {title} tracker, such as {usual}, in {place}. Give its path.")
 
 

@@ -10,6 +10,7 @@ from gsd_journal.domain.core.actors import is_meant, person_of
 from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, address, find, find_claimable, lookup_unit, units
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.core.values import several
 from gsd_journal.domain.plan import claims, readiness, statuses
 from gsd_journal.domain.runs.attempts import running
@@ -238,7 +239,7 @@ class Tasks(Units[Task]):
         name = person(workspace, typed)
         if not is_meant(name, workspace.actor):
             with workspace.reading():
-                known = workspace.journal.log.positions(actor=name.encode(errors="replace").decode(), last=1)
+                known = workspace.journal.log.positions(actor=storable(name), last=1)
             if not known:
                 workspace.notify(f"{name[:60]!r} has recorded nothing here yet. Is that their name in git?")
         return fields | {"assignee": name}

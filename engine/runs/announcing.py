@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.history.event_types import matches
 from gsd_journal.domain.runs.run_events import BudgetReached, RunEnded, RunEvent, RunOutcome, record
 from gsd_journal.engine.core.workspace import Workspace
@@ -27,11 +28,11 @@ def announcing(workspace: Workspace, *, attended: bool = False) -> Iterator[None
 
 
 def record_end(workspace: Workspace, *, outcome: RunOutcome, reasons: list[str], steps: int, cost: float) -> None:
-    _record(workspace, RunEnded(outcome=outcome, reasons=list(map(_storable, reasons)), steps=steps, cost=cost))
+    _record(workspace, RunEnded(outcome=outcome, reasons=list(map(_recorded, reasons)), steps=steps, cost=cost))
 
 
 def record_budget(workspace: Workspace, reason: str) -> None:
-    _record(workspace, BudgetReached(reason=_storable(reason)))
+    _record(workspace, BudgetReached(reason=_recorded(reason)))
 
 
 def _record(workspace: Workspace, event: RunEvent) -> None:
@@ -44,5 +45,5 @@ def _record(workspace: Workspace, event: RunEvent) -> None:
         workspace.notify(f"on_event is not told of {type}. {refusal}")
 
 
-def _storable(text: str) -> str:
-    return text[:_LONGEST_REASON].encode(errors="replace").decode()
+def _recorded(text: str) -> str:
+    return storable(text[:_LONGEST_REASON])

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from gsd_journal.adapters.agents import contract
 from gsd_journal.adapters.agents.presets.answer import AgentAnswer
 from gsd_journal.adapters.disk import locks
+from gsd_journal.adapters.disk.project_dirs import WORKTREES
 from gsd_journal.domain.core.errors import Refusal
 from gsd_journal.domain.core.event import Context, Deciding, filled
 from gsd_journal.domain.core.items import Claimable, Slice, Task, Unit
@@ -182,9 +183,9 @@ class AttemptRun:
     def _in_use(self) -> AbstractContextManager[object]:
         """Keep the worktree from being removed under the agent."""
         dirs, parts = self.workspace.dirs, self.place.folder.parts
-        if ".gsd-worktrees" not in parts:
+        if WORKTREES not in parts:
             return nullcontext()
-        return locks.occupying(dirs, parts[parts.index(".gsd-worktrees") + 1])
+        return locks.occupying(dirs, parts[parts.index(WORKTREES) + 1])
 
     def _run_agent(self, lock: int, written: AgentDocuments, verifier: Verifier | None = None) -> AgentAnswer:
         runner = self.runner

@@ -29,7 +29,7 @@ def absent_code(workspace: Workspace, state: State) -> AbsentCode:
 
 def branched_here(workspace: Workspace, state: State) -> set[str]:
     """The uids of the units that have a branch in this repository which gsd has neither merged nor removed."""
-    streams, folder = workspace.journal.streams(), workspace.dirs.root / ".gsd-worktrees"
+    streams, folder = workspace.journal.streams(), workspace.dirs.worktrees
     branches = open_worktrees(state)
     return {each.parent for each in branches if each.stream in streams or git_dir_of(folder / each.name)}
 
@@ -70,7 +70,7 @@ def _not_in_worktrees(workspace: Workspace, state: State) -> Iterator[tuple[tupl
     journal, root = workspace.journal, workspace.dirs.root
     for record in open_worktrees(state, None, journal.streams()):
         yield from quick_code.not_on_branch(workspace, state, record)
-        top = root / ".gsd-worktrees" / record.name
+        top = workspace.dirs.worktrees / record.name
         checkout = top / root.relative_to(workspace.dirs.top or root)
         for milestone in units(state, [record.parent]) if top.is_dir() else ():
             for other in units(state, milestone.depends_on):

@@ -23,6 +23,7 @@ STATUS = {
 PLAINER = "gsd-plainer"
 """The name of the error handler for a terminal whose encoding lacks a character."""
 _STAND_INS = dict(zip("✓▸·‖–—█░→…", [*"x>.=--#.", "->", "..."], strict=True))
+_BAR = 10
 warned: set[str] = set()
 
 
@@ -49,9 +50,9 @@ def glyph(status: str) -> str:
     return paint(*STATUS.get(status, STATUS["pending"]))
 
 
-def bar(done: int, total: int, width: int = 10, *, skipped: int = 0) -> str:
-    full, closed = (width * count // total if total else 0 for count in (done, done + skipped))
-    return paint("█" * full, "green") + paint("–" * (closed - full) + "░" * (width - closed), "dim")
+def bar(done: int, total: int, *, skipped: int = 0) -> str:
+    full, closed = (_BAR * count // total if total else 0 for count in (done, done + skipped))
+    return paint("█" * full, "green") + paint("–" * (closed - full) + "░" * (_BAR - closed), "dim")
 
 
 def share(done: int, total: int, what: str = "", *, skipped: int = 0) -> str:

@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from gsd_journal.domain.core.text import storable
 from gsd_journal.entrypoints.mcp.arguments import TEXT
 from gsd_journal.entrypoints.mcp.connection import ClientConnection
 from gsd_journal.entrypoints.mcp.draining import Drain, Incoming
@@ -67,7 +68,7 @@ def build(connection: ClientConnection, *, core: bool = False) -> Server[Any]:
             async with turn_at_git:
                 reply = await anyio.to_thread.run_sync(call)
         texts = [reply.text, *(f"Note: {notice}" for notice in reply.notices)]
-        content = [types.TextContent(text=text.encode(errors="replace").decode()) for text in texts]
+        content = [types.TextContent(text=storable(text)) for text in texts]
         return types.CallToolResult(content=[*content], is_error=reply.failed)
 
     return Server(

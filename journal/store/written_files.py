@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gsd_journal.domain.core.text import storable
 from gsd_journal.journal.store.database import Database
 
 
@@ -23,8 +24,7 @@ class WrittenFiles:
         return list(map(WrittenFile._make, self._database.execute("SELECT * FROM files")))
 
     def get(self, path: str) -> WrittenFile | None:
-        storable = path.encode(errors="replace").decode()
-        row = self._database.execute("SELECT * FROM files WHERE path = ?", (storable,)).fetchone()
+        row = self._database.execute("SELECT * FROM files WHERE path = ?", (storable(path),)).fetchone()
         return WrittenFile._make(row) if row else None
 
     def put(self, file: WrittenFile) -> None:

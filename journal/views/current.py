@@ -10,6 +10,7 @@ from gsd_journal.domain.core.items import CLOSED, KINDS, QUICK, UNITS, Amount, I
 from gsd_journal.domain.core.labels import number_held
 from gsd_journal.domain.core.registry import definition
 from gsd_journal.domain.core.state import ItemRow, T
+from gsd_journal.domain.core.text import storable
 from gsd_journal.journal.store.database import Database
 
 VERSION = 7
@@ -166,7 +167,7 @@ class Views:
         return self.referrers(_as_target(listing))
 
     def known_as(self, old_id: str) -> list[Item]:
-        return self.referrers(_OLD_ID + old_id.encode(errors="replace").decode())
+        return self.referrers(_OLD_ID + storable(old_id))
 
     def total(self, amount: Amount) -> int:
         query = "SELECT count FROM view_tally WHERE within = '' AND kind = ? AND status = ?"

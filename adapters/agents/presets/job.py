@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.agents.presets.models import Model
 from gsd_journal.adapters.agents.setup import clients, server_entry
 from gsd_journal.adapters.disk import files
-from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.disk.project_dirs import WORKTREES, ProjectDirs
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import Refusal
 
@@ -58,7 +58,7 @@ class Job(NamedTuple):
         """For a client that finds servers only in its folder: a worktree that has no settings gets ignored ones."""
         settings = self.folder / self._entry.path
         rules = settings.with_name(".gitignore")
-        if ".gsd-worktrees" in self.folder.parts:
+        if WORKTREES in self.folder.parts:
             with suppress(OSError):  # it still has `gsd` in its shell
                 if {settings.name, rules.name}.isdisjoint(files.names(settings.parent)):
                     files.write(rules, _LENT.format(name=settings.name).encode())

@@ -7,6 +7,7 @@ from gsd_journal.adapters.agents.presets.answer import AgentAnswer, Trouble
 from gsd_journal.adapters.agents.presets.report import Report
 from gsd_journal.adapters.agents.processes import KEPT, OutputStream
 from gsd_journal.domain.core import limits
+from gsd_journal.domain.core.text import storable
 from gsd_journal.domain.runs.attempts import MOST_COST
 
 _LAST_LINES = 5
@@ -54,7 +55,7 @@ class Listener:
         result = events.closing(printed)
         claude.read_result(result, report)
         gemini.read_result(result, report)
-        summary = report.summary.strip().encode(errors="replace").decode()[: limits.TEXT // 4]
+        summary = storable(report.summary.strip())[: limits.TEXT // 4]
         cost = report.cost and min(report.cost, MOST_COST)
         found = None if succeeded and not report.failed else self._given_up_on or report.trouble
         if not (succeeded or found or report.explained or report.setbacks) and report.reply is None:

@@ -15,6 +15,7 @@ from gsd_journal.domain.core import items
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import filled
 from gsd_journal.domain.core.items import Decision, Item, Milestone, Requirement, Slice, Task
+from gsd_journal.domain.core.text import storable
 from gsd_journal.projections.documents import register_reader, summary_reader
 from gsd_journal.projections.markdown import frontmatter
 from gsd_journal.projections.markdown.field_values import title_of
@@ -80,7 +81,7 @@ def _row(values: Any) -> Row:
 def _text(value: Any) -> str:
     if isinstance(value, dict):
         return " — ".join(map(_text, value.values()))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value).encode(errors="replace").decode()
+    return value.decode(errors="replace") if isinstance(value, bytes) else storable(str(value))
 
 
 def _json(text: str) -> Any:

@@ -11,6 +11,7 @@ from gsd_journal.adapters.importers.model import FileLine, FoundItem, FoundRemar
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import TooLarge
 from gsd_journal.domain.core.items import CLOSED, Milestone, Task, Unit, UnitStatus
+from gsd_journal.domain.core.text import storable
 
 _STATUSES: dict[UnitStatus, str] = {
     "pending": "open todo pending new ready backlog",
@@ -149,7 +150,7 @@ def text_of(value: object) -> str:
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         value = ", ".join(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
-    return text.encode(errors="replace").decode().strip()
+    return storable(text).strip()
 
 
 def texts_of(value: object) -> list[str]:

@@ -53,7 +53,7 @@ class Placing:
 
     def _settle_groups(self) -> None:
         for entry in sorted((each for each in self.new if each.groups), key=lambda each: each.least is Milestone):
-            _stand_as_contents(entry, self.homes[entry])
+            _stand_as_contents(self.homes[entry])
         for entry, home in self.homes.items():
             if home.present and entry.groups and _gains_work(home):
                 home.reopens = True
@@ -154,7 +154,7 @@ def _present(units: list[Unit], project: FoundProject) -> dict[str, FoundItem]:
     return found
 
 
-def _stand_as_contents(entry: Entry, group: FoundItem) -> None:
+def _stand_as_contents(group: FoundItem) -> None:
     inside = group.children.values()
     if not inside:
         group.status, group.reason = _EMPTY

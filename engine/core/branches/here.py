@@ -11,7 +11,7 @@ from gsd_journal.engine.core.open_journal import Journal
 def milestone_at(journal: Journal, state: State, checkout: Path) -> Milestone | None:
     """That of a milestone's or a task's worktree, or of the root's branch while the milestone is open."""
     dirs, seen = journal.dirs, sighting.last(journal)
-    in_root, home = checkout == dirs.root, dirs.root / ".gsd-worktrees"
+    in_root, home = checkout == dirs.root, dirs.worktrees
     if not (seen.branch in seen.kept if in_root else checkout.is_relative_to(home)):
         return None
     from gsd_journal.domain.git.steps import Worktree

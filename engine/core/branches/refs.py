@@ -66,7 +66,7 @@ def _ask(journal: Journal, preferences: GitPreferences) -> Sighting:
 
 def _kept(journal: Journal, refs: dict[str, Ref]) -> set[str]:
     """A name alone proves nothing, since a pull request's branch can have any. Nor does another clone's event."""
-    streams, home = journal.streams(), journal.dirs.root / ".gsd-worktrees"
+    streams, home = journal.streams(), journal.dirs.worktrees
     living = journal.views.each(Worktree, None, status=("open", "merged"), gone=True)
     first = journal.log.beginnings([each.uid for each in living if each.stream in streams])
     recorded = {record.data.get("branch", "") for record in journal.log.select(positions=first).values()}

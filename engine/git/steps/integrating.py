@@ -83,7 +83,7 @@ def _land(session: Session, step: Step, site: Site, onto: str) -> str | None:
     if not trees.differences(git, onto, tree):
         return None
     if holder := merge_build.holder(session, step.target):
-        merge_build.require_room(session, holder, tree)
+        merge_build.require_room(holder, tree)
     with session.workspace.reading() as state:
         assert isinstance(site.unit, Task)
         message = commit_messages.task(state, site.unit)
@@ -104,7 +104,7 @@ def run_hooks(session: Session, step: Step) -> StepVerdict:
             raise CheckFailed(f"The pre-commit hook rejects the new commits on {step.branch}. ", refusal)
         tree = merge_build.composed(session, scratch.do("write-tree"), tip)
     if trees.differences(git, tip, tree):
-        merge_build.require_room(session, git, tree)
+        merge_build.require_room(git, tree)
         commit = commits.commit_tree(git, tree, tip, commit_messages.HOOK_FIXES)
         merge_build.advance(session, git, step.branch, tip, commit)
         session.record(committing.committed(session, commit).of(step.uid))

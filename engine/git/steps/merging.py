@@ -150,7 +150,7 @@ def _build_and_land(session: Session, step: Step, site: Site) -> str | None:
     on_branch = site.holder and site.holder.top == git.top
     if holder or (on_branch and not step.keep):
         gitignore = carrying.own_gitignore(session, tree) if holder else []
-        merge_build.require_room(session, git, tree, [*planning, *gitignore])
+        merge_build.require_room(git, tree, [*planning, *gitignore])
     commit = _commit(session, site, step.target, onto, tip, tree)
     _advance(session, step, holder, onto, commit, planning)
     if not (holder or on_branch):

@@ -40,7 +40,7 @@ def push(session: Session, step: Step) -> StepVerdict:
     site = inventory.of_branch(session, step.branch)
     if not site or not site.tip:
         return "dropped"
-    if made := commit_plans(session, site, site.tip):
+    if made := commit_plans(session, site):
         session.record(committing.committed(session, made).of(step.uid))
     try:
         send(session, site)
@@ -51,7 +51,7 @@ def push(session: Session, step: Step) -> StepVerdict:
     return "pushed"
 
 
-def commit_plans(session: Session, site: Site, tip: str) -> str | None:
+def commit_plans(session: Session, site: Site) -> str | None:
     """Put the branch's own work on it, and give the commit if that took one."""
     if not (site.holder and site.holder.present):
         raise Declined(f"{site.branch} is not checked out. Go back to it with git switch, and push again.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gsd_journal.adapters.agents import shell
+from gsd_journal.adapters.disk.project_dirs import WORKTREES
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import Repository
@@ -47,5 +48,5 @@ def _paths_in_root(command: str, root: Path, folder: Path) -> Iterator[str]:
         spellings.append(re.escape(os.path.relpath(root, folder)))
     for match in re.finditer(rf"(?<![\w./-])(?:{'|'.join(spellings)}){_REST_OF_PATH}", command):
         path = os.path.normpath(f".{match[1]}")
-        if path.partition("/")[0] not in ("..", ".gsd", ".gsd-worktrees"):
+        if path.partition("/")[0] not in ("..", ".gsd", WORKTREES):
             yield path
