@@ -14,7 +14,7 @@ from gsd_journal.domain.core.errors import Invalid, Unavailable
 from gsd_journal.domain.core.items import Item
 from gsd_journal.domain.core.state import State, came_as, find, lookup, sharing_old_id
 from gsd_journal.engine.core import as_json
-from gsd_journal.engine.core.as_json import Json, ProjectStatus
+from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.open_journal import Notify, Progress
 from gsd_journal.engine.core.workspace import Workspace, now
 
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from gsd_journal.engine.plan.board import BoardCard
     from gsd_journal.engine.plan.milestones import Milestones
     from gsd_journal.engine.plan.slices import Slices
+    from gsd_journal.engine.plan.status import ProjectStatus
     from gsd_journal.engine.plan.tasks import Tasks
     from gsd_journal.engine.plan.work_queue import ReadyWork
     from gsd_journal.engine.plan.workflow import Workflow
@@ -144,28 +145,15 @@ class Project:
         """The warnings given since this was last asked."""
         return self._workspace.take_notices()
 
-    def status(self, *, at: "When" = None) -> ProjectStatus:
+    def status(self, *, at: "When" = None) -> "ProjectStatus":
         """Where the project stands or, in a milestone's worktree, that milestone."""
-        from gsd_journal.engine.plan.work_queue import missing_code
-        from gsd_journal.engine.runs import waits
+        from gsd_journal.engine.plan import status
 
-        workspace = self._workspace
+        if at is None:
+            return status.at_present(self._workspace)
         with self._state(at) as state:
-            policy = workspace.preferences.policy()
-            if at is None:
-                here = workspace.milestone_here()
-                status = as_json.status(
-                    state, policy, now(), here, missing_code(workspace, state), lambda: workspace.actor
-                )
-                status["waiting"] = list(waits.current(workspace.dirs, state))
-            else:
-                status = as_json.status(state, policy, "")
-        if at is None and workspace.has_git_history():
-            from gsd_journal.engine.git.pending_steps import reminders
-
-            status["notices"] = reminders(workspace)
-        status["notices"] = [*workspace.take_notices(), *status["notices"], *map(waits.told, status["waiting"])]
-        return status
+            then = status.of(state, self._workspace.preferences.policy(), "")
+        return then | {"notices": self._workspace.take_notices()}
 
     def show(self, id: str, *, at: "When" = None) -> Json:
         with self._state(at) as state:

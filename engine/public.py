@@ -7,15 +7,6 @@ from gsd_journal.engine.audit.gate import Audit, AuditedRedaction
 from gsd_journal.engine.audit.git_history import ExposedCommit
 from gsd_journal.engine.audit.redaction import Redaction
 from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
-from gsd_journal.engine.core.as_json import (
-    DoneCount,
-    ProjectStatus,
-    ProviderWait,
-    Question,
-    QuickCount,
-    StatusNode,
-    UnitReference,
-)
 from gsd_journal.engine.core.branches.adoption import Adoption
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.git.results import (
@@ -43,6 +34,14 @@ from gsd_journal.engine.migration.preview import MigrationRemark, MigrationResul
 from gsd_journal.engine.parallel.api import Eligibility, FileOverlap, IneligibleMilestone
 from gsd_journal.engine.parallel.worker_status import ParallelStatus, RunningWork, WorkerStatus
 from gsd_journal.engine.plan.board import BoardCard
+from gsd_journal.engine.plan.status import (
+    DoneCount,
+    ProjectStatus,
+    Question,
+    QuickCount,
+    StatusNode,
+    UnitReference,
+)
 from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.project import Project
 from gsd_journal.engine.records.codebase import CodebaseUpdate
@@ -52,6 +51,7 @@ from gsd_journal.engine.runs.api import RunResult
 from gsd_journal.engine.runs.checks.commands import CheckResult
 from gsd_journal.engine.runs.output import AttemptInfo, AttemptOutput, OutputChunk
 from gsd_journal.engine.runs.runner import RunStep
+from gsd_journal.engine.runs.waits import ProviderWait
 from gsd_journal.projections.changes import FieldChange, ItemChange, ProposedChange
 from gsd_journal.projections.digest_facts import (
     Digest,

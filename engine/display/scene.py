@@ -85,7 +85,7 @@ def last_position(workspace: Workspace, moment: Moment) -> int:
 
 def held_now(workspace: Workspace, state: State, time: str) -> dict[str, Unit]:
     """Not by a run that has died."""
-    dead = {attempt.parent for attempt in liveness.abandoned(workspace, state, time)}
+    dead = liveness.interrupted(workspace, state, time)
     return {uid: unit for uid, unit in _held(state, time).items() if uid not in dead}
 
 

@@ -9,9 +9,9 @@ from gsd_journal.domain.core.items import CLOSED, WORKABLE, Claimable, Item, Mil
 from gsd_journal.domain.core.priorities import PRIORITIES, USUAL
 from gsd_journal.domain.core.state import State, address_or_project, lineage
 from gsd_journal.domain.plan import holds, schedule
-from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.workspace import Workspace, now
 from gsd_journal.engine.plan.work_queue import startable
+from gsd_journal.engine.runs import liveness
 from gsd_journal.projections.digest_facts import DigestClaim, DigestHold, DigestNext
 
 _MOST_NEXT = 5
@@ -24,7 +24,7 @@ class Outlook:
         self._workspace, self._state, self._within, self._actor, self._now = workspace, state, within, actor, now()
 
     def in_progress(self) -> Iterator[DigestClaim]:
-        dead = self._abandoned()
+        dead = liveness.interrupted(self._workspace, self._state, self._now)
         for item in self._state.listed("claimed"):
             if isinstance(item, Claimable) and item.claim and (holder := item.holder(self._now)):
                 theirs = self._actor is None or acts_for(holder, self._actor)
@@ -80,14 +80,6 @@ class Outlook:
         line = lineage(self._state, item)
         given_up = isinstance(line[0], Milestone) and line[0].status in CLOSED
         return not given_up and (self._within is None or self._within.uid in (each.uid for each in line))
-
-    def _abandoned(self) -> set[str]:
-        """The claim of a run outlasts its process."""
-        if not running(self._state):
-            return set()
-        from gsd_journal.engine.runs import liveness
-
-        return {attempt.parent for attempt in liveness.abandoned(self._workspace, self._state, self._now)}
 
 
 def _assignee(item: Item | None) -> str | None:

@@ -23,10 +23,10 @@ from gsd_journal.domain.runs.workers import (
     own_workers,
     worker_of,
 )
-from gsd_journal.engine.core.as_json import UnitReference
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.parallel import coordinator, worker_status
 from gsd_journal.engine.parallel.worker_status import ParallelStatus
+from gsd_journal.engine.plan.status import UnitReference
 from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.bracket import warn_of_limits

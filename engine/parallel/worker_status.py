@@ -11,9 +11,9 @@ from gsd_journal.domain.records.migration_origin import spending_limit
 from gsd_journal.domain.runs.attempts import running, spending, spent
 from gsd_journal.domain.runs.guardrails import hindrance, over_budget
 from gsd_journal.domain.runs.workers import AT_WORK, Worker, WorkerState, ineligibility, worker_of
-from gsd_journal.engine.core.as_json import DoneCount
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.plan.status import DoneCount
 from gsd_journal.engine.runs import liveness, output
 from gsd_journal.engine.runs.budgets import budget_of
 from gsd_journal.engine.runs.local_facts import local_facts_of

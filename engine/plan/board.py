@@ -7,8 +7,8 @@ from gsd_journal.domain.core.state import State, address, children, lineage, sho
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import obstacle, unmerged_dependency
 from gsd_journal.domain.runs.attempts import spending
-from gsd_journal.engine.core.as_json import DoneCount
 from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.plan.status import DoneCount
 from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.local_facts import local_facts_of
 
@@ -35,7 +35,7 @@ class BoardCard(TypedDict):
 def board(workspace: Workspace) -> list[BoardCard]:
     with workspace.reading() as state:
         time, unmerged, _ = local_facts_of(workspace, state)
-        dead = {attempt.parent for attempt in liveness.abandoned(workspace, state, time)}
+        dead = liveness.interrupted(workspace, state, time)
         stages: dict[str, BoardStage] = {}
         busy: set[str] = set()
         for work in schedule.ready(state, workspace.preferences.policy()):

@@ -5,9 +5,9 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.state import State, document, units
 from gsd_journal.domain.plan import editing, reshaping
-from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.item_commands import act_on
 from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.runs import liveness
 
 _BROUGHT = "From Its Earlier Plan"
 
@@ -18,7 +18,7 @@ def move(workspace: Workspace, name: str, to: str | None, before: str | None) ->
 
     def decide(context: Context, unit: Unit) -> Deciding[None]:
         if to is not None:
-            yield from end_dead_runs(workspace, context)
+            yield from liveness.end_abandoned(workspace, context)
             prose = _prose_in_its_list(context.state, unit)
             yield from reshaping.relocate(context, unit, to)
             for moved in units(context.state, [unit.uid] if prose else []):
@@ -43,11 +43,3 @@ def _prose_in_its_list(state: State, unit: Unit) -> str:
     entries = (entry for entry in parsed.entries if entry.bullet and entry.label.lower() == unit.label.lower())
     numbers = (number for entry in entries for number in unread_lines(state, unit, parsed.source, entry))
     return "\n".join(parsed.source.lines[number].strip() for number in numbers)
-
-
-def end_dead_runs(workspace: Workspace, context: Context) -> Deciding[None]:
-    """A unit is not reshaped while it is being run, but a run that was killed holds nothing back."""
-    if running(context.state):
-        from gsd_journal.engine.runs import liveness
-
-        yield from liveness.end_abandoned(workspace, context)

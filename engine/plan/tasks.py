@@ -18,6 +18,7 @@ from gsd_journal.engine.core.as_json import Json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.plan.units import CompletionFields, Names, Seen, UnitFields, Units, edit
+from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.checks import completing as checked
 
 
@@ -118,11 +119,10 @@ class Tasks(Units[Task]):
     def split(self, task: str, titles: Names) -> Sequence[str]:
         """Make a task the first of several parts, and give their ids. What waited for it waits for them all."""
         from gsd_journal.domain.plan.reshaping import split
-        from gsd_journal.engine.plan.reshaping import end_dead_runs
 
         def decide(context: Context) -> Deciding[Sequence[str]]:
             state = context.state
-            yield from end_dead_runs(self._workspace, context)
+            yield from liveness.end_abandoned(self._workspace, context)
             parts = yield from split(context, find(state, Task, task), several(titles))
             return [address(state, part) for part in units(state, parts)]
 
@@ -210,7 +210,7 @@ class Tasks(Units[Task]):
 
         def decide(context: Context, unit: Task) -> Deciding[None]:
             readiness.require_ready(context.state, unit)
-            yield from checked.end_abandoned(self._workspace, context, unit)
+            yield from liveness.end_abandoned(self._workspace, context, unit.uid)
             yield from claims.claim(context, unit, "execute-task", ttl)
             if not unit.is_for(context.actor):
                 context.notify(f"{address(context.state, unit)} is assigned to {unit.assignee[:80]}.")
@@ -224,7 +224,7 @@ class Tasks(Units[Task]):
             state = context.state
             held = find_claimable(state, unit)
             yield from claims.release(context, held, force)
-            yield from checked.end_abandoned(self._workspace, context, held)
+            yield from liveness.end_abandoned(self._workspace, context, held.uid)
             return address(state, held)
 
         return self._workspace.execute(decide)

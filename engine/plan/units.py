@@ -11,6 +11,7 @@ from gsd_journal.domain.plan import editing, statuses
 from gsd_journal.engine.core import as_json
 from gsd_journal.engine.core.item_commands import act_on, create, titled
 from gsd_journal.engine.core.workspace import Subject, now
+from gsd_journal.engine.runs import liveness
 
 U = TypeVar("U", bound=Unit)
 Names = Sequence[str]
@@ -44,10 +45,9 @@ class Units(Subject, Generic[U]):
     def remove(self, unit: str, *, reason: str = "") -> str:
         """Take it out of the plan with all that is in it, unless that holds finished work or something needs it."""
         from gsd_journal.domain.plan.reshaping import remove
-        from gsd_journal.engine.plan.reshaping import end_dead_runs
 
         def decide(context: Context, found: U) -> Deciding[None]:
-            yield from end_dead_runs(self._workspace, context)
+            yield from liveness.end_abandoned(self._workspace, context)
             yield from remove(context, found, reason)
 
         return act_on(self._workspace, self.kind, unit, decide)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gsd_journal.domain.core.items import Rule
 from gsd_journal.domain.core.labels import register
-from gsd_journal.engine.core.as_json import ProjectStatus, claimed
 from gsd_journal.engine.core.workspace import Workspace
+from gsd_journal.engine.plan.status import ProjectStatus, claimed
 from gsd_journal.engine.records import user_instructions
 from gsd_journal.engine.records.context import BYTES_PER_TOKEN, Briefing
 from gsd_journal.projections.agent import client_texts, primer

@@ -71,10 +71,16 @@ def abandoned(workspace: Workspace, state: State, time: str, unit: str | None = 
     return [attempt for attempt in running(state, unit) if not alive(workspace, state, attempt, time)]
 
 
-def end_abandoned(workspace: Workspace, context: "Context", unit: str | None = None) -> "Deciding[None]":
-    from gsd_journal.domain.runs.attempt_events import end
+def interrupted(workspace: Workspace, state: State, time: str) -> set[str]:
+    """The uids of the units whose claim has outlasted its run."""
+    return {attempt.parent for attempt in abandoned(workspace, state, time)}
 
+
+def end_abandoned(workspace: Workspace, context: "Context", unit: str | None = None) -> "Deciding[None]":
+    """A run that was killed holds nothing back."""
     for attempt in abandoned(workspace, context.state, context.now, unit):
+        from gsd_journal.domain.runs.attempt_events import end
+
         yield from end(context, attempt, "interrupted")
 
 

@@ -9,9 +9,9 @@ from gsd_journal.domain.core.errors import Run
 from gsd_journal.domain.plan.schedule import Work
 from gsd_journal.domain.runs.attempts import streak
 from gsd_journal.domain.runs.guardrails import has_cost
-from gsd_journal.engine.core.as_json import ProviderWait
 from gsd_journal.engine.runs import waits
 from gsd_journal.engine.runs.runner import POLL, CannotGoOn, Runner
+from gsd_journal.engine.runs.waits import ProviderWait
 
 _FIRST_WAIT, _LONGEST_WAIT = 5, 600
 _AGAIN = "No task is blocked for it. Once that is put right, run: ", Run("gsd auto")

@@ -3,14 +3,21 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypedDict
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.domain.core.state import State, address_or_project
-from gsd_journal.engine.core.as_json import ProviderWait
 
 _FOLDER = "waiting"
 CAUSES = {"rate-limit": "the provider's rate limit", "outage": "the provider's outage", "login": "a failed login"}
+
+
+class ProviderWait(TypedDict):
+    id: str
+    cause: str
+    """`rate-limit` or `outage`."""
+    until: str
 
 
 @contextmanager

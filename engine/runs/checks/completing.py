@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from gsd_journal.domain.core.errors import Invalid
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.items import NOT_CHECKED, Claimable, Task
+from gsd_journal.domain.core.items import NOT_CHECKED, Task
 from gsd_journal.domain.core.state import address, find, units
 from gsd_journal.domain.plan import completion, readiness
 from gsd_journal.domain.plan.verification import commands_for
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.workspace import Workspace, now
+from gsd_journal.engine.runs import liveness
 from gsd_journal.engine.runs.checks import notes
 
 
@@ -31,7 +32,6 @@ def proof_for(workspace: Workspace, name: str, check: bool, unchecked: str | Non
     excuse = (unchecked or "").strip()
     if not (insist or notes.any_in(workspace.dirs)):
         return Proof(excuse=excuse)
-    from gsd_journal.engine.runs import liveness
     from gsd_journal.engine.runs.checks.by_hand import UnitChecks
 
     with workspace.reading() as state:
@@ -49,7 +49,7 @@ def complete(
 ) -> Deciding[bool]:
     """It says whether the task completed, which in a run it does only later."""
     state, (checks, excuse) = context.state, proof
-    yield from end_abandoned(workspace, context, task)
+    yield from liveness.end_abandoned(workspace, context, task.uid)
     failing = any(each.exit_code for each in checks)
     if excuse and (failing or not checks) and not running(state, task.uid):
         report = {**report, "outcome": {**(report.get("outcome") or {}), NOT_CHECKED: excuse}}
@@ -64,11 +64,3 @@ def complete(
     elif not (checks or excuse) and commands_for(state, task, workspace.preferences.verification_commands):
         context.notify(f"{name} is complete, but its checks were not run on this code. To run them: gsd check {name}")
     return True
-
-
-def end_abandoned(workspace: Workspace, context: Context, unit: Claimable) -> Deciding[None]:
-    """A run that was killed holds nothing back."""
-    if running(context.state, unit.uid):
-        from gsd_journal.engine.runs import liveness
-
-        yield from liveness.end_abandoned(workspace, context, unit.uid)

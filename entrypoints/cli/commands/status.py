@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gsd_journal.domain.core.items import UNITS
-from gsd_journal.engine.core.as_json import DoneCount, ProjectStatus, StatusNode
+from gsd_journal.engine.plan.status import DoneCount, ProjectStatus, StatusNode
 from gsd_journal.entrypoints.cli import terminal
 from gsd_journal.entrypoints.cli.app import App, at_option, subcommand
 from gsd_journal.entrypoints.cli.terminal import bar, glyph, one_line, paint

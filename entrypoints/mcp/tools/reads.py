@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from gsd_journal.domain.core.items import CLOSED
 from gsd_journal.engine import Project, Refusal
-from gsd_journal.engine.core.as_json import Json, claimed
+from gsd_journal.engine.core.as_json import Json
+from gsd_journal.engine.plan.status import claimed
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Limit, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 

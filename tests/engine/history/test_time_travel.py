@@ -7,6 +7,7 @@ from gsd_journal.domain.plan.schedule import Policy
 from gsd_journal.engine import Refusal
 from gsd_journal.engine.core import as_json, writer
 from gsd_journal.engine.history.time_travel import state_at
+from gsd_journal.engine.plan import status
 from gsd_journal.journal.views.updater import views_of
 from support import Repo
 
@@ -60,7 +61,7 @@ def test_every_position_of_a_merged_history_equals_a_fold_from_nothing(repo, pla
             journal = planned._workspace.journal
             folded = views_of(journal.log.lines(0, position))
             assert as_json.export(past) == as_json.export(folded), position
-            assert as_json.status(past, Policy(), "") == as_json.status(folded, Policy(), ""), position
+            assert status.of(past, Policy(), "") == status.of(folded, Policy(), ""), position
 
 
 def test_a_revision_means_the_events_in_its_tree_even_on_a_branch_that_was_only_fetched(repo, planned, tmp_path):

@@ -180,8 +180,9 @@ def test_a_killed_run_does_not_keep_a_person_from_completing_the_task(repo, plan
     repo.gsd("auto", code=-9)
     eventually(lambda: outcomes(planned, T01) == ["interrupted"])
     assert [finding.cure for finding in planned.doctor() if finding.area == "workers"] == ["gsd auto"]
+    assert f"The run of {T01} was interrupted. To carry on, run: gsd auto" in repo.gsd("status").stdout
     planned.tasks.complete(T01, "By hand")
-    assert planned.show(T01)["status"] == "complete"
+    assert planned.show(T01)["status"] == "complete" and planned.status()["notices"] == []
 
 
 def test_another_actors_claim_is_left_alone(repo, planned):
