@@ -99,8 +99,8 @@ def _listed(evidence: Evidence, record: Envelope) -> AuditedRedaction:
 
 
 def _signers(checkout: Path, since: Comparison | None) -> str:
-    """As the base has them, or else the trunk, and never as the checkout does."""
-    name, commit = (since.name, since.base) if since else _trunk(checkout)
+    """As the base has them, or else the default branch, and never as the checkout does."""
+    name, commit = (since.name, since.base) if since else _default_branch(checkout)
     if signers := signatures.signers_at(checkout / ".gsd", commit).strip():
         return f"{signers}\n"
     raise NotFound(
@@ -109,7 +109,7 @@ def _signers(checkout: Path, since: Comparison | None) -> str:
     )
 
 
-def _trunk(checkout: Path) -> tuple[str, str]:
+def _default_branch(checkout: Path) -> tuple[str, str]:
     refs = holdings.refs(checkout) or {}
     default = refs.get("refs/remotes/origin/HEAD")
     names = [default.leads_to.removeprefix("refs/remotes/origin/")] if default else ["main", "master"]
@@ -117,7 +117,10 @@ def _trunk(checkout: Path) -> tuple[str, str]:
         for ref in (f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
             if ref in refs:
                 return name, refs[ref].commit
-    raise NotFound("This clone has no trunk to take the signers from. Name one: ", Run("gsd audit --signed --base REV"))
+    raise NotFound(
+        "There is no origin/HEAD, main or master to take the signers from. Name a branch: ",
+        Run("gsd audit --signed --base REV"),
+    )
 
 
 def _signatures(evidence: Evidence, signers: str) -> tuple[dict[str, int], list[Finding]]:

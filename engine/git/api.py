@@ -168,7 +168,7 @@ class Worktrees(Subject):
         unchecked: str | None = None,
         **report: Unpack[CompletionFields],
     ) -> TaskCommit:
-        """As `tasks.complete`, and commit the task's work in the same command."""
+        """As `tasks.complete` without a question, and commit the task's work in the same command."""
         proof = proof_for(self._workspace, task, check, unchecked)
         with self._workspace.reading() as state:
             name = address(state, find(state, Task, task))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Generic, TypedDict, TypeVar
 
-from gsd_journal.domain.core.errors import ChangedMeanwhile, one_of
+from gsd_journal.domain.core.errors import ChangedMeanwhile, Invalid, one_of
 from gsd_journal.domain.core.event import Context, Deciding, difference
 from gsd_journal.domain.core.items import CLOSED, OPEN, Evidence, Milestone, Unit
 from gsd_journal.domain.core.state import LEVELS, State, address, children, find, shown_status
@@ -97,7 +97,9 @@ def edit(
     if was:
         shown = as_json.describe(context.state, unit)
         replaced = difference(unit, editing.tidied(context, type(unit), values)).get("to", ())
-        if theirs := {name: shown[name] for name in replaced if shown[name] != was.get(name, shown[name])}:
+        if unseen := [name for name in replaced if name not in was]:
+            raise Invalid(f"`was` lacks {unseen[0]}, which this edit replaces. Give it as `show` gave it.")
+        if theirs := {name: shown[name] for name in replaced if shown[name] != was[name]}:
             what = f"The {' and '.join(theirs).replace('_', ' ')} of {address(context.state, unit)}"
             raise ChangedMeanwhile(f"{what} changed meanwhile, so nothing was saved.", theirs)
     yield from editing.edit(context, unit, values, added, removed)

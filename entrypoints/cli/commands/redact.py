@@ -45,14 +45,14 @@ def command(app: App, text: str, dry_run: bool, yes: bool, purge_rules: bool) ->
     if dry_run or not yes:
         found = app.project.redact(text, dry_run=True)
         if dry_run or not (found["events"] or found["files"]):
-            app.emit(found, [*_masked(found, "Would mask"), *_remaining(found)])
+            app.emit(found | {"dry_run": dry_run}, [*_masked(found, "Would mask"), *_remaining(found)])
             return
         terminal.show(*_masked(found, "This masks"), stream=sys.stderr)
         app.confirm("It cannot be undone. Go on?", yes)
     done = app.project.redact(text)
     shared = done["events"] and any(each["on_a_branch"] for each in done["commits"])
     share = ["To have other clones mask it too, run gsd commit, and push."] if shared else []
-    app.emit(done, [*_masked(done, "Masked"), *share, *_remaining(done)])
+    app.emit(done | {"dry_run": False}, [*_masked(done, "Masked"), *share, *_remaining(done)])
 
 
 def _masked(found: "Redaction", verb: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from gsd_journal.domain.core.errors import Invalid, NeedsAttention, in_lines
 from gsd_journal.domain.runs.workers import MERGE_SUCCESSES
+from gsd_journal.engine.git.results import InReview
 from gsd_journal.entrypoints.mcp.arguments import Arguments, Word
 from gsd_journal.entrypoints.mcp.tool import Answer, Call, OfMilestone, tool
 
@@ -42,7 +43,8 @@ def worktree(call: Call, given: WorktreeAction) -> Answer:
         case "path":
             return {"name": given.name, "checkout": worktrees.path(given.named)}
         case "merge":
-            return worktrees.merge(given.name or None)._asdict()
+            landed = worktrees.merge(given.name or None)
+            return landed._asdict() | ({"in_review": True} if isinstance(landed, InReview) else {})
         case "push":
             return worktrees.push(given.name or None, pull_request=given.pull_request)._asdict()
         case "clean":

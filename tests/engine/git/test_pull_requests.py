@@ -7,6 +7,7 @@ from agent_scripts import Agent, milestones
 from git_support import Shop, branches, head, killed, program
 from gsd_journal.domain.core.errors import NeedsAttention
 from gsd_journal.engine import Refusal
+from mcp_support import Caller
 from support import Repo
 
 REVIEWED = "isolation: worktree, auto_push: true, auto_pr: true, pr_target_branch: develop"
@@ -221,3 +222,8 @@ def test_a_branch_that_only_the_requests_base_has_is_kept_while_a_milestone_wait
     hub.git("branch", "-f", "develop", "milestone/M001")
     shop.git("fetch", "-q")
     assert [removal.removed for removal in shop.worktrees.clean()] == [not awaited]
+
+
+def test_an_agent_is_told_that_a_merge_only_asked_for_a_review(shop, hub):
+    shop.complete_in(shop.start(code="code"))
+    assert Caller(shop.path).json("gsd_worktree", action="merge")["in_review"] is True

@@ -22,3 +22,9 @@ def test_it_stands_beside_a_change_to_another_field_or_the_same_change(planned):
     planned.tasks.edit(T01, description="Theirs", priority="high")
     planned.tasks.edit(T01, title="Mine", priority=1, was=seen)
     assert [planned.show(T01)[name] for name in ("title", "description", "priority")] == ["Mine", "Theirs", 1]
+
+
+def test_a_misspelt_field_does_not_switch_the_guard_off(planned):
+    with pytest.raises(Refusal, match="lacks title"):
+        planned.tasks.edit(T01, title="Mine", was={"titel": "Add the table"})
+    assert planned.show(T01)["title"] == "Add the table"
