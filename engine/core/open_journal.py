@@ -17,6 +17,7 @@ from gsd_journal.journal.sync.travelling_copy import TravellingCopy
 from gsd_journal.journal.views.current import Views
 
 if TYPE_CHECKING:
+    from gsd_journal.domain.core.reassigned import Reassigned
     from gsd_journal.journal.postgres.server import Server
     from gsd_journal.journal.store.grounds import Grounds
     from gsd_journal.journal.sync.recount import Recount
@@ -33,6 +34,8 @@ class Journal:
         self.log, self.views, self.written = Log(self.database), Views(self.database), WrittenFiles(self.database)
         self.copy = TravellingCopy(EventFiles(dirs), self.log)
         self.server: Server | None = None
+        self.reassigned: Reassigned = {}
+        """The labels that items have lost to a teammate's, until the next write or until the caller has been told."""
 
     def close(self) -> None:
         self.database.close()

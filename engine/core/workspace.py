@@ -123,6 +123,10 @@ class Workspace(Writer):
         with self.locked():
             self.catch_up(writing=True)
             before = self.journal.log.head()
+            if reassigned := self.journal.reassigned:
+                from gsd_journal.domain.core.reassigned import wary_of
+
+                decide, self.journal.reassigned = wary_of(reassigned, decide), {}
             result = self.record(decide, dry_run=dry_run)
             if self.journal.log.last_visible() > before:
                 self.publish(ordinary=True)

@@ -42,8 +42,10 @@ def of_the_plan(journal: Journal, changes: Recounted) -> None:
     views = journal.views
     for uid, was in changes.relabelled:
         if item := views.get(uid):
+            if journal.log.positions(item=uid, before=changes.arrived.start, last=1):
+                journal.reassigned[item.kind, item.parent, was] = uid
             name, title = address(views, item), repr(item.title[:60])
-            moved = f"Two clones both created {was}. The later one, {title}, is now {name}."
+            moved = f"Two clones both created {was}, so {title} is now {name}."
             journal.notify(f"{title} is {name} again." if item.label == item.requested_label else moved)
     if changes.arrived and journal.database.format > 1:
         _tell_of_unknown(journal, changes.arrived)

@@ -475,3 +475,18 @@ def test_the_notes_of_two_clones_both_stand(clones):
     state = converge(*clones)
     for item in (state["decisions"][0], state["milestones"][0]["slices"][0]["tasks"][0]):
         assert sorted(each["text"] for each in item["comments"]) == ["From first", "From second"]
+
+
+@pytest.mark.parametrize("line", ["task complete Q001", "task complete q001 --commit", "quick Next --depends-on Q001"])
+def test_a_write_does_not_follow_an_id_to_the_teammates_task_that_a_pull_has_just_given_it_to(clones, line):
+    mine, theirs = clones
+    mine.project.decisions.add("So that my task is the later")
+    for clone in clones:
+        clone.project.tasks.quick(f"Task of {clone.path.name}")
+    mine.pull(theirs)
+    theirs.pull(mine)
+    said = mine.gsd(*line.split(), code=1).stderr
+    assert "Q001 has just come to mean 'Task of second', and what it meant before is now Q002" in said
+    assert [each["status"] for each in mine.project.tasks.list(quick=True)] == ["pending", "pending"]
+    mine.gsd(*line.split())
+    theirs.gsd(*line.split())
