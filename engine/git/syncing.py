@@ -24,6 +24,8 @@ def sync(session: Session) -> Sync:
     _fetch(session, branch)
     if upstream := _upstream(session, branch):
         _follow(session, branch, upstream)
+        if (tip := git.tip(branch)) and not git.contains(upstream, tip):
+            session.notify(f"{branch} has commits that the host lacks. gsd sync sends nothing, so push them.")
     elif not inventory.of_branch(session, branch):
         session.notify(f"{branch} follows no remote branch, so it stays where it is.")
     removals = [_clean(session, site) for site in inventory.sites(session) if _is_merged(session, site)]

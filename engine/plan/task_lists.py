@@ -6,8 +6,9 @@ from typing import NamedTuple
 from gsd_journal.domain.core.actors import is_meant
 from gsd_journal.domain.core.items import Task, Unit
 from gsd_journal.domain.core.priorities import priority_of
-from gsd_journal.domain.core.state import State
+from gsd_journal.domain.core.state import State, lineage
 from gsd_journal.domain.core.values import BadValue
+from gsd_journal.domain.plan.readiness import is_discarded, unmet_dependency
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.plan.work_queue import startable
 
@@ -40,3 +41,9 @@ def ready_tasks(workspace: Workspace, state: State, within: Unit | None, now: st
     """Those that somebody could take now, most pressing first."""
     found = (state.get(work.uid) for work in startable(workspace, state, within, now))
     return (task for task in found if isinstance(task, Task))
+
+
+def is_waiting(state: State, task: Task) -> bool:
+    line = (unit for unit in lineage(state, task) if isinstance(unit, Unit))
+    held = task.status == "blocked" or any(unmet_dependency(state, unit) for unit in line)
+    return held and not task.closed and not is_discarded(state, task)

@@ -99,18 +99,21 @@ class Tasks(Units[Task]):
         labels: Names = (),
         priority: int | str | None = None,
         ready: bool = False,
+        waiting: bool = False,
         quick: bool = False,
     ) -> Sequence[Json]:
         """The tasks in the plan's order and then the quick ones, or those that pass every filter that is given.
 
-        An empty `assignee` is nobody. Those that are `ready` are unclaimed, and come most pressing first.
+        An empty `assignee` is nobody. Those that are `ready` are unclaimed, and come most pressing first. Those
+        that are `waiting` are blocked, or wait for another unit.
         """
-        from gsd_journal.engine.plan.task_lists import TaskFilter, ready_tasks
+        from gsd_journal.engine.plan.task_lists import TaskFilter, is_waiting, ready_tasks
 
         def choose(state: State, top: Unit | None, time: str) -> Iterator[Task]:
             planned = () if quick and not top else self._all(state, top)
             every = chain(planned, () if top else state.each(Task))
             found = ready_tasks(self._workspace, state, top, time) if ready else every
+            found = (task for task in found if is_waiting(state, task)) if waiting else found
             whose = assignee and person(self._workspace, assignee)
             return TaskFilter(whose, several(labels), priority, quick).apply(found)
 
@@ -146,8 +149,11 @@ class Tasks(Units[Task]):
         values = titled(Task, title, self._as_meant(fields))
 
         def decide(context: Context, unit: Task) -> Deciding[None]:
+            had = set(unit.labels)
             yield from edit(context, unit, values, depends_on, remove_depends_on, was)
             edited = find(context.state, Task, task)
+            if had and edited.labels and not had.intersection(edited.labels):
+                context.notify(f"Its labels were {', '.join(sorted(had))[:200]}. To keep those too, give them again.")
             handed_over = fields.get("assignee") and not edited.is_for(context.actor)
             if handed_over and edited.holder(context.now) == context.actor and not running(context.state, unit.uid):
                 yield from claims.release(context, edited)

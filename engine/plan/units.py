@@ -39,7 +39,7 @@ class Units(Subject, Generic[U]):
     kind: type[U]
 
     def list(self, within: str | None = None, *, status: str | None = None) -> Sequence[as_json.Json]:
-        """Every unit of this kind in order, or those under one unit, or those in one status."""
+        """Every unit of this kind in order, or those under one unit, or those in one status or `open`."""
         return self._list(within, status, lambda state, top, time: self._all(state, top))
 
     def remove(self, unit: str, *, reason: str = "") -> str:
@@ -59,10 +59,11 @@ class Units(Subject, Generic[U]):
     def _list(
         self, within: str | None, status: str | None, choose: Callable[[State, Unit | None, str], Iterable[U]]
     ) -> Sequence[as_json.Json]:
-        wanted = None if status is None else one_of(status, (*OPEN, *CLOSED), "status")
+        named = None if status is None else one_of(status, (*OPEN, *CLOSED, "open"), "status")
+        wanted = OPEN if named == "open" else (named,)
         with self._workspace.reading() as state:
             found = choose(state, find(state, Unit, within) if within else None, time := now())
-            matching = (unit for unit in found if wanted in (None, shown_status(state, unit, time)))
+            matching = (unit for unit in found if named is None or shown_status(state, unit, time) in wanted)
             return [as_json.listed(state, unit, time) for unit in matching]
 
     def _all(self, state: State, within: Unit | None) -> Iterator[U]:

@@ -79,13 +79,18 @@ def _pieces(value: object, depth: int = 2) -> Iterator[str]:
 
 
 class Group(click.Group):
+    other_words: dict[str, str] = {}
+    """For a command, what other trackers call it."""
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and not args[0].startswith("-") and self.get_command(ctx, args[0]) is None:
             from difflib import get_close_matches
 
-            close = get_close_matches(args[0].lower(), self.list_commands(ctx), n=3)
+            typed = args[0].lower()
+            close = [f"gsd {ours}" for ours, words in self.other_words.items() if typed in words.split()]
+            close = close or get_close_matches(typed, self.list_commands(ctx), n=3)
             ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(close)}?" if close else ""))
         return super().resolve_command(ctx, args)
 

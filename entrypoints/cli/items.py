@@ -36,6 +36,7 @@ def _tags(unit: dict[str, Any]) -> str:
         _priority(unit),
         unit.get("assignee") and f"@{one_line(unit['assignee'].removeprefix('@'), 40)}",
         *(f"[{one_line(label, 40)}]" for label in unit.get("labels", ())),
+        unit.get("source") and f"was {one_line(unit['source']['id'], 40)}",
         unit.get("claimed_by") and f"claimed by {one_line(unit['claimed_by'], 40)}",
         unit.get("origin") and unit["status"] == "parked" and f"from {unit['origin']}",
     )

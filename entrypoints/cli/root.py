@@ -17,6 +17,17 @@ _ALIASES = {"wt": "worktree"}
 class _Commands(Group):
     """Loads only the command that was asked for."""
 
+    other_words = {
+        "task list": "list ls",
+        "task list --waiting": "blocked",
+        "next --all": "ready",
+        "quick": "add create new",
+        "task edit": "update edit dep",
+        "task complete": "close done complete",
+        "note": "comment",
+        "status": "stats",
+    }
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         names = os.listdir(commands.__path__[0])
         return sorted(name.removesuffix(".py").rstrip("_") for name in names if name.endswith(".py") and name[0] != "_")

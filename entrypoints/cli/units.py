@@ -39,7 +39,7 @@ def add_shared(parent: click.Group, kind: UnitKind, example: str, *filters: Call
 
     @subcommand("list", f"gsd {kind} list --status pending", of=parent)
     @click.argument("within", required=False)
-    @click.option("--status", type=choice(*OPEN, *CLOSED), help="Only those in this status.")
+    @click.option("--status", type=choice("open", *OPEN, *CLOSED), help="Only those in this status.")
     @stack(*filters)
     def list_(app: App, within: str | None, **wanted: Any) -> None:
         """List them in order: all, or those WITHIN one unit."""

@@ -21,6 +21,7 @@ units.add_shared(
     click.option("--label", "labels", multiple=True, metavar="NAME", help="Only those with this label. Repeatable."),
     click.option("--priority", metavar="0-4", help="Only those of this priority."),
     click.option("--ready", is_flag=True, help="Only those that somebody could take now, most pressing first."),
+    click.option("--waiting", is_flag=True, help="Only those that are blocked, or wait for another unit."),
     click.option("--quick", is_flag=True, help="Only those that belong to no slice."),
 )
 

@@ -60,6 +60,7 @@ class ListTasks(Arguments):
     labels: Strings = []
     priority: str | None = None
     ready: bool = False
+    waiting: bool = False
     quick: bool = False
     limit: Limit = 100
 

@@ -344,3 +344,9 @@ def test_a_sync_that_is_killed_anywhere_is_finished_by_the_next(team, ann, tmp_p
             assert (head(ann), branches(ann), project.export()) == (head(team.host, "main"), ["main"], expected)
             assert [each for each in project.doctor() if each.fault] == ann.quarantined() == []
     assert number > 3
+
+
+def test_sync_says_that_it_has_not_pushed(team, ann):
+    assert "sends nothing" not in ann.gsd("sync").stderr
+    ann.commit("Mine")
+    assert "main has commits that the host lacks" in ann.gsd("sync").stderr

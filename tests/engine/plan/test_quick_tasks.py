@@ -200,3 +200,19 @@ def test_a_planned_task_waits_until_its_branch_has_the_quick_task_that_it_needs(
     assert planned.ready() == []
     repo.git(*planned.status()["next_action"].partition("Run: git ")[2].split())
     assert ids(planned.ready()) == [T01]
+
+
+def test_lists_give_what_is_open_and_what_waits(repo, planned):
+    planned.tasks.block(planned.tasks.quick("Stuck"))
+    planned.tasks.skip(planned.tasks.quick("Dropped", depends_on=["Q001"]))
+    assert [each["id"] for each in repo.json("task", "list", "--waiting")] == ["M001/S01/T02", "M001/S02/T03", "Q001"]
+    assert [each["id"] for each in repo.json("task", "list", "--quick", "--status", "open")] == ["Q001"]
+    assert "Did you mean gsd task list --waiting?" in repo.gsd("blocked", code=2).stderr
+
+
+def test_labels_that_an_edit_replaces_are_named(project):
+    project.tasks.quick("Crash", labels=["bug"])
+    project.tasks.edit("Q001", labels=["bug", "urgent"])
+    assert project.notices() == []
+    project.tasks.edit("Q001", labels=["ui"])
+    assert project.notices() == ["Its labels were bug, urgent. To keep those too, give them again."]
