@@ -15,7 +15,7 @@ UnitStatus = Literal["pending", "active", "blocked", "parked", "complete", "skip
 RequirementStatus = Literal["active", "validated", "deferred", "out-of-scope"]
 UatVerdict = Literal["pass", "fail", "partial"]
 ValidationVerdict = Literal["pass", "needs-attention", "needs-remediation"]
-Listing = Literal["running", "asking", "claimed"]
+Listing = Literal["running", "asking", "claimed", "failed"]
 Amount = Literal["microdollars", "microdollars-of-workers", "tokens"]
 Layout = Literal["documented", "nested", "phases"]
 
@@ -219,6 +219,9 @@ class Unit(Claimable):
     @property
     def failed(self) -> bool:
         return self.status != "skipped" and self.verdict in ("fail", "needs-attention", "needs-remediation")
+
+    def listings(self) -> list[Listing]:
+        return [*super().listings(), "failed"] if self.failed else super().listings()
 
     @property
     def depends_on(self) -> list[str]:

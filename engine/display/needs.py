@@ -1,11 +1,11 @@
-"""What only a person can move on: questions, blocked tasks, git steps and runs that failed, and the inbox."""
+"""What only a person can move on: questions, blocked tasks, the inbox, and what has failed."""
 
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task
-from gsd_journal.domain.core.state import State, address, address_or_project
+from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task, Unit
+from gsd_journal.domain.core.state import State, address, address_or_project, lineage
 from gsd_journal.domain.git.steps import Step, describe, unsettled
 from gsd_journal.domain.plan import holds
 from gsd_journal.domain.plan.readiness import is_discarded
@@ -31,6 +31,7 @@ class Need(NamedTuple):
 class Counts(NamedTuple):
     questions: int
     blocked: int
+    verdicts: int
     git: int
     runs: int
     inbox: int
@@ -42,6 +43,8 @@ class Counts(NamedTuple):
 class Needs(NamedTuple):
     questions: list[Need]
     blocked: list[Need]
+    verdicts: list[Need]
+    """The slices and milestones whose verdict is a failing one."""
     git: list[str]
     """The steps that failed."""
     inbox: list[Need]
@@ -57,7 +60,9 @@ def counts(workspace: Workspace, state: State) -> Counts:
     blocked = quick.get("blocked", 0) + state.tally(Task).get("blocked", 0)
     blocked -= sum(state.tally(Task, each.uid).get("blocked", 0) for each in discarded) if blocked else 0
     failed, halted = _failed(workspace, state), _halted(workspace, state)
-    return Counts(len(holds.asking(state)), blocked, len(failed), len(halted), quick.get("parked", 0))
+    return Counts(
+        len(holds.asking(state)), blocked, len(_judged(state)), len(failed), len(halted), quick.get("parked", 0)
+    )
 
 
 def needs(workspace: Workspace, state: State, page: int) -> Needs:
@@ -68,6 +73,7 @@ def needs(workspace: Workspace, state: State, page: int) -> Needs:
     return Needs(
         questions=listed(iter(holds.asking(state))),
         blocked=listed(blocked),
+        verdicts=listed(iter(_judged(state))),
         git=[describe(state, step) for step in _failed(workspace, state)],
         inbox=listed(state.each(Task, status=("parked",))),
         runs=[each for each in worker_status.status(workspace)["workers"] if each["reason"] and each["state"] in _TOLD],
@@ -78,6 +84,10 @@ def needs(workspace: Workspace, state: State, page: int) -> Needs:
 def _need(state: State, unit: Claimable) -> Need:
     origin = state.get(unit.origin) if isinstance(unit, Task) and unit.origin else None
     return Need(address_or_project(state, unit), unit, address(state, origin) if origin else "")
+
+
+def _judged(state: State) -> list[Unit]:
+    return [unit for unit in state.listed("failed") if isinstance(unit, Unit) and not lineage(state, unit)[0].closed]
 
 
 def _halted(workspace: Workspace, state: State) -> list[Worker]:

@@ -13,7 +13,7 @@ from gsd_journal.domain.core.state import ItemRow, T
 from gsd_journal.domain.core.text import storable
 from gsd_journal.journal.store.database import Database
 
-VERSION = 7
+VERSION = 8
 """Raise this when the tables, an item's fields, what an event does to them or a quick task's entry change. The views
 are then replayed."""
 

@@ -210,3 +210,13 @@ def test_the_first_page_stays_small_however_much_there_is_and_however_long(proje
     files = [served.get(path).text.encode() for path in ("/", "/board.css", "/morph.js", "/board.js")]
     assert files[0].count(b'<li class="task') == 75
     assert sum(map(len, files)) < 300_000
+
+
+def test_a_failing_verdict_needs_a_person_until_it_is_put_right(project, repo):
+    project.slices.add(project.milestones.add("Billing"), "Invoices")
+    project.slices.complete("M001/S01")
+    project.slices.uat("M001/S01", "fail", "Rounding is wrong")
+    with serving(repo) as served:
+        assert "Rounding is wrong" in served.get("/needs").text
+        project.slices.uat("M001/S01", "pass")
+        assert "Nothing needs you" in served.get("/needs").text
