@@ -67,6 +67,11 @@ def plan_milestone(context: Context, spec: PlannedMilestone) -> Deciding[tuple[s
     label = spec.id or next(line.label for line in state.lines(Milestone) if line.title == spec.title)
     milestone = find(state, Milestone, label)
     _require_open_if_changed(context, milestone, applied)
+    if not spec.id and any(find(state, Unit, name).closed for name in applied.updated):
+        raise Invalid(
+            f"{label} has this title already, and this plan would rewrite finished work in it. "
+            f"Choose another title, or give the id {label} to change it."
+        )
     yield from take_up(context, milestone)
     return milestone.label, applied
 

@@ -1,5 +1,6 @@
 import pytest
 
+from gsd_journal.engine import Refusal
 from mcp_support import M1, S1, T1
 
 
@@ -142,3 +143,10 @@ def test_a_reserved_milestone_stays_parked_until_the_project_says_what_it_is(cal
     assert planned.show("M002")["status"] == "parked"
     call("gsd_summary_save", artifact_type="PROJECT", content="## Milestone Sequence\n- [ ] M002: Tax — All rates")
     assert [planned.show("M002")[name] for name in ("status", "title", "vision")] == ["pending", "Tax", "All rates"]
+
+
+def test_a_new_milestone_that_shares_a_title_does_not_rewrite_the_others_finished_slice(planned):
+    planned.slices.skip("M001/S01")
+    with pytest.raises(Refusal, match="M001 has this title already"):
+        planned.workflow.plan_milestone({"title": "Billing", "slices": [{"id": "S01", "title": "Other"}]})
+    assert planned.show("M001/S01")["title"] == "Invoices"
