@@ -187,11 +187,9 @@ class Project:
         mine: bool = False,
     ) -> "ReadyWork | None":
         """The first of `ready`. With `claim` it is taken in the same step, so that no two callers get one unit."""
-        if claim:
-            from gsd_journal.engine.plan.work_queue import claim_next
+        from gsd_journal.engine.plan.work_queue import take_next
 
-            return claim_next(self._workspace, scope, kind, ttl, mine)
-        return next(iter(self.ready(scope, kind=kind, limit=1, mine=mine)), None)
+        return take_next(self._workspace, scope, kind, claim, ttl, mine)
 
     def plan(
         self, plan: str | Mapping[str, Any], *, prune: bool = False, dry_run: bool = False, name: str = "The plan"

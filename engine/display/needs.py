@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from gsd_journal.domain.core.items import QUICK, Claimable, Milestone, Task, Unit
+from gsd_journal.domain.core.items import OPEN, QUICK, Claimable, Milestone, Task, Unit
 from gsd_journal.domain.core.state import State, address, address_or_project, lineage
 from gsd_journal.domain.git.steps import Step, describe, unsettled
 from gsd_journal.domain.plan import holds
@@ -87,7 +87,8 @@ def _need(state: State, unit: Claimable) -> Need:
 
 
 def _judged(state: State) -> list[Unit]:
-    return [unit for unit in state.listed("failed") if isinstance(unit, Unit) and not lineage(state, unit)[0].closed]
+    failed = (unit for unit in state.listed("failed") if isinstance(unit, Unit))
+    return [unit for unit in failed if lineage(state, unit)[0].status in OPEN]
 
 
 def _halted(workspace: Workspace, state: State) -> list[Worker]:

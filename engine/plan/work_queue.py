@@ -5,11 +5,13 @@ from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
+from gsd_journal.domain.core.actors import person_of
 from gsd_journal.domain.core.errors import one_of
 from gsd_journal.domain.core.items import Claimable, Task, Unit
-from gsd_journal.domain.core.state import State, find, lookup_unit
+from gsd_journal.domain.core.state import State, address_or_project, find, lookup_unit
 from gsd_journal.domain.plan import schedule
 from gsd_journal.domain.plan.readiness import AbsentCode
+from gsd_journal.domain.runs.attempts import running
 from gsd_journal.engine.core.workspace import Workspace, now
 
 if TYPE_CHECKING:
@@ -27,7 +29,31 @@ def ready(workspace: Workspace, scope: str | None, kind: str | None, limit: int 
         return list(map(_offered, islice(_unclaimed(workspace, state, scope, kind, now(), mine), limit)))
 
 
-def claim_next(
+def take_next(
+    workspace: Workspace, scope: str | None, kind: str | None, claim: bool, ttl: timedelta | None, mine: bool
+) -> ReadyWork | None:
+    if claim:
+        work = _claim_next(workspace, scope, kind, ttl, mine)
+    else:
+        work = next(iter(ready(workspace, scope, kind, 1, mine)), None)
+    if work is None:
+        _tell_of_own_claim(workspace)
+    return work
+
+
+def _tell_of_own_claim(workspace: Workspace) -> None:
+    """A session that has ended leaves its claim behind, and the next would find nothing to do until that lapses."""
+    with workspace.reading() as state:
+        for held in state.listed("claimed"):
+            holder = held.holder(now()) if isinstance(held, Claimable) and not running(state, held.uid) else None
+            if holder and person_of(holder) == person_of(workspace.actor):
+                name = address_or_project(state, held)
+                release = f"gsd task release {name} --force"
+                workspace.notify(f"{name} is claimed by {holder[:60]}. If that session has ended, run: {release}")
+                return
+
+
+def _claim_next(
     workspace: Workspace, scope: str | None, kind: str | None, ttl: timedelta | None, mine: bool
 ) -> ReadyWork | None:
     from gsd_journal.domain.plan import claims

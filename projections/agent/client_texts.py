@@ -12,6 +12,7 @@ This project's milestones, slices and tasks are kept by `gsd`. Use the `gsd_` to
 - If this session has no "gsd: this project" briefing, as after compaction, run `gsd prime`.
 - Read `gsd context UNIT` before you work on a unit, and follow its Rules.
 - Finish a task with `gsd task complete UNIT --check --summary "TEXT"`. It is not done until that succeeds.
+  Leave its checks as they are.
 - For a small job beside the plan: `gsd quick "TITLE"`. For what you notice and leave for later: `gsd capture "TEXT"`.
 - If only a person can decide something and nobody is there: `gsd ask UNIT "QUESTION"`.
 - The documents in `.gsd/` are generated. Change them through gsd.
@@ -19,9 +20,10 @@ This project's milestones, slices and tasks are kept by `gsd`. Use the `gsd_` to
 _COMMAND = """\
 Do what the first word of the request names. With no request, run `gsd status`, and say where the project stands.
 
-- **next**: Take work with `gsd next --claim`, or `gsd_next` with claim, and read `gsd context UNIT`. Do that one piece
-  of work. Record a task with `gsd task complete UNIT --check --summary "TEXT"`, and put right what its checks find.
-  For other work, `gsd_next` names the tool that records it. Take and record it in the same way, by tool or by command.
+- **next**: Take work with `gsd_next` and claim, and read `gsd context UNIT`. Do that one piece of work, and record it
+  with the tool that `gsd_next` names. Put right what a task's checks find, and leave the checks as they are. Without
+  the tools, it is `gsd next --claim`, and for a task `gsd task complete UNIT --check --summary "TEXT"`. If an earlier
+  session left a claim, ask the user whether to go on with that.
 - **plan** GOAL: Read `gsd context PROJECT`, and ask the user what is unclear. Record a milestone whose slices can each
   be demonstrated (`gsd_plan_milestone`), and then the first slice's tasks (`gsd_plan_slice`), each with its files and a
   command that verifies it. Change no code.

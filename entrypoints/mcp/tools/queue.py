@@ -45,7 +45,7 @@ def next_work(call: Call, given: Next) -> Answer:
     held = given.claim and asked in claims and project.workflow.renew(claims[asked])
     work = claims[asked] if held else project.next(asked[0], kind=asked[1], claim=given.claim, mine=given.mine)
     if work is None:
-        call.warn("Nothing unclaimed is ready. gsd_progress says what comes next, and gsd_show who has claimed it.")
+        call.warn("Nothing unclaimed is ready. gsd_progress says what comes next, and who has claimed it.")
         return None
     if given.claim:
         claims[asked] = work

@@ -216,3 +216,12 @@ def test_labels_that_an_edit_replaces_are_named(project):
     assert project.notices() == []
     project.tasks.edit("Q001", labels=["ui"])
     assert project.notices() == ["Its labels were bug, urgent. To keep those too, give them again."]
+
+
+def test_a_new_session_is_told_how_to_take_back_what_its_last_one_claimed(repo, project):
+    with repo.open(actor="tester/mcp-1f") as earlier:
+        earlier.tasks.claim(earlier.tasks.quick("Typo"))
+    assert "release" not in repo.gsd("next", env={"GSD_ACTOR": "other"}).stderr
+    advice = repo.gsd("next", "--claim").stderr.partition("run: gsd ")[2]
+    repo.gsd(*advice.split())
+    assert repo.json("next", "--claim")["id"] == "Q001"
