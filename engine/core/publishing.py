@@ -137,8 +137,8 @@ class Publisher:
     def _report(self, *, ordinary: bool) -> None:
         if self.files.replaced_committed and (replaced := self._unexplained()):
             self.notify(
-                f"Wrote {_named(replaced)} again from the journal, from which the committed text differed. "
-                "Git keeps that text, and gsd import can take it in."
+                f"Wrote {_named(replaced)} again from the journal. The committed text differed, as it does "
+                "after a merge. If somebody had edited it, git keeps that text, and gsd import can take it in."
             )
         if self._stashed and ordinary:
             self.notify(
