@@ -10,7 +10,15 @@ from gsd_journal.adapters.importers.model import FileLine, FoundItem
 from gsd_journal.adapters.importers.names import natural, unpadded
 from gsd_journal.adapters.importers.trackers import backlog_file
 from gsd_journal.adapters.importers.trackers.backlog_file import Page
-from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker, meaning, set_criteria, text_of, texts_of
+from gsd_journal.adapters.importers.trackers.entries import (
+    STATUS,
+    Entry,
+    Tracker,
+    meaning,
+    set_criteria,
+    text_of,
+    texts_of,
+)
 from gsd_journal.adapters.importers.trackers.json_rows import Row
 from gsd_journal.adapters.importers.trackers.locations import BACKLOG_SETTINGS
 from gsd_journal.domain.core.items import Decision, Milestone, Slice
@@ -96,7 +104,7 @@ def _task(page: Page, folder: str, statuses: list[str]) -> Entry:
         task.shared_remarks.append(f"“{word[:40]}” is complete, as it is the last of the project's statuses")
     elif folder.startswith("archive/") and meaning(word) not in ("complete", "skipped"):
         task.set_aside("skipped", "was archived")
-        task.keep("Status", word)
+        task.keep(STATUS, word)
         task.shared_remarks.append("Skipped, as they were archived unfinished")
     else:
         task.stand(word)

@@ -8,6 +8,7 @@ from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.importers.model import FileLine
 from gsd_journal.adapters.importers.trackers import json_rows
 from gsd_journal.adapters.importers.trackers.entries import (
+    TYPE,
     Entry,
     OldComment,
     Tracker,
@@ -102,7 +103,7 @@ def _entry(row: Row) -> Entry:
     }
     criteria = row.pop("acceptance_criteria", None)
     set_criteria(entry, criteria.replace("\\n-", "\n-") if isinstance(criteria, str) else criteria)
-    entry.keep("Type", kind if letters(kind) != "task" else "")
+    entry.keep(TYPE, kind if letters(kind) != "task" else "")
     for each in json_rows.rows(row.pop("comments", None), row.place, "comments"):
         if text := each.take("text", "body", "content"):
             entry.comments.append(OldComment(each.take("author"), each.take("created_at"), text))

@@ -1,11 +1,12 @@
 """What an entry says, as the fields of the kind of unit that it becomes. What has no field stays as text."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gsd_journal.adapters.importers.model import FoundItem
-from gsd_journal.adapters.importers.trackers.entries import Entry, at, text_of
+from gsd_journal.adapters.importers.trackers.entries import STATUS, TYPE, Entry, at, meaning, text_of
 from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import TooLarge
 from gsd_journal.domain.core.items import Comment, Milestone, Slice, Task
@@ -34,6 +35,8 @@ def fill(found: FoundItem, entry: Entry, tool: str) -> None:
     values = dict(entry.values)
     if title_of(entry) != _whole_title(entry) and entry.title:
         values["description"] = f"{entry.title}\n\n{values.get('description', '')}".strip()
+    if found.kind is Task:
+        values["labels"] = [*added_labels(entry.details), *values.get("labels", ())]
     if aim := _AIMS.get(found.kind):
         first, _, rest = values.get("description", "").partition("\n\n")
         if len(first) <= _LONGEST_AIM and not first.startswith("#"):
@@ -57,6 +60,13 @@ def fill(found: FoundItem, entry: Entry, tool: str) -> None:
         heading = " ".join(heading.split())[:200] or "Other"
         heading = f"{heading} in {tool}" if heading.lower().rstrip(":") in _OURS else heading
         found.details[heading] = _within_limit(entry, f"{found.details.get(heading, '')}\n\n{text}".strip())
+
+
+def added_labels(details: Mapping[str, str]) -> list[str]:
+    """Those by which a task's type and old status can be listed. The first label decides the type of its commit."""
+    kind = details.get(TYPE, "").lower()
+    labels = [kind] if kind != "task" and re.fullmatch(r"[\w-]{1,40}", kind) else []
+    return [*labels, "was-in-progress"] if meaning(details.get(STATUS, "")) == "active" else labels
 
 
 def new_comments(entry: Entry, tool: str, held: Iterable[Comment]) -> list[Comment]:

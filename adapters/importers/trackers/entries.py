@@ -21,9 +21,12 @@ _STATUSES: dict[UnitStatus, str] = {
     "complete": "done closed complete completed finished resolved released shipped deployed",
     "skipped": "cancelled canceled wontdo wontfix skipped duplicate rejected obsolete abandoned superseded archived",
 }
+STATUS, TYPE = "Status when migrated", "Type"
+"""The headings that keep the tool's own words for these."""
 _LONGEST_ID = 1000
 _MEANINGS = {word: status for status, words in _STATUSES.items() for word in words.split()}
 _BULLET = re.compile(r"\s*+(?:[-*+]|\d++[.)])\s++(?:\[(.)\]\s*+)?(?:#\d++\s++)?")
+_NEXT_NUMBER = re.compile(r"[;,]? (?=\d++\) )|(?:[;,]|(?<=\.)) (?=\d++\. )")
 
 
 class OldComment(NamedTuple):
@@ -95,10 +98,11 @@ class Entry:
     def stand(self, word: str) -> None:
         """Take the status that the tool has this word for."""
         meant = meaning(word) if word else "pending"
+        if meant not in ("pending", *CLOSED):
+            self.keep(STATUS, word)
         if meant and meant != "active":
             self.status, self.reason = meant, f"was {word}" if meant in ("parked", "blocked", "skipped") else ""
             return
-        self.keep("Status", word)
         why = "nobody has claimed them here" if meant else "gsd has no such status"
         self.shared_remarks.append(f"“{word[:40]}” comes in as plain open work, since {why}")
 
@@ -160,11 +164,11 @@ def texts_of(value: object) -> list[str]:
 
 
 def set_criteria(entry: Entry, value: object) -> None:
-    """From a list, or from a text with one to each bullet or else to each line."""
+    """From a list, or from a text with one to each bullet, number or line."""
     lines = texts_of(value) if isinstance(value, list) else text_of(value).split("\n")
     criteria: list[list[str]] = []
     ticked = []
-    for line in filter(str.strip, lines):
+    for line in (part for each in lines if each.strip() for part in _numbered_parts(each)):
         if line[0].isspace() and criteria and not ((inner := _BULLET.match(line)) and inner[1]):
             criteria[-1].append(line.strip())
         else:
@@ -173,3 +177,10 @@ def set_criteria(entry: Entry, value: object) -> None:
             ticked += [str(len(criteria))] if bullet and bullet[1] in ("x", "X") else []
     entry.values["criteria"] = list(filter(None, map(" ".join, criteria)))
     entry.keep("Criteria ticked", ticked)
+
+
+def _numbered_parts(line: str) -> list[str]:
+    """`1) a; 2) b` is two. Numbers that are out of turn, or that close a bracket, are only part of the words."""
+    parts = _NEXT_NUMBER.split(line)
+    in_turn = all(part.startswith((f"{number}) ", f"{number}. ")) for number, part in enumerate(parts, 1))
+    return parts if in_turn and all(part.rfind("(") <= part.rfind(")") for part in parts) else [line]

@@ -31,7 +31,7 @@ def test_a_bead_brings_its_fields_and_keeps_the_rest_as_text(repo):
         "description": "Round half up.",
         "priority": 0,
         "assignee": "billing",
-        "labels": ["tax", "bug"],
+        "labels": ["bug", "tax"],
         "estimate": "45m",
         "criteria": ["0.5 rounds up in any currency", "Totals match"],
         "created": "2026-01-02T00:00:00.123Z",
@@ -112,7 +112,8 @@ def test_a_backlog_task_brings_its_sections_and_none_of_its_commands(repo):
     front = ["assignee:", "  - @tester", "  - @review", "labels: [tax]", "priority: high", "onStatusChange: touch ran"]
     project, _ = migrate(repo, card("TASK-1", "In-Progress", *front, title="[tax] Fix: totals", body=CARD))
     task = project.show("task-1")
-    assert (task["title"], task["assignee"], task["labels"]) == ("[tax] Fix: totals", "@tester", ["tax"])
+    assert (task["title"], task["assignee"]) == ("[tax] Fix: totals", "@tester")
+    assert task["labels"] == ["was-in-progress", "tax"]
     assert (task["priority"], task["criteria"]) == (1, ["It rounds", "It adds up"])
     assert task["description"] == "Round half up.\n\n## Why\nAuditors ask."
     assert [(each["actor"], each["text"]) for each in task["comments"]] == [("@qa", "Seen twice")]
@@ -296,3 +297,35 @@ def test_comments_past_the_limit_stay_as_text(repo):
     task = project.show("a")
     assert (len(task["comments"]), task["details"]) == (1000, {"Later comments": "- qa, No. 1000"})
     assert not project.migration.migrate()["changed"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        beads(bead("1", "in_progress", issue_type="bug", labels=["docs"]), bead("2", issue_type="task")),
+        card("1", "In Progress", "type: Bug", "labels: [docs]") | card("2", "To Do", "type: task"),
+        tags(master=[{"id": 1, "status": "review", "type": "bug", "tags": ["docs"]}, {"id": 2, "type": "task"}]),
+    ],
+)
+def test_a_type_and_work_under_way_can_be_listed_by_label(repo, files):
+    project, _ = migrate(repo, files)
+    assert [project.show(id)["labels"] for id in "12"] == [["bug", "was-in-progress", "docs"], []]
+    assert "Status when migrated" in project.show("1")["details"]
+    repo.commit()
+    repo.write("totals.py", "mended")
+    repo.gsd("task", "complete", "1", "--commit")
+    assert "\nfix: " in repo.git("log", "--format=%n%s")
+
+
+@pytest.mark.parametrize(
+    ("typed", "criteria"),
+    [
+        ("1) a (T/A) holds; 2) b 3) c.", ["a (T/A) holds", "b", "c."]),
+        ("1. It adds up. 2. It rounds", ["It adds up.", "It rounds"]),
+        ("1. It reads format 2. And no other", ["It reads format 2. And no other"]),
+        ("1) round(x, 2) is used", ["round(x, 2) is used"]),
+        ("1) a; 3) b", ["a; 3) b"]),
+    ],
+)
+def test_criteria_that_are_numbered_on_one_line(repo, typed, criteria):
+    assert migrate(repo, beads(bead("a", acceptance_criteria=typed)))[0].show("a")["criteria"] == criteria
