@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from gsd_journal.domain.core.envelope import Envelope
-from gsd_journal.domain.core.errors import Invalid, Run, missing
+from gsd_journal.domain.core.errors import Invalid, NotFound, Run, missing
 from gsd_journal.domain.core.event import Added, Context, Deciding, Event, difference, filled, overwrite
 from gsd_journal.domain.core.items import UNITS, Item, Milestone, Slice, Source, Task, Unit
 from gsd_journal.domain.core.labels import next_unit_label, quick_label, reclaim, tidy
 from gsd_journal.domain.core.model import Model
-from gsd_journal.domain.core.state import State, address, by_old_id, find, lineage, lookup_unit
+from gsd_journal.domain.core.state import LEVELS, State, address, by_old_id, find, lineage, lookup_unit
 from gsd_journal.domain.core.values import BadValue, Label, Rank, Text, Time, Title, Uid, several
 from gsd_journal.domain.plan.dependencies import refuse_cycles
 from gsd_journal.domain.plan.readiness import require_open
@@ -217,8 +217,14 @@ def dependency(state: State, kind: type[Unit], above: Sequence[Any], name: str) 
         matches = [task for line in slices if (task := state.named(Task, name.strip(), line.uid))]
         found = matches[0] if len(matches) == 1 else None
     found = found or by_old_id(state, name)
-    if not isinstance(found, kind):
+    if found is None:
         raise missing(f"There is no {kind.kind} {name} to depend on.", f"{kind.kind} list")
+    if not isinstance(found, kind):
+        problem = f"{name} is a {found.kind}, and a {kind.kind} can depend only on a {kind.kind}."
+        if LEVELS.index(type(found)) > LEVELS.index(kind):
+            raise missing(problem, f"{kind.kind} list")
+        inside = Run(f"gsd {kind.kind} list {address(state, found)}")
+        raise NotFound(f"{problem} Name those of its {kind.kind}s that must come first. To see them, run: ", inside)
     return found
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from gsd_journal.adapters.importers.model import FileLine, FoundItem, FoundProject
-from gsd_journal.adapters.importers.trackers.entries import Entry
+from gsd_journal.adapters.importers.trackers.entries import STATUS, Entry
 from gsd_journal.adapters.importers.trackers.known import Known
 from gsd_journal.adapters.importers.trackers.links import PART_OF
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit, UnitStatus
+from gsd_journal.domain.core.priorities import PRIORITIES, USUAL, priority_of
 
 _EMPTY: tuple[UnitStatus, str] = "parked", "has no tasks"
 
@@ -35,7 +36,7 @@ class Placing:
         self._settle_groups()
 
     def _add_new(self, entries: list[Entry], earlier: dict[Entry, Unit]) -> None:
-        """In the source's order, each after what it is in."""
+        """Each after what it is in."""
         inside: dict[Entry | None, list[Entry]] = defaultdict(list)
         for entry in entries:
             inside[entry.parent].append(entry)
@@ -44,12 +45,28 @@ class Placing:
         linked = (each for entry in entries for other in entry.depends for each in (entry, other))
         for entry in (each for each in linked if each.tracked and not self._below[each]):
             entry.least = Task  # an empty slice could neither wait for a task nor hold one up
+        inside = defaultdict(list, {parent: self._by_priority(siblings) for parent, siblings in inside.items()})
         waiting = inside[None][::-1]
         while waiting:
             entry = waiting.pop()
             waiting += inside[entry][::-1]
             if entry not in earlier and not (entry.groups and inside[entry]):
                 self._add(entry)
+
+    def _by_priority(self, siblings: list[Entry]) -> list[Entry]:
+        """Only a task has a priority here, so that of a slice or milestone decides its place, after what it needs."""
+        holders = {each for each in siblings if not each.closed and (self._below[each] or each.least is not Task)}
+        waiting = sorted(siblings, key=lambda each: _urgency(each.values.get("priority") if each in holders else ""))
+        waiting.reverse()
+        placed: dict[Entry, None] = {}
+        while waiting:
+            entry = waiting.pop()
+            if entry in holders:
+                holders.remove(entry)
+                waiting += [entry, *(each for each in reversed(entry.depends) if each in holders)]
+            else:
+                placed.setdefault(entry)
+        return list(placed)
 
     def _settle_groups(self) -> None:
         for entry in sorted((each for each in self.new if each.groups), key=lambda each: each.least is Milestone):
@@ -79,7 +96,7 @@ class Placing:
                 return
             entry.keep(PART_OF, _named(parent))
             if not entry.closed:
-                entry.remarks.append(f"is open in {parent.id}, which is closed: it stays open, outside of that.")
+                entry.shared_remarks.append(f"Open in {parent.name}, which is closed, so they stay open outside of it")
             entry.parent = parent.parent
 
     def _add(self, entry: Entry) -> FoundItem:
@@ -98,7 +115,7 @@ class Placing:
         if entry.closed or kind is Task or (kind is Milestone and entry.groups):
             found.status, found.reason = entry.status, entry.reason
         elif entry.status != "pending":  # what is in it has taken that status
-            entry.keep("Status", entry.reason)
+            entry.details.setdefault(STATUS, entry.reason)
             entry.remarks.append(f"is {entry.status}, as no {kind.kind} can be. Only its open tasks are.")
         if kind is Task and not above:
             self.project.quick.append(found)
@@ -152,6 +169,13 @@ def _present(units: list[Unit], project: FoundProject) -> dict[str, FoundItem]:
     for unit in (each for each in units if each.uid in found):
         found[unit.uid].depends = [found[uid] for uid in unit.depends_on if uid in found]
     return found
+
+
+def _urgency(priority: object) -> int:
+    try:
+        return PRIORITIES.index(priority_of(priority))
+    except ValueError:
+        return PRIORITIES.index(USUAL)
 
 
 def _stand_as_contents(group: FoundItem) -> None:

@@ -72,7 +72,9 @@ def _pairs(
         return []
     entry.keep(ALSO_NEEDED, other.id)
     if not (entry.closed or needed.closed):
-        entry.shared_remarks.append("They depend on another level, so the tasks on the two sides wait for each other")
+        entry.shared_remarks.append(
+            "They depend on another level, which holds for the tasks that are there now and for none that you add"
+        )
     return [(start, end) for start in starts for end in ends]
 
 

@@ -54,7 +54,8 @@ def command(app: App, path: str | None, source: SourceKind | None, dry_run: bool
 
 def _preview(plan: "MigrationResult") -> Iterator[str]:
     counts = plan["counts"]
-    yield terminal.paint(f"From {plan['source']}, into the {plan['layout']} layout", "bold")
+    layout = f", into the {plan['layout']} layout" if is_gsd(plan["source"]) else ""
+    yield terminal.paint(f"From {plan['source']}{layout}", "bold")
     for name, count in counts.items():
         if not name.endswith("_done") and (count or name in ("milestones", "slices", "tasks")):
             done = f", {counts[f'{name}_done']:,} done" if f"{name}_done" in counts else ""

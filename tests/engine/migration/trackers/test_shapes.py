@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from old_trackers import BEADS, bead, beads, card, migrate, places, ready, says, statuses, units
+from old_trackers import BEADS, bead, beads, card, migrate, places, ready, says, statuses, tags, units, write
 
 
 def test_levels_follow_depth_and_deeper_ones_say_where_they_were(repo):
     ids = ("a", "a.1", "a.1.1", "a.1.1.1", "a.2", "b", "b.1", "c")
-    project, _ = migrate(repo, beads(*map(bead, ids), bead("d", issue_type="epic", priority=1)))
+    project, _ = migrate(repo, beads(*map(bead, ids), bead("d", issue_type="epic", priority=3)))
     assert places(project) == {
         "a": "M001",
         "a.1": "M001/S01",
@@ -23,14 +23,16 @@ def test_levels_follow_depth_and_deeper_ones_say_where_they_were(repo):
     }
     assert project.show("a.1.1.1")["details"] == {"Part of": "a.1.1 (Do a.1.1)"}
     assert [project.show(id)["title"] for id in ("M001/S02", "M002")] == ["Other tasks", "From beads"]
-    assert project.show("d")["details"]["Priority in beads"] == "1"
+    assert project.show("d")["details"]["Priority in beads"] == "3"
 
 
 def test_open_work_in_a_finished_parent_can_still_be_done(repo):
-    rows = [bead("a", "closed"), bead("a.1", "closed", needs=["a.2"]), bead("a.2")]
+    rows = [bead("a", "closed"), bead("a.1", "closed", needs=["a.2"]), bead("a.2"), bead("a.3")]
     project, remarks = migrate(repo, beads(*rows, bead("b", "deferred"), bead("b.1")))
-    assert statuses(project) == {"a": "complete", "a.1": "complete", "a.2": "pending", "b": "pending", "b.1": "parked"}
-    assert ready(project) == {"a.2"} and says(remarks, f"{BEADS}:3", "a.2 is open in a")
+    assert statuses(project) == {"a": "complete", "a.1": "complete", "b.1": "parked"} | dict.fromkeys(
+        ["a.2", "a.3", "b"], "pending"
+    )
+    assert ready(project) == {"a.2", "a.3"} and says(remarks, f"{BEADS}:3", "Open in a, which is closed", ": a.2, a.3")
     project.tasks.complete("a.2")
     assert project.doctor() == []
 
@@ -58,6 +60,29 @@ def test_each_difference_from_the_old_tool_is_named_with_its_line(repo, rows, of
 def test_an_epic_with_nothing_in_it_still_holds_up_a_task(repo):
     project, _ = migrate(repo, beads(bead("a", issue_type="epic"), bead("b", needs=["a"])))
     assert ready(project) == {"a"}
+
+
+def test_the_most_pressing_epic_is_offered_first(repo):
+    rows = [bead("low", issue_type="epic", priority=4), bead("top", issue_type="epic", priority=0)]
+    assert ready(migrate(repo, beads(*rows))[0]) == {"top"}
+
+
+def test_parents_stand_by_priority_but_after_what_they_need(repo):
+    parents = [("low", []), ("low", []), ("medium", []), ("high", [2])]
+    tasks = [
+        {"id": id, "priority": priority, "dependencies": needs, "subtasks": [{"id": 1}]}
+        for id, (priority, needs) in enumerate(parents, 1)
+    ]
+    found = places(migrate(repo, tags(master=tasks))[0])
+    assert sorted("1234", key=found.get) == list("2431")
+
+
+def test_a_wait_for_an_epic_is_one_for_its_present_tasks_and_is_said_to_be(repo):
+    plan = write(repo, beads(bead("a"), bead("a.1"), bead("b", needs=["a"]))).gsd("migrate", "--yes").stdout
+    assert plan.startswith("From .beads\n") and "the tasks that are there now and for none that you add: b" in plan
+    refusal = repo.json("task", "edit", "b", "--depends-on", "a", code=1)["error"]
+    assert refusal["message"].startswith("a is a slice, and a task can depend only on a task.")
+    assert refusal["next"] == ["gsd task list M001/S01"]
 
 
 def test_both_items_with_one_id_come_in_and_only_show_chooses(repo):
