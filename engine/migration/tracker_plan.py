@@ -12,6 +12,7 @@ from gsd_journal.domain.core.errors import NotFound, Run
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.domain.core.state import settings
 from gsd_journal.engine.migration import preference_import
+from gsd_journal.engine.migration.as_migrated import as_migrated
 from gsd_journal.engine.migration.preview import MigrationPlan, lacks_map
 from gsd_journal.journal.views.current import Views
 
@@ -23,7 +24,7 @@ def make(dirs: ProjectDirs, location: Location, state: Views | None) -> Migratio
         unread = "".join(f"\n{each.path}: {each.message}" for each in tracker.remarks[:5])
         problem = f"{plan.shown_as} holds nothing to migrate."
         raise NotFound(f"{problem} To start a project, run: ", Run("gsd init"), unread)
-    plan.found_project = project = convert(tracker, location, plan.source, plan.shown_as, state)
+    plan.found_project = project = convert(tracker, location, plan.source, plan.shown_as, state, as_migrated(state))
     project.layout, plan.left = settings(state).layout if state else "documented", tracker.left
     founding = not (state and state.get(PROJECT))
     plan.repeated = not (founding or any(plan.counts().values()) or any(each.new_waits for each in project.units()))

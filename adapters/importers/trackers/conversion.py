@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gsd_journal.adapters.importers.judgement_calls import drop_cycles, identify
 from gsd_journal.adapters.importers.model import FileLine, FoundDocument, FoundItem, FoundProject
-from gsd_journal.adapters.importers.trackers import backlog, beads, contents, drift, links, speckit, taskmaster, waits
+from gsd_journal.adapters.importers.trackers import backlog, beads, contents, links, speckit, taskmaster, waits
+from gsd_journal.adapters.importers.trackers.drift import Drift, Lookup
 from gsd_journal.adapters.importers.trackers.entries import Entry, Tracker
 from gsd_journal.adapters.importers.trackers.known import Known
 from gsd_journal.adapters.importers.trackers.locations import Location, ToolName
@@ -22,7 +23,9 @@ READERS: dict[ToolName, Callable[[Path, str], Tracker]] = {
 }
 
 
-def convert(tracker: Tracker, location: Location, source: str, shown: str, state: State | None) -> FoundProject:
+def convert(
+    tracker: Tracker, location: Location, source: str, shown: str, state: State | None, as_migrated: Lookup
+) -> FoundProject:
     """`source` is its name in the journal, and `state` the project that it joins, if there is one."""
     project = FoundProject(remarks=tracker.remarks, decisions=tracker.decisions)
     links.resolve(tracker)
@@ -34,7 +37,12 @@ def convert(tracker: Tracker, location: Location, source: str, shown: str, state
         homes[entry].source = Source(tool=location.tool, id=entry.id)
     waits.connect(tracker.entries, homes)
     entries = {home: entry for entry, home in homes.items()}
-    drift.point_out(project, known, homes, FileLine(shown))
+    identify({each: each.details[backlog.OLD_ID].casefold() for each in project.decisions}, "decision", source, state)
+    for entry in (each for each, home in homes.items() if home.present):
+        entry.remarks, entry.shared_remarks = [], []  # which were made when it came
+    if state:
+        own = {entry: homes[entry] for entry in tracker.entries if entry in homes}
+        Drift(state, as_migrated, own, location.title).point_out(project, known, FileLine(shown))
     for unit, other in drop_cycles(project):
         if unit in entries:
             links.keep_as_text(entries[unit], entries.get(other, other).name, "which makes a cycle")
@@ -47,7 +55,6 @@ def convert(tracker: Tracker, location: Location, source: str, shown: str, state
             if text.strip() and not (state and state.named(Document, role, home.uid, gone=True)):
                 project.documents.append(FoundDocument(path, text, role=role, owner=home, read=True))
     _remark(project, homes)
-    identify({each: each.details[backlog.OLD_ID].casefold() for each in project.decisions}, "decision", source, state)
     return project
 
 

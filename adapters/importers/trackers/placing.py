@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from gsd_journal.adapters.importers.model import FileLine, FoundItem, FoundProject
-from gsd_journal.adapters.importers.trackers.entries import STATUS, Entry
+from gsd_journal.adapters.importers.trackers.entries import Entry
 from gsd_journal.adapters.importers.trackers.known import Known
 from gsd_journal.adapters.importers.trackers.links import PART_OF
 from gsd_journal.domain.core.items import Milestone, Slice, Task, Unit, UnitStatus
@@ -115,7 +115,6 @@ class Placing:
         if entry.closed or kind is Task or (kind is Milestone and entry.groups):
             found.status, found.reason = entry.status, entry.reason
         elif entry.status != "pending":  # what is in it has taken that status
-            entry.details.setdefault(STATUS, entry.reason)
             entry.remarks.append(f"is {entry.status}, as no {kind.kind} can be. Only its open tasks are.")
         if kind is Task and not above:
             self.project.quick.append(found)
@@ -142,7 +141,8 @@ class Placing:
     def _catch_all(self, milestone: FoundItem | None, first: Entry) -> Entry:
         """The slice for a milestone's own tasks, or the milestone for the slices that have none."""
         if milestone not in self._catch_alls:
-            id, title = (f"/{milestone.uid}", "Other tasks") if milestone else ("/", f"From {self._tool}")
+            of_slice, of_milestone = catch_all_titles(self._tool)
+            id, title = (f"/{milestone.uid}", of_slice) if milestone else ("/", of_milestone)
             least = Slice if milestone else Milestone
             group = Entry(
                 id, title, first.place, tracked=False, least=least, parent=first.parent if milestone else None
@@ -151,6 +151,10 @@ class Placing:
                 self.homes[group] = self._present[unit.uid]
             self._catch_alls[milestone] = group
         return self._catch_alls[milestone]
+
+
+def catch_all_titles(tool: str) -> tuple[str, str]:
+    return "Other tasks", f"From {tool}"
 
 
 def _present(units: list[Unit], project: FoundProject) -> dict[str, FoundItem]:

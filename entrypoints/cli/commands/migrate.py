@@ -74,7 +74,9 @@ def _preview(plan: "MigrationResult") -> Iterator[str]:
 def _remarks(plan: "MigrationResult") -> Iterator[str]:
     for remark in plan["remarks"]:
         place = remark["path"] + (f":{remark['line']}" if remark["line"] else "")
-        yield f"  {terminal.paint(terminal.one_line(place), 'dim')}  {terminal.one_line(remark['message'], 2000)}"
+        goes_on = remark["message"].startswith(" ")  # a command, which is to be copied whole
+        where = "" if goes_on else f"{terminal.paint(terminal.one_line(place), 'dim')}  "
+        yield f"  {where}{terminal.one_line(remark['message'], 2000)}"
 
 
 def _listing(paths: list[str]) -> Iterator[str]:

@@ -39,7 +39,7 @@ def test_growth_is_added_and_what_was_done_here_stands(repo):
     assert (first["title"], first["depends_on"]) == ("Quite another name", ["Q004"])
     assert [each["text"] for each in first["comments"]] == ["One", "Two"]
     assert statuses(project)["b"] == "pending" and says(remarks, "Closed in the source", ": b")
-    assert says(remarks, "d.1 depends on a in the source") and says(remarks, "depends on c, which has been removed")
+    assert says(remarks, "(now depends on a): d.1") and says(remarks, "depends on c, which has been removed")
 
 
 @pytest.mark.parametrize("tool", ["beads", "backlog"])
@@ -105,10 +105,10 @@ def test_a_second_run_finishes_one_that_was_killed_at_any_point(repo):
     [
         (card("task-1", "Done", title="Fix login bug"), card("task-1", title="Fix export bug"), 2, ""),
         (card("task-1", "Done"), card("task-1"), 1, "Open in the source"),
-        (card("task-1", title="Round totals"), card("task-1", title="Round all totals"), 1, "Retitled"),
-        (beads(bead("a", title="One")), beads(bead("a", title="Two"), bead("b", title="One")), 2, "Retitled"),
+        (card("task-1", title="Round totals"), card("task-1", title="Round all totals"), 1, "(title): task-1"),
+        (beads(bead("a", title="One")), beads(bead("a", title="Two"), bead("b", title="One")), 2, "(title): a"),
         (beads(bead("a"), bead("b")), beads(bead("b")), 2, "No longer in the source"),
-        (tags(old=[{"id": 1, "title": "Tax"}]), tags(new=[{"id": 1, "title": "Tax"}]), 1, "Under a new id"),
+        (tags(old=[{"id": 1, "title": "Tax"}]), tags(new=[{"id": 1, "title": "Tax"}]), 1, "(id, parent): new/1"),
     ],
 )
 def test_a_change_in_the_source_is_added_or_named(repo, before, after, tasks, said):
