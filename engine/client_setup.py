@@ -1,5 +1,6 @@
 """Setting a coding agent's client up for the project, and taking that out again."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gsd_journal.adapters.agents.setup import clients
@@ -7,8 +8,10 @@ from gsd_journal.adapters.agents.setup.edits import Edits
 from gsd_journal.adapters.agents.setup.part import Part
 from gsd_journal.adapters.agents.setup.preference import Preference
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs
+from gsd_journal.adapters.importers.trackers.locations import TOOLS
 from gsd_journal.adapters.preferences import preference_files
 from gsd_journal.adapters.preferences.reader import read
+from gsd_journal.domain.records.migration_origin import origin
 from gsd_journal.engine.core.workspace import Workspace
 
 
@@ -40,8 +43,8 @@ def install_mcp(dirs: ProjectDirs, name: str, program: str) -> McpInstallation:
 
 def set_up(workspace: Workspace, name: str, program: str) -> ClientSetup:
     dirs, name = workspace.dirs, clients.named(name)
-    with workspace.reading():
-        agent = workspace.preferences.agent
+    with workspace.reading() as state:
+        agent, came = workspace.preferences.agent, origin(state)
     client, edits = clients.client(name, dirs.checkout, program), Edits(dirs)
     checks, preset = _checks(dirs), _preset(dirs, name)
     earlier = preset.held_in(edits.text(preset))
@@ -53,6 +56,7 @@ def set_up(workspace: Workspace, name: str, program: str) -> ClientSetup:
         edits.notes.append(f"agent.preset was {earlier}, and is now {name}.")
     if agent.command:
         edits.notes.append("agent.command is set, and wins over agent.preset. Take it out to run the preset.")
+    edits.notes += _old_trackers(dirs, client, came.sources.values() if came else ())
     changed = edits.save()
     steps = [client.approve_server, client.approve_hook]
     if changed and dirs.git_dir:
@@ -78,6 +82,14 @@ def take_out(dirs: ProjectDirs, name: str, program: str) -> ClientSetup:
         edits.add([_preset(dirs, others[0].name)], for_good=True)
         edits.notes.append(f"agent.preset was {name}, and is now {others[0].name}.")
     return ClientSetup(name, edits.save(), edits.notes, [])
+
+
+def _old_trackers(dirs: ProjectDirs, client: clients.Client, sources: Iterable[str]) -> Iterator[str]:
+    """An agent that is told of two trackers records its work in either."""
+    migrated = {source.rpartition("/")[2] for source in sources}
+    for tool in (tool for name, tool in TOOLS.items() if name in migrated):
+        if paths := clients.mentioning(tool.in_use, client, dirs.checkout):
+            yield f"Agents are still told of {tool.title} in {', '.join(paths)}. Take that out to finish the move."
 
 
 def _own_parts(client: clients.Client) -> list[Part]:

@@ -11,6 +11,7 @@ from gsd_journal.adapters.agents.setup import json_text
 from gsd_journal.adapters.preferences.reader import read
 from gsd_journal.engine import Refusal
 from gsd_journal.projections.agent import client_texts
+from old_trackers import SAMPLES, migrate, write
 from support import Repo
 
 CLIENTS = ("claude", "gemini", "codex", "opencode", "cursor")
@@ -350,3 +351,22 @@ def test_the_hook_and_the_instructions_work_when_another_gsd_is_first_on_the_pat
     said = json.loads(subprocess.run(hook["command"], shell=True, capture_output=True, **options).stdout)
     assert all(word in said["hookSpecificOutput"]["additionalContext"] for word in ("Add the table", "`gsdj`"))
     assert len(repo.json("setup", "claude", "--remove")["changed"]) == 5
+
+
+@pytest.mark.parametrize(
+    ("tool", "title", "words"),
+    [
+        ("beads", "beads", "bd prime"),
+        ("backlog", "Backlog.md", "backlog task list"),
+        ("taskmaster", "task-master", "task-master next"),
+        ("speckit", "spec-kit", "/speckit.implement"),
+    ],
+)
+def test_files_that_still_speak_of_a_migrated_tracker_are_named_and_kept(repo, project, tool, title, words):
+    hooks = json.dumps({"hooks": {"PreCompact": [{"hooks": [{"type": "command", "command": words}]}]}})
+    write(repo, {"AGENTS.md": f"Run `{words}`.\n", ".claude/settings.json": hooks, "CLAUDE.md": "Be brief.\n"})
+    assert repo.json("setup", "claude")["notes"] == []
+    migrate(repo, SAMPLES[tool])
+    [note] = repo.json("setup", "claude")["notes"]
+    assert f"{title} in AGENTS.md, .claude/settings.json." in note
+    assert all(words in repo.read(name) for name in ("AGENTS.md", ".claude/settings.json"))

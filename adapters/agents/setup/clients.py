@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ FORWARDED = [
 _LONGEST_CALL = 1800
 """In seconds. A tool may run a task's checks, or a commit's hooks."""
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md")
+_PERSONAL = {"claude": ("CLAUDE.local.md", ".claude/settings.local.json")}
+"""What a client reads as well, and setup never writes."""
 _SKILLS = tuple(f"{folder}/skills/gsd/SKILL.md" for folder in (".agents", ".claude", ".cursor"))
 
 
@@ -119,6 +122,13 @@ def client(name: str, checkout: Path, program: str) -> Client:
                 "Turn the server on in Cursor's MCP settings.",
                 "Trust this workspace, or it runs no hook.",
             )
+
+
+def mentioning(pattern: str, client: Client, checkout: Path) -> list[str]:
+    """Those of the client's instructions and settings in which the pattern is found."""
+    paths = [part.path for part in (*client.blocks, client.hook, client.server)]
+    paths += _PERSONAL.get(client.name, ())
+    return [path for path in dict.fromkeys(paths) if re.search(pattern, _text(checkout / path))]
 
 
 def _opening(key: str, value: object) -> str:

@@ -28,6 +28,8 @@ class Tool(NamedTuple):
     title: str
     usual_place: str
     candidates: Callable[[Path], Iterator[Path]]
+    in_use: str
+    """A pattern for what shows, in an agent's instructions or settings, that it is told to use the tool."""
 
 
 def _beads(root: Path) -> Iterator[Path]:
@@ -58,10 +60,14 @@ def _speckit(root: Path) -> Iterator[Path]:
 
 
 TOOLS: dict[ToolName, Tool] = {
-    "beads": Tool("beads", ".beads/", _beads),
-    "backlog": Tool("Backlog.md", "backlog/", _backlog),
-    "taskmaster": Tool("task-master", ".taskmaster/tasks/tasks.json", _taskmaster),
-    "speckit": Tool("spec-kit", "specs/", _speckit),
+    "beads": Tool(
+        "beads", ".beads/", _beads, r"BEADS INTEGRATION|beads-mcp|\bb[dr] (?:prime|onboard|ready|create|close|sync)\b"
+    ),
+    "backlog": Tool(
+        "Backlog.md", "backlog/", _backlog, r"BACKLOG\.MD.{0,5}GUIDELINES|\bbacklog (?:mcp|task (?:create|edit|list))\b"
+    ),
+    "taskmaster": Tool("task-master", ".taskmaster/tasks/tasks.json", _taskmaster, r"task-master|\.taskmaster/"),
+    "speckit": Tool("spec-kit", "specs/", _speckit, r"/speckit[.-]|\.specify/"),
 }
 
 
