@@ -1,8 +1,10 @@
 """All that a program may rely on, as lines of text. `python tests/surface.py` adds what is new to the snapshot."""
 
 import inspect
+import re
 import typing
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -29,7 +31,10 @@ def event_classes():
 
 
 def _command_lines():
-    for name, command in commands().items():
+    groups = {name: cli.get_command(click.Context(cli), name) for name in cli.list_commands(click.Context(cli))}
+    runnable = {name: group for name, group in groups.items() if getattr(group, "invoke_without_command", False)}
+    yield from (f"cli gsd {flag}" for each in cli.params for flag in each.opts)
+    for name, command in (commands() | runnable).items():
         yield f"cli gsd {name}"
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         yield from (f"cli gsd {name} argument {place}: {each.name}" for place, each in enumerate(arguments, 1))
@@ -46,6 +51,7 @@ def _mcp_lines():
 
     def parameters(path, schema):
         schema = schema.get("items", schema)
+        yield from (f"{path} = {value}" for value in schema.get("enum", ()))
         yield from (f"needs {path}.{name}" for name in schema.get("required", ()))
         for name, inner in schema.get("properties", {}).items():
             yield f"{path}.{name}"
@@ -90,7 +96,20 @@ def _event_lines():
 def current():
     exported = (f"python {name}" for name in engine.__all__)
     made = _signature_lines("python Project", engine.Project.__init__)
-    return {*_command_lines(), *_mcp_lines(), *exported, *made, *_python_lines(), *_event_lines()}
+    methods = {*_python_lines(), *_python_lines("Follower", engine.Follower)}
+    return {*_command_lines(), *_mcp_lines(), *exported, *made, *methods, *_event_lines()}
+
+
+def names():
+    """By kind, without their parameters."""
+    lines, project = "\n".join(sorted(current())), engine.Project()
+    members = re.findall(r"^python Project\.([\w.]+)$", lines, re.MULTILINE)
+    return {
+        "commands": list(commands()),
+        "tools": re.findall(r"^mcp (\w+)$", lines, re.MULTILINE),
+        "methods": [name for name in members if callable(attrgetter(name)(project))],
+        "events": sorted(event_classes()),
+    }
 
 
 def released():
