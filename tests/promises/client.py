@@ -1,10 +1,13 @@
 """A program that uses gsd in all three ways: as a command, over MCP's wire, and through the Python API."""
 
 import json
+import os
 import subprocess
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
+from threading import Event
+from unittest.mock import patch
 
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
 from promises.shapes import shape
@@ -53,12 +56,13 @@ class Client(ExitStack):
         except Refusal as refusal:
             self.said = str(refusal)
             kind = next(kind for kind in (AlreadyDone, NeedsAttention, Refusal) if isinstance(refusal, kind))
-            return kind.__name__, shape(refusal)
+            return kind.__name__, shape({"code": refusal.code, "next": refusal.next}) | shape(refusal)
 
     @cached_property
     def _names(self):
         project = self.enter_context(self.repo.open())
-        return {"Path": Path, "Project": Project, "project": project, "enter": self.enter_context}
+        names = {"Event": Event, "Path": Path, "Project": Project, "project": project, "enter": self.enter_context}
+        return names | {"export": lambda **variables: bool(self.enter_context(patch.dict(os.environ, variables)))}
 
     @cached_property
     def _server(self):

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Has a release record itself into tests/fixtures/release-VERSION, which is never written again.
 # Usage: tests/promises/record.sh GSD VERSION, where GSD is that release's command in a virtual environment.
+# Until that release is out, delete its folder to record it again.
 set -euo pipefail
 bin=$(cd "$(dirname "$1")" && pwd)
 cd "$(dirname "$0")/.."

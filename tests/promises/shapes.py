@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import PurePath
 
-VOCABULARY = (".change", ".isolation", ".kind", ".outcome", ".phase", ".state", ".status", ".verdict")
+VOCABULARY = (".change", ".code", ".isolation", ".kind", ".outcome", ".phase", ".state", ".status", ".tie", ".verdict")
 """Programs branch on the words under these keys, so there the word is part of the shape."""
 _PLAIN = {type(None): "null", bool: "bool", int | float: "number", str: "str", PurePath: "path"}
 
@@ -24,6 +24,15 @@ def departures(released, current):
         for path, type_ in released.items()
         if current.get(path) != type_
     ]
+
+
+def within(new, old):
+    """`new`, without the keys that have been added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: within(new[key], old[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(within, new, old), *new[len(old) :]]
+    return new
 
 
 def _walk(path, value):

@@ -1,4 +1,5 @@
-"""Scenarios and their recordings, as text. A recording is its scenario with each result's shape filled in.
+"""Scenarios and their recordings, as text. A recording is its scenario with each result's shape filled in, less
+what earlier releases recorded of it. A scenario that has been released can grow only at its end.
 
     $ gsd show M009 --json  -> exit 1        a line of shell; what it prints is read if it says --json
     mcp gsd_show {"id": "M009"}  -> error    a call of an MCP tool

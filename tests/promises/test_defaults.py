@@ -58,10 +58,12 @@ def test_leaving_a_keyword_out_is_the_same_as_giving_its_released_default(planne
 
 
 def test_tools_keep_their_limits(repo, project):
-    """No schema states these defaults, so no release could record them. They are those of 1.0."""
+    """No schema states these defaults, so no release could record them. Each is as first released."""
     for number in range(101):
         project.decisions.add(f"Queue {number}")
+    project.plan({"milestones": [{"title": "M", "slices": [{"title": "S", "tasks": [{"title": "T"}] * 101}]}]})
     with Client(repo) as client:
+        assert len(client.call("gsd_task_list", {})[1]) == 100
         assert len(client.call("gsd_decision_list", {})[1]) == 100
         assert len(client.call("gsd_journal_query", {})[1]) == 100
         assert len(client.call("gsd_history", {})[1].splitlines()) == 20

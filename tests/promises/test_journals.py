@@ -7,11 +7,18 @@ from contextlib import closing
 
 import pytest
 
-from promises.releases import FIXTURES, RELEASES, load, named
+import surface
+from gsd_journal.journal.store.codec import FORMAT
+from promises.releases import FIXTURES, RELEASES, lines, load, named
+from promises.shapes import within
 from support import Repo
 
 JOURNALS = [release / "journal" for release in RELEASES]
 FORMATS = sorted(FIXTURES.glob("format-*"))
+
+
+def events(*journals):
+    return [json.loads(line) for journal in journals for line in lines(journal)]
 
 
 def from_travelling_copy(journal, repo):
@@ -31,19 +38,37 @@ def restored(request, tmp_path, journal):
     return repo
 
 
-def within(new, old):
-    """`new`, without the keys that have been added since `old`."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: within(new[key], old[key]) for key in old if key in new}
-    if isinstance(old, list) and isinstance(new, list):
-        return [*map(within, new, old), *new[len(old) :]]
-    return new
-
-
 @pytest.mark.parametrize("release", RELEASES, ids=named)
 def test_a_releases_journal_holds_every_type_of_event_that_it_had(release):
-    lines = (line for path in release.glob("journal/events/*") for line in path.read_bytes().splitlines()[:-1])
-    assert {json.loads(line)["type"] for line in lines} == set(load(release / "names.json")["events"])
+    assert {event["type"] for event in events(release / "journal")} == set(load(release / "names.json")["events"])
+
+
+def test_every_type_of_event_is_in_a_recorded_journal():
+    assert set(surface.event_classes()) - {event["type"] for event in events(*JOURNALS)} == set()
+
+
+def test_every_field_that_format_1_lacks_has_a_value_in_a_recorded_journal():
+    """Kinds that share a class share its fields, so one of them is enough."""
+    classes = surface.event_classes()
+    later = {
+        (each, field)
+        for each in classes.values()
+        for field in each.fields()
+        if each.since > 1 or field not in each._first_fields()
+    }
+    given = {
+        (classes[event["type"]], field)
+        for event in events(*JOURNALS)
+        for field, value in event["data"].items()
+        if value
+    }
+    assert later - given == set()
+
+
+def test_every_format_and_every_key_of_its_lines_is_in_a_recorded_journal():
+    files = (path for journal in JOURNALS for path in journal.glob("events/*.jsonl"))
+    assert {json.loads(path.read_bytes().splitlines()[-1])["format"] for path in files} == set(range(1, FORMAT + 1))
+    assert {key for event in events(*JOURNALS) for key in event} >= {"optional", "needs", "masks", "masked"}
 
 
 @pytest.mark.parametrize("journal", FORMATS + JOURNALS, ids=named)
@@ -68,9 +93,16 @@ def test_a_replay_writes_the_same_documents(restored, journal):
     assert restored.documents() == released
 
 
-@pytest.mark.parametrize("journal", JOURNALS, ids=named)
-def test_a_released_database_opens_with_everything_counting_although_no_commit_holds_it(repo, journal):
-    from_database(journal, repo)
+@pytest.mark.parametrize("journal", [each for each in JOURNALS if (each / "signed.json").exists()], ids=named)
+def test_released_signatures_vouch_for_the_same_events(repo, journal):
+    from_travelling_copy(journal, repo)
+    shutil.copy(journal / "allowed_signers", repo.path / ".gsd")
+    repo.commit()
+    assert repo.json("audit", "--signed", code=None)["signed_by"] == load(journal / "signed.json") != {}
+
+
+def test_a_database_of_release_1_0_opens_with_everything_counting_although_no_commit_holds_it(repo):
+    from_database(journal := FIXTURES / "release-1.0/journal", repo)
     repo.git("switch", "-qc", "side")
     assert within(repo.json("export"), answer := load(journal / "answers.json")["export"]) == answer
     repo.git("switch", "-q", "main")

@@ -4,20 +4,20 @@ import re
 
 import pytest
 
-from promises import steps
+import surface
 from promises.client import Client
-from promises.releases import FIXTURES, RELEASES, load, named
+from promises.releases import SCENARIOS, promised
 from promises.shapes import departures
 
 CALLS = {"commands": r"\bgsd {} .*--json", "tools": r"^mcp {}\b", "methods": r"\b[Pp]roject\.{}\("}
 UNCALLABLE = {"tasks.completing"}  # it takes the engine's own objects
 
 
-@pytest.mark.parametrize("recording", sorted(FIXTURES.glob("release-*/scenarios/*.txt")), ids=named)
-def test_a_program_written_against_a_release_gets_the_same_results(repo, recording):
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_program_written_against_a_release_gets_the_same_results(repo, scenario):
     broken = []
     with Client(repo) as client:
-        for released in steps.read(recording):
+        for released in promised(scenario):
             current = client.take(released.text)
             changes = departures(released.shape, current.shape)
             if current.failure != released.failure:
@@ -28,15 +28,13 @@ def test_a_program_written_against_a_release_gets_the_same_results(repo, recordi
 
 
 @pytest.mark.parametrize("kind", CALLS)
-@pytest.mark.parametrize("release", RELEASES, ids=named)
-def test_all_that_a_release_offered_was_recorded_succeeding(release, kind):
-    recorded = [step for path in release.glob("scenarios/*.txt") for step in steps.read(path)]
-    successes = "\n".join(step.text for step in recorded if not step.failure)
-    offered = set(load(release / "names.json")[kind]) - UNCALLABLE
+def test_all_that_is_offered_was_recorded_succeeding(kind):
+    """Give what is new a step in `scenarios/`, and record the coming release again."""
+    successes = "\n".join(step.text for scenario in SCENARIOS for step in promised(scenario) if not step.failure)
+    offered = set(surface.names()[kind]) - UNCALLABLE
     assert {name for name in offered if not re.search(CALLS[kind].format(name), successes, re.MULTILINE)} == set()
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=named)
-def test_every_way_to_fail_was_recorded(release):
-    failures = {step.failure for path in release.glob("scenarios/*.txt") for step in steps.read(path)}
+def test_every_way_to_fail_was_recorded():
+    failures = {step.failure for scenario in SCENARIOS for step in promised(scenario)}
     assert failures >= {"exit 1", "exit 2", "exit 3", "error", "Refusal", "AlreadyDone", "NeedsAttention"}
