@@ -10,6 +10,7 @@ from pathlib import Path
 
 SUFFIX = ".gsd-tmp"
 """What ends the name of a file that is still being written."""
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextmanager
@@ -27,3 +28,11 @@ def replacing(target: Path | str, folder: Path | str | None = None) -> Iterator[
         with suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def exchange(draft: str, target: str) -> bool:
+    """Give each file the other's name in one step, if both exist and the system can. Most of Linux's disks can."""
+    import ctypes
+
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(rename and not rename(_AT_FDCWD, os.fsencode(draft), _AT_FDCWD, os.fsencode(target), _RENAME_EXCHANGE))

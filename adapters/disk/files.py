@@ -6,6 +6,7 @@ A link that git does not track is the user's own, and is followed.
 import errno
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,9 @@ from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge, Unavaila
 
 AnyPath = Path | str
 _MOST_LINKS = 40
+_SWAPPED = f".swapped{drafts.SUFFIX}"
+_SAVING_SECONDS = 0.5
+"""The longest that an editor is taken to pause in the middle of a save."""
 
 
 class ForeignLink(PermissionError, Unavailable):
@@ -127,6 +131,17 @@ def read(path: AnyPath, most: int = -1, start: int = 0) -> bytes | None:
         return None
 
 
+def await_save(path: AnyPath) -> None:
+    """Let an editor finish that is writing in place: a file that has just changed and ends in no line may be half."""
+    with suppress(OSError):
+        for _ in range(100):
+            found = os.stat(real(path))
+            last = read(path, start=max(0, found.st_size - 1))
+            if (last and last[-1:] in b"\r\n") or abs(time.time() - found.st_mtime) > _SAVING_SECONDS:
+                return
+            time.sleep(0.01)
+
+
 def read_stream(stream: BinaryIO, name: object, limit: int, encoding: str = "utf-8-sig") -> str:
     data = b""
     while len(data) <= limit and (chunk := stream.read(max(len(data), 1 << 16))):
@@ -199,6 +214,37 @@ def replace(path: AnyPath, data: bytes, scratch: AnyPath | None = None, *, mode:
         if scratch is None or error.errno not in (errno.EXDEV, errno.ENOENT):
             raise OSError(error.errno, error.strerror, target) from None
         replace(target, data, mode=mode)  # the scratch folder is on another disk, or was cleaned away
+
+
+def replace_if(path: AnyPath, seen: bytes | None, data: bytes, scratch: AnyPath) -> bool:
+    """As `replace`, for a file that a person may save at any moment. Say whether it still held what was `seen`.
+
+    If not, it stays as it is. Editors take no lock, so the file is looked at once more after it has left its place.
+    Those who share `scratch` must take turns.
+    """
+    target = real(path)
+    try:
+        with suppress(OSError):  # the plain way below has its cures, or else says what is wrong
+            drop_swapped(scratch)
+            write(draft := f"{scratch}/{_SWAPPED}", data)
+            if seen is None:
+                os.link(draft, target)
+                return True
+            if read(target) == seen and drafts.exchange(draft, target):
+                if not (unchanged := read(draft) == seen) and not drafts.exchange(draft, target):
+                    os.replace(draft, target)
+                return unchanged
+    finally:
+        drop_swapped(scratch)
+    if unchanged := read(target) == seen:
+        replace(target, data, scratch)
+    return unchanged
+
+
+def drop_swapped(scratch: AnyPath) -> None:
+    """A kill in `replace_if` can leave the old text there, and that may be the one with a redacted secret."""
+    with suppress(OSError):
+        delete(f"{scratch}/{_SWAPPED}")
 
 
 def move(source: AnyPath, target: AnyPath) -> None:

@@ -63,9 +63,15 @@ class RenderedFiles:
         Unless we `insist`, a formatter's version of that text stays, and so does a hand edit if the text is as it was
         last time.
         """
-        data, target = text.encode(), f"{self.dirs.gsd}/{path}"
+        while not self.write_over(self.read_to_replace(path), path, text, slot, insist=insist):
+            pass
+
+    def write_over(
+        self, on_disk: bytes | None, path: str, text: str, slot: tuple[str | None, str | None], *, insist: bool
+    ) -> bool:
+        """As `write`, unless the file has been saved since it was read as `on_disk`. Say whether that is settled."""
+        data = text.encode()
         new, last = digest(data), self.last_digest(path)
-        on_disk = self._read_to_replace(path)
         found = None if on_disk is None else digest(on_disk)
         others = found != new and (found != last or (self.for_a_read and path in self.committed))
         if on_disk and found and others and not insist and only_formatted(on_disk, text):
@@ -75,19 +81,22 @@ class RenderedFiles:
                 if path in self.committed:
                     self.replaced_committed[path] = slot, found or ""
                 elif new == last and not insist:
-                    return
+                    return True
                 else:
                     self.set_aside(path, on_disk)
-            files.replace(target, data, self.dirs.runtime)
+            if not files.replace_if(f"{self.dirs.gsd}/{path}", on_disk, data, self.dirs.runtime):
+                return False
         self.remember(path, new, slot)
+        return True
 
     def write_untracked(self, path: str, text: str) -> None:
         """Git has no earlier version of this file to vouch for it, so its last line holds its own digest."""
-        data, old = sealed(text.encode()), self._read_to_replace(path)
-        if old is None or digest(old) != digest(data):
+        data = sealed(text.encode())
+        while (old := self.read_to_replace(path)) is None or digest(old) != digest(data):
             if old and not is_sealed(old):
                 self.set_aside(path, old)
-            files.replace(f"{self.dirs.gsd}/{path}", data, self.dirs.runtime)
+            if files.replace_if(f"{self.dirs.gsd}/{path}", old, data, self.dirs.runtime):
+                return
 
     def set_aside(self, path: str, data: bytes, where: str = "") -> None:
         """The folder is named for the last command that was rendered, so an import can tell what was edited."""
@@ -116,9 +125,12 @@ class RenderedFiles:
             paths = (f"{top}/{name}" for name in files.walk(self.dirs.gsd / top) if name.endswith(".md"))
             yield from (path for path in paths if path not in known and files.is_file(f"{self.dirs.gsd}/{path}"))
 
-    def _read_to_replace(self, path: str) -> bytes | None:
+    def read_to_replace(self, path: str) -> bytes | None:
         """A committed link in a document's own place makes way, as a committed hand edit does."""
         try:
+            if (data := self.read(path)) is None or data.endswith(b"\n") or digest(data) == self.last_digest(path):
+                return data
+            files.await_save(f"{self.dirs.gsd}/{path}")
             return self.read(path)
         except files.ForeignLink as link:
             if link.filename != f"{self.dirs.gsd}/{path}":

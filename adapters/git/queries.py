@@ -56,7 +56,9 @@ def environment() -> dict[str, str]:
     return scrubbed_environment() | {"GIT_NO_LAZY_FETCH": "1"}
 
 
-def run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes] | None":
+def run(
+    folder: Path, *arguments: str, lines: Iterable[str] | bytes = ()
+) -> "subprocess.CompletedProcess[bytes] | None":
     """Run git at the top of the checkout that `folder` is in, unless there is none, or no git.
 
     Anywhere below the top, committed files could pass for a git directory, whose configuration names programs to run.
@@ -66,7 +68,7 @@ def run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess
     return _run(top, *arguments, lines=lines) if top else None
 
 
-def ask(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str | None:
+def ask(folder: Path, *arguments: str, lines: Iterable[str] | bytes = ()) -> str | None:
     """Git's answer, or nothing if it has none: outside a repository, before the first commit, or with no git."""
     done = run(folder, *arguments, lines=lines)
     if done and done.returncode and b"safe.directory" in done.stderr:
@@ -172,8 +174,10 @@ def _narrowed(start: str, among: Collection[str]) -> list[str]:
     return [start + path for path in among] if 0 < len(among) <= _FEW else [start or "."]
 
 
-def _run(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> "subprocess.CompletedProcess[bytes] | None":
-    given = os.fsencode("".join(f"{line}\n" for line in lines))
+def _run(
+    folder: Path, *arguments: str, lines: Iterable[str] | bytes = ()
+) -> "subprocess.CompletedProcess[bytes] | None":
+    given = lines if isinstance(lines, bytes) else os.fsencode("".join(f"{line}\n" for line in lines))
     try:
         return subprocess.run([*GIT, *arguments], cwd=folder, env=environment(), input=given, capture_output=True)
     except FileNotFoundError:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,10 +130,36 @@ def changed_by_hand(top: Path, trailer: str, others: Iterable[str]) -> set[str]:
     return set(listing.split("\0")[:-1])
 
 
-def last_change(file: Path, *options: str) -> str:
-    """The commit in HEAD's history that last changed a file."""
-    asking = ("--literal-pathspecs", "rev-list", "-1", *options, "HEAD", "--", prefix(file.parent) + file.name)
+def last_change(file: Path, *options: str, head: str = "HEAD") -> str:
+    """The commit in a history that last changed a file."""
+    asking = ("--literal-pathspecs", "rev-list", "-1", *options, head, "--", prefix(file.parent) + file.name)
     return (ask(file.parent, *asking) or "").strip()
+
+
+class Version:
+    """What git knows of these bytes as a file's content, whatever that file holds by now."""
+
+    def __init__(self, file: Path, data: bytes) -> None:
+        self.file, self._data, self._path = file, data, prefix(file.parent) + file.name
+
+    @cached_property
+    def _blob(self) -> str:
+        return (ask(self.file.parent, "hash-object", "--stdin", f"--path={self._path}", lines=self._data) or "").strip()
+
+    def is_in(self, commit: str) -> bool:
+        held = ask(self.file.parent, "rev-parse", "--quiet", "--verify", f"{commit}:{self._path}")
+        return held is not None and held.strip() == self._blob
+
+    def is_stored(self) -> bool:
+        """As it is when git has brought the file itself."""
+        return bool(self._blob) and ask(self.file.parent, "cat-file", "-e", self._blob) is not None
+
+    def was_committed(self) -> bool:
+        """On any branch, since a checkout writes its files before it moves HEAD."""
+        finding = ("log", "-1", "--all", "--no-show-signature", "--format=%H", f"--find-object={self._blob}", "--")
+        return self.is_stored() and (
+            self.is_in("HEAD") or bool(ask(self.file.parent, "--literal-pathspecs", *finding, self._path))
+        )
 
 
 def first_with(file: Path) -> str | None:

@@ -37,7 +37,7 @@ def behind(journal: Journal, preferences: GitPreferences) -> bool:
         or sighting.outdated(journal, preferences)
         or journal.copy.mended()
         or progress.behind(journal)
-        or ((files_behind(journal) or knowledge_sync.edited(journal)) and not journal.dirs.busy())
+        or ((files_behind(journal) or knowledge_sync.waiting(journal)) and not journal.dirs.busy())
     )
 
 

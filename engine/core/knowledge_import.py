@@ -4,56 +4,95 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
+from io import BytesIO
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import digest
 from gsd_journal.adapters.git import holdings, revisions
 from gsd_journal.domain.core import limits
-from gsd_journal.domain.core.event import Context, Deciding
+from gsd_journal.domain.core.errors import Refusal
+from gsd_journal.domain.core.event import Context, Decider, Deciding, NewEvent
 from gsd_journal.domain.core.items import KNOWLEDGE, NOTES, KnowledgeKind, Lesson, Pattern, Rule
 from gsd_journal.domain.core.state import State
 from gsd_journal.domain.core.tokens import MASK
 from gsd_journal.engine.core.branches import sighting
-from gsd_journal.engine.core.knowledge_sync import SLOT, is_committed, path_of
+from gsd_journal.engine.core.knowledge_sync import SLOT, is_unseen, note_carried, path_of, was_carried
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.engine.core.publishing import postpone
 from gsd_journal.engine.core.redactions import progress
 from gsd_journal.engine.core.writer import Source, Writer
+from gsd_journal.journal.store.grounds import ACCEPTED
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 from gsd_journal.projections.documents import knowledge, knowledge_merge
 
 
 def import_edits(writer: Writer) -> None:
-    """Record what was typed into the file. Call it under the write lock."""
+    """Record what was typed into the file. Call it under the write lock.
+
+    The file is read once, and git is asked about that text: by then an editor or a checkout may have put another there.
+    """
     journal = writer.journal
+    if was_carried(journal):
+        try:
+            _import_committed(writer)
+        except Refusal as refusal:
+            writer.notify(f"The KNOWLEDGE.md that was pulled is not taken in, and stays in git. {refusal}")
+        note_carried(journal, None)
     path = path_of(journal)
-    text = files.read_text(journal.dirs.gsd / path, limits.DOCUMENT, "utf-8")
-    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
-    if journal.copy.refused() and not all(_rendering(journal, stamp) for stamp in stamps):
-        return  # its new rules may be those of the refused file, and would later stand twice
+    files.await_save(file := journal.dirs.gsd / path)
+    data = files.read(file, limits.DOCUMENT + 1) or b""
+    if not is_unseen(data, journal.rendered_files().last_digest(path)):
+        return
+    journal.knowledge_tried = data
+    text = files.read_stream(BytesIO(data), file, limits.DOCUMENT, "utf-8")
+    version = revisions.Version(file, data)
+    if _may_be_of_a_refused_file(journal, text):
+        return
     if _has_masks_of_a_branch(journal, text):
-        if not is_committed(journal):
+        if not version.is_in("HEAD"):
             writer.notify(f".gsd/{path} is not taken in until the trunk has this branch's redaction, or you leave it.")
         return
     whole = _if_nothing_is_new(writer, text)
     if whole is None:
-        whole = _record(writer, path, text)
+        whole = _record(writer, version, text)
     with journal.database.transaction(durable=False):
         disk, masked = journal.rendered_files(), _masking(journal, text)(text)
         differences = knowledge_merge.overruled(journal.views, masked)
-        typed = (differences or not whole) and not is_committed(journal)
+        typed = (differences or not whole) and not version.was_committed()
         if typed and not whole:
-            where = " under Patterns or Lessons, whose entries belong to gsd" if stamps else ""
+            where = (
+                " under Patterns or Lessons, whose entries belong to gsd"
+                if knowledge.STAMP.search(text.replace("\r", ""))
+                else ""
+            )
             disk.set_aside(path, masked.encode(), where)
         if typed and differences:
             writer.notify(
                 f".gsd/{path} was not saved from its latest version, so the two were merged. {differences} "
                 "To change that, reload the file and edit it again."
             )
-        disk.remember(path, digest(text.encode()), SLOT)
+        disk.remember(path, digest(data), SLOT)
         journal.mark_pending(PendingRender.KNOWLEDGE)
+
+
+def _import_committed(writer: Writer) -> None:
+    """Record the Rules that HEAD's version has with no event, although the file does not show that version."""
+    journal, file, git = writer.journal, writer.dirs.gsd / path_of(writer.journal), writer.preferences.git
+    seen = sighting.last(journal)
+    if seen.head and git.commit_docs and not git.journal_only:
+        text = revisions.text_in(file.parent, seen.head, file.name)
+        must_wait = _may_be_of_a_refused_file(journal, text) or _has_masks_of_a_branch(journal, text)
+        if not must_wait and _if_nothing_is_new(writer, text) is None:
+            _record_brought(writer, text, revisions.last_change(file, head=seen.head), seen)
+            journal.mark_pending(PendingRender.KNOWLEDGE)
+
+
+def _may_be_of_a_refused_file(journal: Journal, text: str) -> bool:
+    """Its new rules would then later stand twice."""
+    stamps = knowledge.STAMP.findall(text.replace("\r", ""))
+    return bool(journal.copy.refused()) and not all(_rendering(journal, stamp) for stamp in stamps)
 
 
 def _has_masks_of_a_branch(journal: Journal, text: str) -> bool:
@@ -61,21 +100,50 @@ def _has_masks_of_a_branch(journal: Journal, text: str) -> bool:
     return MASK in text and bool(progress.only_looked_at(journal))
 
 
-def _record(writer: Writer, path: str, text: str) -> bool:
+def _record(writer: Writer, version: revisions.Version, text: str) -> bool:
     """What git has brought is nobody's edit here. It is recorded as carried already, by the commit that holds it."""
-    journal, file, git = writer.journal, writer.dirs.gsd / path, writer.preferences.git
+    journal, file, git = writer.journal, version.file, writer.preferences.git
     seen = sighting.last(journal)
     if seen.head and git.commit_docs and not git.journal_only:
-        if is_committed(journal):
-            return _record_brought(writer, text, revisions.last_change(file), seen)
+        if version.is_in(seen.head):
+            return _record_brought(writer, text, revisions.last_change(file, head=seen.head), seen)
         if seen.head != journal.database.get_meta("knowledge read at"):  # the edit may be on top of such a text
+            _import_committed(writer)
             journal.database.set_meta("knowledge read at", seen.head)
-            committed = revisions.text_in(file.parent, seen.head, file.name)
-            if _if_nothing_is_new(writer, committed) is None:
-                _record_brought(writer, committed, revisions.last_change(file), seen)
-        if holdings.has_content_of(file):
+        if version.is_stored():
             return _record_brought(writer, text, "", seen)
-    return writer.record(lambda context: take_in(journal, context, text, with_aside=True))
+    decide = partial(take_in, journal, text=text, with_aside=True)
+    return _record_frame_apart(writer, decide) if _shows_a_branchs_entries(journal) else writer.record(decide)
+
+
+def _shows_a_branchs_entries(journal: Journal) -> bool:
+    """Whether the file has someone else's entries or text, which count only while their branch is looked at."""
+    grounds, log = journal.grounds, journal.log
+    found = log.positions(types=[f"{kind}.*" for kind in (*KNOWLEDGE, "notes")])
+    held = grounds.among(found, "checkout")
+    visiting = held - log.written_in(journal.streams(), held) | grounds.among(found, "text")
+    return bool(visiting - grounds.among(visiting, *ACCEPTED))
+
+
+def _record_frame_apart(writer: Writer, decide: Decider[bool]) -> bool:
+    """The frame names every entry, and so goes aside with that branch. As a command of their own, typed Rules stay."""
+    frame: list[NewEvent] = []
+
+    def entries(context: Context) -> Deciding[bool]:
+        deciding = decide(context)
+        while True:
+            try:
+                event = next(deciding)
+            except StopIteration as end:
+                return bool(end.value)
+            if event.kind == "notes":
+                frame.append(event)
+            else:
+                yield event
+
+    whole = writer.record(entries)
+    writer.record(lambda _: (event for event in frame))
+    return whole
 
 
 def _record_brought(writer: Writer, text: str, commit: str, seen: sighting.Sighting) -> bool:

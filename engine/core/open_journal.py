@@ -36,6 +36,8 @@ class Journal:
         self.server: Server | None = None
         self.reassigned: Reassigned = {}
         """The labels that items have lost to a teammate's, until the next write or until the caller has been told."""
+        self.knowledge_tried = b""
+        """KNOWLEDGE.md as the last import found it, whether or not it could take that in."""
 
     def close(self) -> None:
         self.database.close()

@@ -37,6 +37,7 @@ class Publisher:
         """Only an `ordinary` write brings a checkout that is behind up to date. `insist` overrules hand edits."""
         journal = self.journal
         unchanged = catch_up.git_fingerprint(journal) == journal.database.get_meta("signs")
+        files.drop_swapped(journal.dirs.runtime)
         if ordinary and knowledge_sync.vanished(journal):
             journal.mark_pending(PendingRender.KNOWLEDGE)
         self._publish(ordinary, insist)

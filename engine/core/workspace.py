@@ -188,7 +188,7 @@ class Workspace(Writer):
         if self._only_looking:
             return
         if behind:
-            recorded = self._erase() | self._take_in_rules()
+            recorded = self._erase() | self.take_in_rules()
             if render and (recorded or catch_up.files_behind(journal)):
                 self.publish(ordinary=recorded)
         if self.dirs.checkout != self.dirs.root:
@@ -206,10 +206,10 @@ class Workspace(Writer):
 
         return catch_up_with_redactions(self)
 
-    def _take_in_rules(self) -> bool:
-        """Import hand-edited Rules, and say whether there are any to write out. An unreadable file stops nothing."""
+    def take_in_rules(self) -> bool:
+        """Under the lock: import typed Rules, and say whether any are to be written out. A bad file stops nothing."""
         head = self.journal.log.head()
-        if knowledge_sync.edited(self.journal) and not self.dirs.busy():
+        if knowledge_sync.waiting(self.journal) and not self.dirs.busy():
             from gsd_journal.engine.core.knowledge_import import import_edits
 
             try:

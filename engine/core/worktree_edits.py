@@ -63,11 +63,18 @@ def absorb(writer: Writer, checkout: Path) -> bool:
 
 
 def overwrite(writer: Writer, checkout: Path, contents: Mapping[str, bytes]) -> None:
-    """Under the write lock: write these files of the copy, as no edit of anyone's. `absorb` it first."""
-    seen = _recall(writer, checkout).get("seen", {}) | {path: digest(data) for path, data in contents.items()}
-    _note(writer, checkout, {"seen": seen})
-    for path, data in contents.items():
-        files.replace(checkout / ".gsd" / path, data, writer.dirs.runtime)
+    """Under the write lock: write these files of the copy, as no edit of anyone's, once what they hold is absorbed."""
+    folder, scratch = checkout / ".gsd", writer.dirs.runtime
+    while contents:
+        found = {path: files.read(folder / path) for path in contents}
+        absorb(writer, checkout)
+        seen = _recall(writer, checkout).get("seen", {}) | {path: digest(data) for path, data in contents.items()}
+        _note(writer, checkout, {"seen": seen})
+        contents = {
+            path: data
+            for path, data in contents.items()
+            if not files.replace_if(folder / path, found[path], data, scratch)
+        }
 
 
 def forget(writer: Writer, checkout: Path) -> None:

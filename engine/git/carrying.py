@@ -18,7 +18,8 @@ def put_back(session: Session, paths: Sequence[str]) -> None:
     """Put documents back as HEAD has them, since git will not delete a changed file. They are written again later."""
     if not paths:
         return
-    with session.workspace.locked(), session.workspace.journal.database.transaction():
+    with session.workspace.locked():
+        session.workspace.take_in_rules()
         journal = session.workspace.journal
         disk = journal.rendered_files()
         for file in filter(None, (written(session, path) for path in paths)):

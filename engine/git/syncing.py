@@ -2,7 +2,6 @@
 
 import os
 
-from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.git import commits, holdings, trees
 from gsd_journal.domain.core.errors import Run, WrongState
 from gsd_journal.domain.core.items import Milestone
@@ -98,16 +97,13 @@ def _move_root(session: Session, branch: str, old: str, new: str) -> None:
         with journal.database.transaction():
             journal.written.add_due((file.owner or "", file.role) for file in documents.values() if file.role)
             journal.mark_pending(PendingRender.CHECKOUT)
+            if f"{session.plans}/{knowledge_sync.path_of(journal)}" in documents:
+                knowledge_sync.note_carried(journal, old)
     theirs = (path for path in met if path not in documents)
     carried = [*documents, *(path for path in theirs if git.ask("hash-object", "--", path) == arriving[path])]
     merge_build.require_room(git, new, [*carried, *carrying.own_gitignore(session, new)])
     with carrying.gitignore_aside(session, new):
         merge_build.advance(session, git, branch, old, new, carried)
-    with workspace.locked():  # Rules may have been typed into that one, and committed with no event
-        journal = workspace.journal
-        path = f"{session.plans}/{knowledge_sync.path_of(journal)}"
-        if path in documents and not knowledge_sync.edited(journal) and (text := git.content(f"HEAD:{path}")):
-            files.replace(git.top / path, text, session.dirs.runtime)
 
 
 def _is_merged(session: Session, site: Site) -> bool:

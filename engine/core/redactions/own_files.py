@@ -47,15 +47,20 @@ def mask_documents(journal: Journal, secret: Secret) -> None:
         """A restored database may not have written them yet."""
         return set(catalog.pages_of(views, views.changed_after(-1)))
 
+    def mask(path: str, data: bytes) -> bool:
+        """Say whether that is settled. It is not if the file has been saved again."""
+        if file := journal.written.get(path):
+            journal.written.add_due([(file.owner or "", file.role)] if file.role else [])
+        edited = digest(data) != file.digest if file else not is_sealed(data) and path in {"STATE.md", *documents()}
+        if not edited or path in disk.committed:
+            return True
+        masked = secret.in_bytes.sub(MASK.encode(), data)
+        return files.replace_if(journal.dirs.gsd / path, data, masked, journal.dirs.runtime)
+
     for path in (each for each in files.walk(journal.dirs.gsd) if secret and each.lower().endswith(".md")):
         with suppress(OSError):
-            if not secret.in_bytes.search(data := disk.read(path) or b""):
-                continue
-            if file := journal.written.get(path):
-                journal.written.add_due([(file.owner or "", file.role)] if file.role else [])
-            edited = digest(data) != file.digest if file else not is_sealed(data) and path in {"STATE.md", *documents()}
-            if edited and path not in disk.committed:
-                files.replace(journal.dirs.gsd / path, secret.in_bytes.sub(MASK.encode(), data), journal.dirs.runtime)
+            while secret.in_bytes.search(data := disk.read(path) or b"") and not mask(path, data):
+                pass
 
 
 def _among(folders: list[Path], secret: Secret) -> list[Path]:
