@@ -13,6 +13,8 @@ FAST := tests/domain tests/projections tests/adapters tests/engine/plan tests/en
 	tests/promises/test_surface.py tests/promises/test_defaults.py $(wildcard tests/entrypoints/mcp/*ing_tools.py) \
 	--ignore=tests/adapters/input/test_large_input.py --ignore=tests/adapters/agents/test_processes.py
 STRICT := error::DeprecationWarning,error::PendingDeprecationWarning
+SIZE := 1
+SEED := 1
 
 .PHONY: install dev demo test test-fast test-postgres test-clients test-install test-newest test-strictly \
 	lint lint-recipe bench soak always
@@ -89,9 +91,11 @@ bench: dev
 	$(ACTIVE) $(BIN)/python -m benchmarks $(ONLY)
 
 soak: dev
-	$(ACTIVE) $(BIN)/python tests/soak.py
+	export $(ACTIVE) && cd tests && python -m soak --size $(SIZE) --seed $(SEED) $(ONLY)
+ifndef ONLY
 	EVERY_GIT_CALL=1 $(PYTEST) -n auto tests/engine/git/test_kills.py
 	for seed in 2 3 4 5 6; do LINK_SEED=$$seed $(PYTEST) -n auto tests/safety/test_links.py -k every_path || exit 1; done
 	BRANCH_SEEDS=200 $(PYTEST) -n auto tests/engine/core/branches/test_model.py
 	REDACTION_SEEDS=40 $(PYTEST) -n auto tests/engine/audit/test_redaction.py -k any_order
 	CLONE_SEEDS=100 $(PYTEST) -n auto tests/engine/core/test_clones.py -k three_clones
+endif

@@ -66,7 +66,7 @@ def test_every_target_runs_the_environments_programs(checkout):
         program(checkout.path / ".venv/bin" / tool, "#!/bin/sh\necho ran in the checkout\n")
     for script in ("examples/tour.sh", "tests/install.sh"):
         program(checkout.path / script, "gsd\n")
-    for script in ("benchmarks/__main__.py", "tests/soak.py"):
+    for script in ("benchmarks/__main__.py", "tests/soak/__main__.py"):
         program(checkout.path / script, "import os; os.system('gsd')\n")
     runs = {"demo": 1, "test": 1, "test-postgres": 1, "test-install": 1, "test-strictly": 2, "lint": 4, "bench": 1}
     for target, times in (runs | {"soak": 10}).items():

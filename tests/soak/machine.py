@@ -1,7 +1,4 @@
-"""Faults that take too long for the test suite. Usage: make soak, or python tests/soak.py [KILLS].
-
-Each scenario ends by checking that nothing acknowledged was lost, and that `doctor` finds no fault after `recover`.
-"""
+"""Faults of the machine under everyday commands: writers that die, a disk that fails, a clock that jumps."""
 
 import json
 import os
@@ -9,44 +6,31 @@ import select
 import shutil
 import signal
 import subprocess
-import sys
-import tempfile
 import time
 import traceback
 from contextlib import suppress
 from datetime import timedelta
 from itertools import count
-from pathlib import Path
 from random import Random
 
 from actions import NAMES, act
 from gsd_journal.engine import Project, Refusal
 from gsd_journal.engine.core import writer as recording
+from soak.checks import require_whole
 from support import Repo
 
 WRITERS = 8
 NOBODY = 65534
+ROOM = 400_000
+"""Free bytes that are enough for a write."""
 
 
-def new_project(folder, name):
-    repo = Repo.create(folder / name)
+def new_project(folder):
+    repo = Repo.create(folder / "repo")
     with Project.init(repo.path) as project:
         for seed in range(3):
             act(project, Random(seed), "plan")
     return repo
-
-
-def require_whole(repo, acknowledged):
-    """`acknowledged` holds ids of commands."""
-    repo.gsd("recover")
-    repo.gsd("doctor")
-    assert not (lost := acknowledged - {event["command"] for event in repo.json("log")}), f"lost: {lost}"
-    repo.gsd("decision", "add", "One more write, so that everything has travelled")
-    state = repo.json("export")
-    (repo.path / ".gsd/gsd.db").unlink()
-    assert repo.json("export") == state
-    repo.lose_database()
-    assert repo.json("export") == state
 
 
 def in_a_child(action):
@@ -64,8 +48,8 @@ def last_command(project):
     return [event["command"] for event in project.history.log(actor=project.actor, limit=1)]
 
 
-def random_kills(folder, kills):
-    repo, random, seeds = new_project(folder, "kills"), Random(1), count()
+def killed_writers(folder, random, sized):
+    repo, kills, seeds = new_project(folder), sized(1000), count(random.randrange(1 << 32))
     receipts, sender = os.pipe()
     # Typing into KNOWLEDGE.md is left out: an editor that is killed halfway through a save is no fault of ours.
     names = [name for name in NAMES if name != "type a rule"]
@@ -102,15 +86,15 @@ def random_kills(folder, kills):
     return f"{kills:,} kills among {WRITERS} writers, {len(acknowledged):,} acknowledged commands"
 
 
-def full_disk(folder):
+def full_disk(folder, random, sized):
     """A real, small file system where one can be mounted; otherwise a limit on the size of files."""
     (small := folder / "small").mkdir()
     mounted = (
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", small], capture_output=True).returncode == 0
     )
     try:
-        repo, accepted, refused = new_project(small, "full"), [], 0
-        for room in range(0, 400_000, 8192):
+        repo, accepted, refused = new_project(small), [], 0
+        for room in (0, *sorted(random.sample(range(1, ROOM), sized(48))), ROOM):
             ballast, limit = small / "ballast", "unlimited" if mounted else room // 512
             if mounted:
                 ballast.write_bytes(bytes(max(0, shutil.disk_usage(small).free - room)))
@@ -122,7 +106,7 @@ def full_disk(folder):
             ballast.unlink(missing_ok=True)
         assert accepted and refused
         assert [each["decision"].split()[0] for each in repo.json("decision", "list")] == accepted
-        require_whole(repo, set())
+        require_whole(repo)
     finally:
         if mounted:
             subprocess.run(["umount", small], check=True)
@@ -131,8 +115,8 @@ def full_disk(folder):
     )
 
 
-def read_only_folder(folder):
-    repo = new_project(folder, "read-only")
+def read_only_folder(folder, random, sized):
+    repo = new_project(folder)
     state = repo.json("export")
 
     def use():
@@ -153,14 +137,14 @@ def read_only_folder(folder):
     finally:
         subprocess.run(["chmod", "-R", "u+w", folder], check=True)
     assert repo.json("export") == state
-    require_whole(repo, set())
+    require_whole(repo)
     return "reads answered and the write was refused"
 
 
-def truncated_database(folder):
-    repo, random = new_project(folder, "truncated"), Random(2)
+def truncated_database(folder, random, sized):
+    repo, cuts = new_project(folder), sized(20)
     database = repo.path / ".gsd/gsd.db"
-    for _ in range(20):
+    for _ in range(cuts):
         with repo.open() as project:
             for _ in range(10):
                 act(project, random)
@@ -170,12 +154,12 @@ def truncated_database(folder):
         repo.gsd("status", code=None)
         repo.gsd("recover")
         assert repo.json("export") == state
-    require_whole(repo, set())
-    return "cut at 20 random lengths"
+    require_whole(repo)
+    return f"cut at {cuts} random lengths"
 
 
-def clock_that_jumps_back(folder):
-    repo, random, real = new_project(folder, "clock"), Random(3), recording.datetime
+def clock_that_jumps_back(folder, random, sized):
+    repo, edits, real = new_project(folder), sized(300), recording.datetime
 
     class Jumping(real):
         @classmethod
@@ -187,27 +171,12 @@ def clock_that_jumps_back(folder):
     try:
         with repo.open() as project:
             name = project.milestones.add("Renamed again and again")
-            for number in range(300):
+            for number in range(1, edits + 1):
                 act(project, random, random.choice([each for each in NAMES if each not in ("undo", "plan")]))
                 project.milestones.edit(name, title=str(number))
                 acknowledged.update(last_command(project))
     finally:
         recording.datetime = real
     require_whole(repo, acknowledged)
-    assert json.loads(repo.gsd("show", name, "--json").stdout)["title"] == "299"
-    return "600 commands at random times in the past; the last edit still wins"
-
-
-def main():
-    kills = int(sys.argv[1]) if sys.argv[1:] else 1000
-    with tempfile.TemporaryDirectory() as name:
-        os.environ |= {f"GIT_{who}_NAME": "soak" for who in ("AUTHOR", "COMMITTER")}
-        os.environ |= {f"GIT_{who}_EMAIL": "soak@example.invalid" for who in ("AUTHOR", "COMMITTER")}
-        os.environ |= {"GSD_HOME": f"{name}/home", "GSD_DEBUG": "1", "GIT_CONFIG_GLOBAL": os.devnull}
-        for scenario in (read_only_folder, full_disk, truncated_database, clock_that_jumps_back, random_kills):
-            arguments = [kills] if scenario is random_kills else []
-            print(f"{scenario.__name__.replace('_', ' ')}: {scenario(Path(name), *arguments)}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    assert json.loads(repo.gsd("show", name, "--json").stdout)["title"] == str(edits)
+    return f"{2 * edits} commands at random times in the past; the last edit still wins"
