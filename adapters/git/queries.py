@@ -140,11 +140,14 @@ def operation_under_way(top: Path) -> str | None:
     if git_dir is None:
         return None
     paused = (operation for name, operation in _STATE_FILES.items() if (git_dir / name).exists())
+    # As a rule none of the names resolves, which one process can tell.
+    answers = (ask(top, "cat-file", "--batch-check=%(objectname)", lines=_STATE_REFS) or "").splitlines()
     # A branch or a tag may have such a name too, and then git gives that one's in full.
     named = (
         operation
         for name, operation in _STATE_REFS.items()
-        if ask(top, "rev-parse", "--quiet", "--verify", "--symbolic-full-name", name) in ("", f"{name}\n")
+        if f"{name} missing" not in answers
+        and ask(top, "rev-parse", "--quiet", "--verify", "--symbolic-full-name", name) in ("", f"{name}\n")
     )
     return next(paused, None) or next(named, None)
 
