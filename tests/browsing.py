@@ -11,7 +11,16 @@ MARKUP = (
     "</title></style></svg></foreignObject><script>window.injected = 1</script>"
     '"><img src=x onerror="window.injected = 1"> ![pixel](pixel.png) [link](javascript:alert(1)) {{ 7 * 7 }} &amp;'
 )
+# Chromium heeds only the last list that it is given, so ours repeats what matters of playwright's.
+FEATURES_OFF = (
+    "WebUIOmniboxPopup WebUIOmniboxAimPopup WebUIOmniboxFullPopup PreloadTopChromeWebUI SpareRendererForSitePerProcess "
+    "AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose "
+    "HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying "
+    "OptimizationHints PaintHolding PreconnectToSearch ThirdPartyStoragePartitioning"
+)
+"""The first line is what it would load for each window, unseen, at more than the cost of the page."""
 FLAGS = [
+    f"--disable-features={','.join(FEATURES_OFF.split())}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
