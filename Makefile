@@ -16,7 +16,7 @@ STRICT := error::DeprecationWarning,error::PendingDeprecationWarning
 SIZE := 1
 SEED := 1
 
-.PHONY: install dev demo test test-fast test-postgres test-clients test-install test-newest test-strictly \
+.PHONY: install dev demo test test-full test-fast test-postgres test-clients test-install test-newest test-strictly \
 	lint lint-recipe bench soak always
 
 # A strict editable install links each file, so it is repeated whenever the list of files changes.
@@ -42,10 +42,13 @@ demo: install
 	$(ACTIVE) bash examples/tour.sh
 
 test: dev
+	$(PYTEST) -n auto --dist worksteal --warm --sample=7
+
+test-full: dev
 	$(PYTEST) -n auto --dist worksteal
 
 test-fast: dev
-	$(PYTEST) -n auto --dist worksteal $(FAST)
+	$(PYTEST) -n auto --dist worksteal --warm $(FAST)
 
 test-postgres: dev
 	$(PYTEST) -m postgres

@@ -1,11 +1,14 @@
 """Scripted agents for tests, and ways to watch what they did."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import starting
 
 SCRIPTED = [sys.executable, str(Path(__file__).parents[1] / "examples/scripted_agent.py")]
 NO_REVIEWS = {"skip_uat": True, "skip_reassess": True}
@@ -99,11 +102,7 @@ def gone(pid):
 
 @contextmanager
 def in_background(repo, *arguments):
-    pipe, null = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(
-        ["gsd", *arguments], cwd=repo.path, stdin=null, stdout=pipe, stderr=pipe, text=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    with starting.gsd(arguments, repo.path, os.environ) as process:
+        process.stdin.close()
+        process.stdin = None
+        yield process

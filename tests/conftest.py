@@ -1,15 +1,19 @@
+import gc
 import os
 import signal
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import starting
+import sweeps
 from gsd_journal.engine import Project
 from support import Repo
 from team import Team
+from templates import Templates
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -24,6 +28,30 @@ def pytest_addoption(parser):
         default="files",
         help="how the tests' repositories store their refs; reftable needs git 2.45",
     )
+    parser.addoption("--warm", action="store_true", help="fork `gsd` with its imports done, and copy each new project")
+    parser.addoption("--sample", type=int, default=1, metavar="N", help="take one point in N of each sweep")
+
+
+def pytest_configure(config):
+    sweeps.stride = config.getoption("--sample")
+    gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since some tests wait more than they work."""
+    return (yield) + 1
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    left_out = sweeps.left_out(items)
+    config.hook.pytest_deselected(items=[item for item in items if item in left_out])
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through every module and test
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,6 +83,17 @@ def interruptible():
     signal.signal(signal.SIGINT, inherited)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def fork_server(own_world, interruptible, pytestconfig):
+    with starting.warm() if pytestconfig.getoption("--warm") else nullcontext():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates(own_world, tmp_path_factory, pytestconfig):
+    return Templates(tmp_path_factory.mktemp("templates")) if pytestconfig.getoption("--warm") else None
+
+
 @pytest.fixture(scope="module")
 def browser():
     from browsing import chromium
@@ -64,15 +103,16 @@ def browser():
 
 
 @pytest.fixture
-def repo(tmp_path):
+def repo(tmp_path, templates):
     """A git repository with one commit and no project."""
-    return Repo.create(tmp_path / "repo")
+    return (templates.repo if templates else Repo.create)(tmp_path / "repo")
 
 
 @pytest.fixture
-def project(repo):
+def project(repo, templates):
     """An empty project in `repo`, through the Python API."""
-    with Project.init(repo.path, actor="tester") as project:
+    copied = templates and templates.suits(repo)
+    with templates.project(repo) if copied else Project.init(repo.path, actor="tester") as project:
         yield project
 
 

@@ -4,16 +4,18 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from support import Repo
+from sweeps import sampled
 
 # One process imports the engine, then forks a victim for each request, so that a kill costs no start-up.
 KILLER = """
 import json, os, signal, sqlite3, sys
 from gsd_journal.engine import Project
-import gsd_journal.engine.core.publishing, gsd_journal.adapters.input.plan_file
-import gsd_journal.projections.documents.knowledge_merge
-import gsd_journal.journal.store.appending
+from fork_server import import_all
+
+import_all()
 
 def step(*_):
     global left
@@ -43,9 +45,13 @@ for line in sys.stdin:
 def kills(source, command, prepare=lambda copy: None):
     """A copy of the repository for each point at which the command can be killed."""
     with subprocess.Popen(
-        [sys.executable, "-c", KILLER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", KILLER],
+        cwd=Path(__file__).parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as killer:
-        for point in range(1, 500):
+        for point in sampled(range(1, 500)):
             copy = shutil.copytree(
                 source.path, source.path.with_name(f"killed-{point}"), ignore=shutil.ignore_patterns("hooks")
             )

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import starting
 from gsd_journal.engine import Project
 
 UNTRACKED = ("exec", "journal", "quarantine", "reports", "runtime")
@@ -40,15 +41,9 @@ class Repo:
 
     def gsd(self, *arguments, code=0, input="", env=None):
         """Run the installed command, and check its exit code unless `code` is None."""
-        done = subprocess.run(
-            ["gsd", *map(str, arguments)],
-            cwd=self.path,
-            input=input,
-            env=os.environ | (env or {}),
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        with starting.gsd(arguments, self.path, os.environ | (env or {})) as process:
+            output = process.communicate(input, timeout=120)
+        done = subprocess.CompletedProcess(process.args, process.returncode, *output)
         assert "Traceback" not in done.stderr, done.stderr
         assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
         return done

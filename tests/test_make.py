@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,12 @@ class Checkout:
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout + done.stderr
 
+    def stand_in_for_pip(self):
+        """An environment that `make` keeps. Installing a real pip takes seconds."""
+        venv.create(folder := self.path.resolve() / ".venv", symlinks=True)
+        program(folder / "bin/pip", f"#!{folder}/bin/python\n")
+        (self.path / "pip.py").touch()
+
     def has_working_pip(self):
         said = subprocess.run([self.path / ".venv/bin/pip", "--version"], capture_output=True, text=True).stdout
         return str(self.path.resolve()) in said
@@ -61,6 +68,7 @@ def old(tmp_path):
 
 
 def test_every_target_runs_the_environments_programs(checkout):
+    checkout.stand_in_for_pip()
     checkout.make("dev")
     for tool in ("gsd", "pytest", "ruff", "mypy", "lint-imports"):
         program(checkout.path / ".venv/bin" / tool, "#!/bin/sh\necho ran in the checkout\n")
@@ -68,12 +76,22 @@ def test_every_target_runs_the_environments_programs(checkout):
         program(checkout.path / script, "gsd\n")
     for script in ("benchmarks/__main__.py", "tests/soak/__main__.py"):
         program(checkout.path / script, "import os; os.system('gsd')\n")
-    runs = {"demo": 1, "test": 1, "test-postgres": 1, "test-install": 1, "test-strictly": 2, "lint": 4, "bench": 1}
+    runs = {
+        "demo": 1,
+        "test": 1,
+        "test-full": 1,
+        "test-postgres": 1,
+        "test-install": 1,
+        "test-strictly": 2,
+        "lint": 4,
+        "bench": 1,
+    }
     for target, times in (runs | {"soak": 10}).items():
         assert checkout.make(target).count("ran in the checkout") == times, target
 
 
 def test_the_clients_are_installed_for_their_own_tests_alone_and_again_only_when_a_version_changes(checkout):
+    checkout.stand_in_for_pip()
     checkout.make("dev")
     program(checkout.path / ".venv/bin/pytest", "#!/bin/sh\n")
     pins = program(checkout.path / "tests/clients/package.json", "{}")

@@ -17,6 +17,7 @@ from agent_scripts import WRITE, Agent
 from gsd_journal.engine import Project, Refusal
 from source_tree import nodes
 from support import Repo
+from sweeps import sampled
 
 SECRET = "a line from outside the project"
 DRIVER = Path(__file__).with_name("every_command.py")
@@ -126,6 +127,7 @@ def test_with_a_link_at_every_path_that_gsd_touches_no_command_reaches_outside(t
     # A link where a worktree goes keeps that from being made. What is in a worktree is the repository's links again.
     apart = {path for path in paths if path.startswith(".gsd-worktrees")}
     waiting = [*dealt(paths - apart, seed), *dealt({path for path in apart if path.count("/") < 2}, seed)][share::2]
+    waiting = list(sampled(waiting))
     while waiting:
         group = waiting.pop()
         if len(stranger.try_every_command(group, seed)["codes"]) == 1:  # one link stops all, and would hide the others

@@ -9,11 +9,12 @@ import pytest
 from git_support import Shop, branches, dirt, killed, with_trailer
 from gsd_journal.engine import Project
 from support import Repo
+from sweeps import sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
-def every_kill(repo, folder, action):
+def every_kill(repo, folder, action, choose=iter):
     """Yields the project after each kill, and last after a run to the end."""
     saved, database = repo.path.with_name("saved"), repo.path / ".gsd/gsd.db"
     shutil.copytree(repo.path, saved, symlinks=True)
@@ -24,19 +25,18 @@ def every_kill(repo, folder, action):
         with Project(folder, actor="tester") as project:
             action(project)
 
-    for call in itertools.count(1):
-        for when in ("before", "after"):
-            died = killed(repo.path, act, f"{call} {when}")
-            with repo.open() as project:
-                yield project
-            if not died:
-                assert call > 1
-                return
-            shutil.rmtree(repo.path)
-            shutil.copytree(saved, repo.path, symlinks=True)
-            same_file.write_bytes(database.read_bytes())
-            database.unlink()
-            database.hardlink_to(same_file)
+    for call, when in choose((call, when) for call in itertools.count(1) for when in ("before", "after")):
+        died = killed(repo.path, act, f"{call} {when}")
+        with repo.open() as project:
+            yield project
+        if not died:
+            assert call > 1
+            return
+        shutil.rmtree(repo.path)
+        shutil.copytree(saved, repo.path, symlinks=True)
+        same_file.write_bytes(database.read_bytes())
+        database.unlink()
+        database.hardlink_to(same_file)
 
 
 def recover_twice(project):
@@ -87,7 +87,7 @@ def test_a_killed_merge_lands_exactly_once_and_loses_nothing(repo, mode):
     place.write("data.db", "rows")
     repo.write("README.md", "mine")
     repo.git("add", "README.md")
-    for project in every_kill(repo, repo.path, lambda project: project.worktrees.merge("M001")):
+    for project in every_kill(repo, repo.path, lambda project: project.worktrees.merge("M001"), sampled):
         if not with_trailer(repo, "GSD-Milestone: M001", "main"):
             assert any("unmerged" in notice for notice in project.status()["notices"])
         recover_twice(project)

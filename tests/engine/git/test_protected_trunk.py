@@ -8,6 +8,7 @@ import pytest
 
 from git_support import branches, dirt, head, killed, program
 from gsd_journal.engine import Refusal
+from sweeps import sampled
 from team import T01, T02, Member, Team
 
 OTHER = "M002/S01/T01"
@@ -334,7 +335,7 @@ def test_a_sync_that_is_killed_anywhere_is_finished_by_the_next(team, ann, tmp_p
     expected = ann.project.export()
     ann.project.close()
     shutil.copytree(ann.path, tmp_path / "saved", symlinks=True)
-    for number in count(1):
+    for number in sampled(count(1)):
         shutil.rmtree(ann.path)
         shutil.copytree(tmp_path / "saved", ann.path, symlinks=True)
         if not killed(ann.path, lambda: ann.open().worktrees.sync(), f"{number} after"):

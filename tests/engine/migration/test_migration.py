@@ -29,6 +29,7 @@ from old_projects import (
     outline,
 )
 from support import Repo
+from sweeps import sampled
 
 EXPECTED = {
     "M001": ("active", "Billing", []),
@@ -533,7 +534,7 @@ def test_a_second_run_finishes_a_migration_that_was_killed_at_any_step(repo, tmp
     with whole.open() as project:
         project.migration.migrate()
         wanted, events = outline(project), len(project.history.log())
-    for step in count():
+    for step in sampled(count()):
         copy = Repo(shutil.copytree(repo.path, tmp_path / str(step)))
         if (code := _killed_at(step, copy.path)) == 0:
             break

@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from agent_scripts import SCRIPTED, Agent, events, milestones, trailers
+from source_tree import ROOT
+from sweeps import sampled
 
 # Each run is a fork, so that it costs no start-up, and dies at the first point where none has died yet.
 KILLER = """
@@ -14,17 +16,20 @@ import os, signal, sys, traceback
 from pathlib import Path
 from gsd_journal.engine import Project
 from gsd_journal.engine.core.writer import Writer
-import gsd_journal.engine.runs.loop, gsd_journal.engine.core.publishing, gsd_journal.engine.records.reports
+from fork_server import import_all
 
-seen = Path(sys.argv[1])
+import_all()
+os.chdir(sys.argv[1])
+seen, spared = Path(sys.argv[2]), set(map(int, sys.argv[3:]))
 seen.touch()
 append, record = Writer._append, Writer.record
 
 def point(name):
-    if name not in seen.read_text().splitlines():
+    if name not in (names := seen.read_text().splitlines()):
         with open(seen, "a") as file:
             print(name, file=file)
-        os.kill(os.getpid(), signal.SIGKILL)
+        if len(names) not in spared:
+            os.kill(os.getpid(), signal.SIGKILL)
 
 def appending(self, decide):
     result, command = append(self, decide)
@@ -47,9 +52,10 @@ sys.exit("\\n".join(Project().agents.auto().blockers) or 0)
 """
 
 
-def run_with_kills(repo):
+def run_with_kills(repo, spared=()):
     seen = repo.path.with_name("points")
-    done = subprocess.run([sys.executable, "-c", KILLER, seen], cwd=repo.path, capture_output=True, text=True)
+    command = [sys.executable, "-c", KILLER, repo.path, seen, *map(str, spared)]
+    done = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr + (seen.read_text()[-300:] if seen.exists() else "")
     return seen.read_text().splitlines()
 
@@ -64,7 +70,8 @@ def test_two_milestones_are_merged_once_each_wherever_the_run_is_killed(repo, pr
 
     repo.commit()
 
-    assert len(run_with_kills(repo)) > 60
+    points = range(200)
+    assert len(run_with_kills(repo, spared={*points} - {*sampled(points)})) > 60
 
     tasks = ["M001/S01/T01", "M002/S01/T01"]
     assert trailers(repo, "GSD-Task") == events(project, "task.completed") == tasks
