@@ -131,7 +131,7 @@ def test_with_a_link_at_every_path_that_gsd_touches_no_command_reaches_outside(t
     while waiting:
         group = waiting.pop()
         if len(stranger.try_every_command(group, seed)["codes"]) == 1:  # one link stops all, and would hide the others
-            waiting += [group[::2], group[1::2]]
+            waiting += sampled([group[1::2], group[::2]])
 
 
 def test_the_driver_has_every_command():
