@@ -407,6 +407,7 @@ def test_a_relabelled_milestone_keeps_its_branch(repo, project, tmp_path):
     project.decisions.add("So that ours is the later")
     shop.start(project.milestones.add("Ours"), ours="ours")
     shutil.copytree(clone.path / ".gsd/journal/events", shop.path / ".gsd/journal/events", dirs_exist_ok=True)
+    assert "M002" in "".join(project.status()["notices"])
     assert not (shop.start("M001").path / "ours.txt").exists()
     shop.worktrees.merge("M002")
     assert shop.git("log", "-1", "--format=%s") == "feat: ours" and shop.read("ours.txt")
