@@ -195,7 +195,7 @@ def _is_awaited(repository: Repository, site: Site) -> bool:
         return any(isinstance(other, Milestone) and not other.closed for other in others)
 
 
-def _has_landed(repository: Repository, target: str, tip: str) -> bool:
+def has_landed(repository: Repository, target: str, tip: str) -> bool:
     """A branch with no code has landed once its journal files have."""
     git = repository.git
     if trees.once_held(git, target, tip, repository.is_code):
@@ -224,7 +224,7 @@ def status_of_commits(repository: Repository, site: Site) -> WorktreeStatus:
         # `--into` lands it on any branch, and not only on the recorded one.
         holding = landing and git.ask("for-each-ref", "--format=%(refname)", "--contains", landing, "refs/heads", *refs)
         landed = holding and any(ref != f"refs/heads/{site.branch}" for ref in holding.split())
-        if not (landed or any(_has_landed(repository, each, tip) for each in targets)):
+        if not (landed or any(has_landed(repository, each, tip) for each in targets)):
             return "unmerged"
         result = "merged"
     return result

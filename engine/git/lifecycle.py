@@ -16,7 +16,7 @@ from gsd_journal.domain.plan import completion, readiness, statuses
 from gsd_journal.engine.core.branches import adoption
 from gsd_journal.engine.core.branches.here import milestone_at
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.git import hand_off, inventory
+from gsd_journal.engine.git import hand_off, inventory, on_host
 from gsd_journal.engine.git.cargo import loading
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.git.results import Closeout, CloseoutVerdict, MilestoneStart
@@ -89,15 +89,19 @@ def _isolate(opened: Session, uid: str, label: str, mode: BranchIsolation) -> Mi
     else:
         # The name may be that of a milestone that had this id before, or of another project's.
         taken = any(each.name.lower() == label.lower() for each in found) or opened.git.tip(f"milestone/{label}")
+        taken = taken or opened.git.commit_at(f"refs/remotes/{opened.preferences.remote}/milestone/{label}")
         branch, base = f"milestone/{label}{f'-{uid[:6]}' if taken else ''}", ""
         if pushed := None if site else hand_off.find(opened, label, uid):
-            branch, base = pushed.branch, pushed.commit
+            branch, base = branch if opened.git.tip(pushed.branch) else pushed.branch, pushed.commit
             opened.notify(f"{label} continues {pushed.name}, with the work that was pushed there.")
         request = creating.request(opened, found, site, uid, branch, mode, base=base)
+        if pushed and pushed.branch != branch:
+            on_host.set_name(opened, request.worktree, pushed.branch)
         loading.keep_plan(opened, uid, request.base)
         opened.run(opened.workspace.write(lambda context: _starting(context, label, request)))
         site = inventory.of_branch(opened, request.branch)
     assert site
+    on_host.tell_news(opened, site)
     return MilestoneStart(label, site.top / opened.inner if site.top else opened.dirs.root, site.branch, mode)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gsd_journal.adapters.git.queries import scrubbed_environment
 from gsd_journal.domain.core.errors import NeedsAttention
 from gsd_journal.domain.git import commit_messages
+from gsd_journal.engine.git import on_host
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.repository import Repository
 from gsd_journal.engine.history import proposal
@@ -25,14 +26,6 @@ class _Hosted(NamedTuple):
     name: str
 
 
-def push_remote(repository: Repository, branch: str) -> str:
-    """Where a branch goes for review. Whoever works from a fork tells git so, as the preferences are the team's."""
-    chosen = (
-        repository.git.find("config", "--get", key) for key in (f"branch.{branch}.pushRemote", "remote.pushDefault")
-    )
-    return next(filter(None, chosen), repository.preferences.remote)
-
-
 def open_for(repository: Repository, site: Site, base: str) -> str:
     """Open one for a branch that is pushed, unless it has one, and give its address."""
     with repository.workspace.reading() as state:
@@ -44,7 +37,7 @@ def open_for(repository: Repository, site: Site, base: str) -> str:
     if len(plan) > (room := _LONGEST_BODY - len(body)):  # at a line's end, so that no code span is left open
         plan = plan[:room].rpartition(b"\n")[0] + b"\n\nThere is more. To see all of it, run `gsd diff`.\n\n"
     body = (plan + body).decode(errors="ignore").encode()
-    words = ["gh", "pr", "create", *(("--base", base) if base else ()), *_head(repository, site.branch, base)]
+    words = ["gh", "pr", "create", *(("--base", base) if base else ()), *_head(repository, site, base)]
     command = [*map(os.fsencode, words), b"--title", title, b"--body", body]
     try:
         done = subprocess.run(
@@ -70,9 +63,9 @@ def _plan(repository: Repository, site: Site, base: str) -> bytes:
     return f"{changes.markdown(found)}\n".encode(errors="replace") if found else b""
 
 
-def _head(repository: Repository, branch: str, base: str) -> list[str]:
+def _head(repository: Repository, site: Site, base: str) -> list[str]:
     """Given a bare branch, gh looks for it in the upstream repository."""
-    remote = push_remote(repository, branch)
+    remote, branch = on_host.remote_of(repository, site.branch), on_host.name_of(repository, site)
     if fork := _hosted(repository, remote, pushing=True):
         found = (each for each in _upstreams(repository, remote, base) if each and each.host == fork.host)
         if (upstream := next(found, fork)) != fork:

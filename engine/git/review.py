@@ -5,7 +5,7 @@ from gsd_journal.adapters.git.command import GitFailed
 from gsd_journal.domain.core.errors import Refusal, Run
 from gsd_journal.domain.git.step_events import Pushed
 from gsd_journal.domain.git.steps import Step
-from gsd_journal.engine.git import inventory, pull_requests
+from gsd_journal.engine.git import inventory, on_host, pull_requests
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.results import Declined, NotPushed
 from gsd_journal.engine.git.session import Session
@@ -68,14 +68,14 @@ def _require_still_open(session: Session, site: Site) -> None:
     """A host deletes the branch of a request that is over. Pushing it again would ask for the same review anew."""
     if not (site.record and site.record.pushed):
         return
-    remote = pull_requests.push_remote(session, site.branch)
+    remote, name = on_host.remote_of(session, site.branch), on_host.name_of(session, site)
     try:
-        gone = not session.git.do("ls-remote", "--", remote, f"refs/heads/{site.branch}", prompts=True)
+        gone = not session.git.do("ls-remote", "--", remote, f"refs/heads/{name}", prompts=True)
     except GitFailed:  # the push will say why
         return
     if gone:
         raise Declined(
-            f"{site.branch} is gone from {remote}, so its pull request was merged or closed.",
+            f"{name} is gone from {remote}, so its pull request was merged or closed.",
             "\nIf it was merged, run: ",
             Run("gsd sync"),
             "\nIf it was changed before the merge, or closed for good, run: ",

@@ -1,6 +1,7 @@
 """`gsd sync`: following the host without making a commit, as a team must whose trunk is protected."""
 
 import os
+import shlex
 
 from gsd_journal.adapters.git import commits, holdings, trees
 from gsd_journal.domain.core.errors import Run, WrongState
@@ -8,7 +9,7 @@ from gsd_journal.domain.core.items import Milestone
 from gsd_journal.engine.core import knowledge_sync
 from gsd_journal.engine.core.branches import adoption, sighting
 from gsd_journal.engine.core.pending_render import PendingRender
-from gsd_journal.engine.git import carrying, inventory, merge_build, planning_files
+from gsd_journal.engine.git import carrying, inventory, merge_build, on_host, planning_files
 from gsd_journal.engine.git.cargo import choice
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.results import Declined, Sync, WorktreeRemoval
@@ -24,15 +25,23 @@ def sync(session: Session) -> Sync:
     if upstream := _upstream(session, branch):
         _follow(session, branch, upstream)
         if (tip := git.tip(branch)) and not git.contains(upstream, tip):
-            session.notify(f"{branch} has commits that the host lacks. gsd sync sends nothing, so push them.")
+            review = f"git push {shlex.quote(session.preferences.remote)} {tip[:12]}:refs/heads/review-{tip[:6]}"
+            session.notify(
+                f"{branch} has commits that the host lacks. gsd sync sends nothing, so push them. If {branch} is "
+                f"protected, send them for a pull request with: {review}"
+            )
     elif not inventory.of_branch(session, branch):
         session.notify(f"{branch} follows no remote branch, so it stays where it is.")
     removals = [_clean(session, site) for site in inventory.sites(session) if _is_merged(session, site)]
+    for site in inventory.sites(session):
+        on_host.tell_news(session, site)
     workspace = session.workspace
     with workspace.locked():
         workspace.catch_up(writing=True)
         journal = workspace.journal
         uncommitted = planning_files.untracked_events(session)
+        held = journal.grounds.by_kind(uncommitted, ["branch", "checkout"])
+        uncommitted -= held["branch"] - held["checkout"]  # the root's copy of a branch's work goes with that branch
         adoption.keep(workspace, journal.log.written_in(journal.streams(), uncommitted))
         with journal.database.transaction():
             choice.leave_over(session)
@@ -113,7 +122,7 @@ def _is_merged(session: Session, site: Site) -> bool:
         kept = site.branch in sighting.last(session.workspace.journal).kept
     if not (kept and record and site.tip) or (isinstance(site.unit, Milestone) and not site.unit.closed):
         return False
-    used = record.pushed or record.base != site.tip
+    used = record.base != site.tip or bool(record.pushed and site.unit)  # a milestone may have been handed over
     return used and inventory.status_of_commits(session, site) != "unmerged"
 
 

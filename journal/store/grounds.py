@@ -8,7 +8,9 @@ from typing import Literal
 
 from gsd_journal.journal.store.database import Database
 
-Ground = Literal["checkout", "text", "for now", "trunk", "fetched", "uncarried", "quiet", "branch", "server", "made"]
+Ground = Literal[
+    "checkout", "text", "for now", "trunk", "fetched", "uncarried", "quiet", "branch", "server", "made", "riding"
+]
 """Each is listed with what its key is.
 
 checkout   A file of the root's checkout holds it, and we did not put it there. The file's name.
@@ -21,6 +23,7 @@ quiet      It is a claim, a git step or an attempt of this clone's. An outcome m
 branch     A branch that is kept for a milestone or a worktree holds it. The file's object id.
 server     The project's server has it.
 made       No ground, but a note for pull requests. The worktree or the branch in which it was made.
+riding     No ground either. A branch whose work it is not has taken it along, which leaves it uncarried.
 """
 OWN: tuple[Ground, ...] = ("uncarried", "quiet")
 ACCEPTED: tuple[Ground, ...] = ("trunk", "fetched", "branch", "server", *OWN)

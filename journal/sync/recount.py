@@ -53,7 +53,11 @@ class Recount:
         self._touched |= self.grounds.withdraw(kind, keys) if keys else set()
 
     def carried(self, positions: Collection[int]) -> None:
-        """A commit holds these events, so from now on they count where it does."""
+        """A commit holds these events, so from now on they count where it does. Those that ride wait for the trunk."""
+        if riding := self.grounds.among(positions, "riding"):
+            landed = self.grounds.among(riding, "trunk", "fetched")
+            self.grounds.release("riding", landed)
+            positions = set(positions) - (riding - landed)
         if uncarried := self.grounds.among(positions, "uncarried"):
             self.grounds.release("uncarried", uncarried)
             self._touched |= uncarried

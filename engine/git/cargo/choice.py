@@ -51,17 +51,35 @@ class Choice:
         for each in views.each(Worktree, None, status=("open",)):
             unit = views.get(each.parent)
             if each.branch in seen.kept and each.branch != self.branch and isinstance(unit, Unit):
-                [begun] = self.log.beginnings([each.uid])
-                found |= {position for position in self._about(unit) if position >= begun}
+                found |= self._since(each.uid, self._about(unit))
                 places |= self._worktrees_in(unit)
         return self._whole(found | self.grounds.of("made", keys=places - self._places)) - self.own_work()
 
     def for_pull_request(self, lacking: Collection[int]) -> set[int]:
         """Its own work, and what the last `gsd sync` found left over."""
         last = self.journal.database.get_meta(_LEFT_OVER) or 0
-        left_over = {position for position in self.grounds.of(*OWN) if position <= last and position in lacking}
-        left_over -= self.grounds.among(left_over, "trunk", "fetched", "branch")
-        return self.completed(self.own_work() | (left_over and left_over - self.others_work()), lacking)
+        left_over = self.unsent(position for position in self.grounds.of(*OWN) if position <= last)
+        return self.completed(self.own_work() | left_over.intersection(lacking), lacking)
+
+    def unsent(self, positions: Iterable[int]) -> set[int]:
+        """Those of these that no branch holds, and that are no other branch's to send."""
+        found = set(positions)
+        found -= self.grounds.among(found, "trunk", "fetched", "branch")
+        return found and found - self.others_work()
+
+    def note_riders(self, going: Collection[int]) -> set[int]:
+        """Give what of a commit only rides along, and have that outlast the branch.
+
+        So does what was planned of a milestone before it had a branch.
+        """
+        own = done_here = self.own_work()
+        if self.unit and (records := self.journal.views.lines(Worktree, self.unit.uid, last=1)):
+            done_here = self._since(records[0].uid, own) | self.grounds.of("made", keys=self._places)
+        riders = self.grounds.among(going, "uncarried") - done_here
+        with self.journal.database.transaction():
+            self.grounds.release("riding", done_here | riders)
+            self.grounds.give("riding", "", riders)
+        return riders - own
 
     def for_merge(self, lacking: Collection[int]) -> set[int]:
         """All that this clone has accepted, as in a commit on the trunk, but for the work of other branches."""
@@ -98,6 +116,10 @@ class Choice:
         filed: tuple[Decision | Requirement, ...]
         filed = (*views.each(Decision, gone=True), *views.each(Requirement, gone=True))
         return set(self.log.positions(items=uids | {each.uid for each in filed if each.unit in uids}))
+
+    def _since(self, worktree: str, positions: set[int]) -> set[int]:
+        [begun] = self.log.beginnings([worktree])
+        return {position for position in positions if position >= begun}
 
     def _worktrees_in(self, unit: Unit) -> set[str]:
         views, repository = self.journal.views, self.repository

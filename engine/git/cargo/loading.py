@@ -5,13 +5,14 @@ from gsd_journal.adapters.git import commits, holdings
 from gsd_journal.adapters.git.command import Git
 from gsd_journal.domain.core.state import units
 from gsd_journal.engine.core import worktree_edits
-from gsd_journal.engine.core.branches import adoption, refs, revision, sighting
+from gsd_journal.engine.core.branches import adoption, notices, refs, revision, sighting
 from gsd_journal.engine.git import inventory, planning_files, signing
 from gsd_journal.engine.git.cargo.choice import Choice
 from gsd_journal.engine.git.cargo.packing import Cargo, Packing
 from gsd_journal.engine.git.inventory import Site
 from gsd_journal.engine.git.session import Session
 from gsd_journal.journal.store.grounds import ACCEPTED
+from gsd_journal.journal.sync import own_events
 
 
 def stage(git: Git, cargo: Cargo) -> set[str]:
@@ -60,6 +61,16 @@ def load(session: Session, git: Git, *, pushing: bool = False) -> set[str] | Non
     return staged
 
 
+def left_behind(session: Session, site: Site) -> str:
+    """Once a branch has its cargo: how much of the root's planning has yet to be sent, in words."""
+    workspace = session.workspace
+    with workspace.locked():
+        workspace.catch_up(writing=True)
+        journal = workspace.journal
+        choice = Choice(session, site.branch, "", site.top and site.top / session.inner, site.unit)
+        return notices.counted(journal, choice.unsent(own_events.uncarried(journal.log)))
+
+
 def _signed(session: Session, cargo: Cargo) -> Cargo:
     return cargo._replace(written=cargo.written | signing.files_for(session, cargo.unsigned))
 
@@ -78,6 +89,7 @@ def _load(session: Session, git: Git, pushing: bool) -> set[str] | None:
         target = inventory.target_of(session, site) if site else journal.trunk
         choice = Choice(session, branch, target, None if in_root else checkout, site.unit if site else None)
         if in_root and not (pushing or journal.log.positions(positions=choice.others_work(), quiet=False, last=1)):
+            choice.note_riders(journal.grounds.of("uncarried"))
             return None
         planning_files.keep_git_files(session)
         cargo = _signed(session, Packing(session, choice, tip).for_pull_request())

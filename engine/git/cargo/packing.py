@@ -11,7 +11,7 @@ from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.items import Item, Milestone
 from gsd_journal.domain.core.merge3 import merge
 from gsd_journal.domain.core.state import State
-from gsd_journal.engine.core.branches import delivery, revision
+from gsd_journal.engine.core.branches import delivery, notices, revision
 from gsd_journal.engine.git import planning_files, signing
 from gsd_journal.engine.git.cargo.choice import Choice
 from gsd_journal.engine.git.session import Session
@@ -48,7 +48,12 @@ class Packing:
         self._moment = revision.moment_of(self.journal, self._held)[0]
 
     def for_pull_request(self) -> Cargo:
-        return self._pack(self.choice.for_pull_request(self._moment.later), edits=False)
+        chosen = self.choice.for_pull_request(self._moment.later)
+        if whose := notices.counted(self.journal, self.choice.note_riders(chosen)):
+            self.session.notify(
+                f"{self.choice.branch} takes along {whose} from outside it. If it is dropped, that stays in your plan."
+            )
+        return self._pack(chosen, edits=False)
 
     def for_merge(self) -> Cargo:
         return self._pack(self.choice.for_merge(self._moment.later), edits=self.choice.at_home)

@@ -73,6 +73,8 @@ def close_out(session: Session, step: Step) -> StepVerdict:
         if not site.ours:  # so that `status` knows of the merge that is now due here
             session.record(inventory.as_found(session, site).of(new_id()))
         merge = f"gsd worktree merge {label}"
+        if not session.preferences.auto_pr and session.git.ask("remote"):
+            merge += f", or for a review, as a protected trunk needs: gsd worktree push {label} --pr"
         session.notify(Deferral(f"{label} is on {site.branch}, and its merge is deferred to: {merge}"))
         return "milestone-branch"
     if step.isolation == "none":

@@ -135,6 +135,7 @@ def open_(app: App, name: str | None, program: tuple[str, ...]) -> None:
         f"{paint(visit.name, 'bold')} is kept: {visit.reason}.",
         f"  To resume:   gsd -w {visit.name}",
         f"  To merge:    gsd worktree merge {visit.name}",
+        f"  For review:  gsd worktree push {visit.name} --pr",
         f"  To discard:  gsd worktree remove {visit.name} --force",
     ]
     app.emit(
