@@ -11,7 +11,7 @@ SettingKey = tuple[str, ...]
 
 MODELS = ("models",)
 """It is applied, but files that were written for GSD have it in many shapes, so none is refused."""
-MODEL_KINDS = ("research", "planning", "discuss", "execution", "uat", "validation", "completion")
+MODEL_KINDS = ("research", "planning", "execution", "uat", "validation", "completion")
 _TOP = {name: kind for name, kind in get_annotations(Preferences).items() if name not in (*NOT_SETTINGS, *MODELS)}
 GROUPS: dict[str, Any] = {name: kind for name, kind in _TOP.items() if isinstance(Preferences.defaults[name], Struct)}
 ON_EVENT = ("on_event",)

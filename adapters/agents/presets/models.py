@@ -13,7 +13,6 @@ _KEYS = {
     "plan-requirements": ("planning",),
     "plan-milestone": ("planning",),
     "plan-slice": ("planning",),
-    "discuss-slice": ("discuss", "planning"),
     "execute-task": ("execution",),
     "run-uat": ("uat", "completion", "validation"),
     "reassess-roadmap": ("validation", "planning"),

@@ -157,6 +157,7 @@ def test_a_new_project_and_gsds_empty_template_get_no_note(project, repo):
         ("---\nmodels: {planning: big}\n---\n", "line 2: models has no effect, as no agent.preset"),
         ("---\nmodels: {planning: big}\nagent: {preset: codex, command: x}\n---\n", "agent.command wins"),
         ("---\nmodels: {subagent: big}\nagent: {preset: codex}\n---\n", "models.subagent is not applied"),
+        ("---\nmodels: {discuss: big}\nagent: {preset: codex}\n---\n", "models.discuss is not applied"),
         ("---\nmodels: big\nagent: {preset: codex}\n---\n", "names no kind of work"),
         ("---\nmodels: {planning: {fallbacks: [a]}}\nagent: {preset: codex}\n---\n", "models.planning names no model"),
         ("---\npost_unit_hooks: [{name: audit, criticality: blocking}]\n---\n", "without the blocking audit"),
