@@ -95,6 +95,7 @@ def at_present(workspace: Workspace) -> ProjectStatus:
         status = of(state, policy, time, workspace.milestone_here(), absent, lambda: workspace.actor)
         status["waiting"] = list(waits.current(workspace.dirs, state))
         notices = list(_interruptions(workspace, state, time))
+        notices += _spent_budget(workspace, state) if status["phase"] != "complete" else ()
     if workspace.has_git_history():
         from gsd_journal.engine.git.pending_steps import reminders
 
@@ -110,6 +111,16 @@ def _interruptions(workspace: Workspace, state: State, time: str) -> Iterator[st
 
         for unit in units(state, sorted(liveness.interrupted(workspace, state, time))):
             yield f"The run of {address(state, unit)} was interrupted. To carry on, run: gsd auto"
+
+
+def _spent_budget(workspace: Workspace, state: State) -> Iterator[str]:
+    preferences = workspace.preferences
+    cost, tokens = preferences.budget_ceiling, preferences.token_ceiling
+    if (cost, tokens) != (None, None) and preferences.budget_enforcement != "warn":
+        from gsd_journal.domain.runs.guardrails import Budget, over_budget
+
+        if over := over_budget(state, Budget(cost, tokens=tokens), worker=False):
+            yield f"No run will start an agent. {over}"
 
 
 def of(

@@ -50,3 +50,13 @@ def test_a_run_loads_no_attempt_of_another_milestone(repo, project, monkeypatch)
     monkeypatch.setattr(Views, "_fetch", lambda views, uid: loaded.add(uid) or fetch(views, uid))
     assert project.agents.auto().cost == 2
     assert len(old) == 2 and loaded and loaded.isdisjoint(old)
+
+
+def test_status_says_when_the_budget_stops_runs(repo, project):
+    project.plan(milestones([{}, {}]))
+    agent = Agent(repo, saying({"total_cost_usd": 6}), budget_ceiling=5)
+    assert "budget" not in repo.gsd("status").stdout
+    project.agents.auto()
+    assert "The budget is used up: $6.00 is spent" in repo.gsd("status").stdout
+    agent.prefer(budget_enforcement="warn")
+    assert "budget" not in repo.gsd("status").stdout
