@@ -35,7 +35,7 @@ class UnitChecks:
     def run(self) -> list[CheckResult]:
         return self._run()[0]
 
-    def passed(self) -> Checks:
+    def passed(self, in_a_run: bool) -> Checks:
         """Run them, and refuse unless all pass."""
         results, checks = self._run()
         if failed := next((each for each in results if each["verdict"] != "pass"), None):
@@ -43,10 +43,19 @@ class UnitChecks:
             raise WrongState(
                 f"{self._name} is not complete: {commands.complaint(failed)}.{printed}\nPut that right, then run: ",
                 Run(f"gsd task complete {self._name} --check"),
-                "\nTo complete it as it is, run: ",
-                Run(f'gsd task complete {self._name} --unchecked "REASON"'),
+                *self._otherwise(in_a_run),
             )
         return checks
+
+    def _otherwise(self, in_a_run: bool) -> tuple[str, ...]:
+        if not in_a_run:
+            return "\nTo complete it as it is, run: ", Run(f'gsd task complete {self._name} --unchecked "REASON"')
+        return (
+            "\nIn a run, no task is complete until its checks pass. If they cannot, run: ",
+            Run(f'gsd task block {self._name} --reason "REASON"'),
+            "\nIf a person must decide, run: ",
+            Run(f'gsd ask {self._name} "QUESTION"'),
+        )
 
     def noted(self) -> Checks:
         """What `run` last saw, if it would still see the same."""

@@ -41,7 +41,7 @@ def proof_for(workspace: Workspace, name: str, check: bool, unchecked: str | Non
             return Proof(excuse=excuse)
         readiness.require_ready(state, task)
     checks = UnitChecks(workspace, name)
-    return Proof(checks.passed() if insist else checks.noted(), excuse)
+    return Proof(checks.passed(in_a_run) if insist else checks.noted(), excuse)
 
 
 def complete(

@@ -241,3 +241,11 @@ def test_workers_that_are_refused_at_the_same_time_each_send_back_their_own(repo
     hook(repo, NO_DEBUGGER)
     project.parallel.start(wait=True)
     assert sorted(trailers(repo, "GSD-Milestone")) == ["M001", "M002"] and len(agent.calls()) == 4
+
+
+def test_an_agent_whose_check_fails_is_advised_only_what_works_in_a_run(repo, project):
+    project.plan(milestones([{"verify": "false"}]))
+    Agent(repo, "gsd task complete $GSD_UNIT --check", verification_max_retries=0)
+    project.agents.auto()
+    advice = project.agents.output(T01)[0]["stderr"]
+    assert f"gsd task block {T01} --reason" in advice and f"gsd ask {T01}" in advice and "--unchecked" not in advice
