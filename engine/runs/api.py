@@ -33,7 +33,7 @@ class Agents(Subject):
         surroundings.require_our_checkout(self._workspace)
         with self._workspace.reading() as state:
             only = find(state, Milestone, milestone).uid if milestone else None
-        bracket.warn_of_limits(self._workspace)
+        bracket.introduce(self._workspace)
         with bracket.announced(runner := Runner(self._workspace, on_step)) as blockers:
             blockers += loop.run_all(runner, only)
         return _result(runner, blockers)
@@ -44,7 +44,7 @@ class Agents(Subject):
 
         surroundings.require_our_checkout(self._workspace)
         wanted = None if stage is None else one_of(stage, NAMED_STAGES, "stage")
-        bracket.warn_of_limits(self._workspace)
+        bracket.introduce(self._workspace)
         with bracket.announced(runner := Runner(self._workspace, on_step)) as blockers:
             try:
                 stages.run(runner, unit, wanted)

@@ -12,6 +12,15 @@ from gsd_journal.engine.runs import announcing, budgets
 from gsd_journal.engine.runs.runner import Runner
 
 
+def introduce(workspace: Workspace) -> None:
+    """A mistyped `agent.command` leaves the preset in force. Only the program is named: its words may hold a key."""
+    agent = workspace.preferences.agent
+    if agent.command or agent.preset:
+        name, key = (agent.command[0], "command") if agent.command else (agent.preset, "preset")
+        workspace.notify(f"The agent is {name}, from agent.{key}.")
+    warn_of_limits(workspace)
+
+
 def warn_of_limits(workspace: Workspace) -> None:
     budgets.warn_if_blind(workspace)
     if not ends_daemons():

@@ -1,8 +1,11 @@
 """How `auto` and `run` tell what they are doing, and how it ended."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+import click
 
 from gsd_journal.domain.core.errors import NeedsAttention, WrongState
 from gsd_journal.entrypoints.cli import terminal
@@ -32,6 +35,16 @@ def narrator(app: App) -> Callable[["RunStep"], None]:
         terminal.show(line, stream=sys.stderr if app.as_json else None)
 
     return tell
+
+
+@contextmanager
+def interruptible(*words: str | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        again = " ".join(filter(None, ("gsd", *words)))
+        terminal.show("", f"The run was interrupted. To carry on, run: {again}", stream=sys.stderr)
+        raise click.Abort from None
 
 
 def conclude(app: App, run: "RunResult") -> None:

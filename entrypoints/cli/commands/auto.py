@@ -13,4 +13,5 @@ def command(app: App, milestone: str | None) -> None:
 
     A task is committed once its checks pass. After Ctrl-C or a crash, run it again to carry on.
     """
-    runs.conclude(app, app.project.agents.auto(milestone, on_step=runs.narrator(app)))
+    with runs.interruptible("auto", milestone):
+        runs.conclude(app, app.project.agents.auto(milestone, on_step=runs.narrator(app)))

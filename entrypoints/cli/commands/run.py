@@ -12,4 +12,5 @@ from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 @click.option("--stage", type=choice(*NAMED_STAGES), help="Which stage. The default is the unit's next.")
 def command(app: App, unit: str, stage: str | None) -> None:
     """Run the agent on one task, or on one stage of a slice, of a milestone or of PROJECT."""
-    runs.conclude(app, app.project.agents.run(unit, stage=stage, on_step=runs.narrator(app)))
+    with runs.interruptible("run", unit, stage and f"--stage {stage}"):
+        runs.conclude(app, app.project.agents.run(unit, stage=stage, on_step=runs.narrator(app)))

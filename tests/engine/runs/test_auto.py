@@ -167,7 +167,9 @@ def test_no_agent_outlives_its_run_and_the_next_run_carries_on(repo, planned, ho
         with pytest.raises(Refusal, match="already running"):
             planned.agents.run(T02)
         run.send_signal(how)
-        assert "Traceback" not in run.communicate()[1]
+        said = run.communicate()[1]
+        assert "Traceback" not in said
+        assert how == signal.SIGKILL or (run.returncode == 130 and said.endswith("To carry on, run: gsd auto\n"))
     eventually(lambda: all(map(gone, pids)))
 
     assert planned.agents.auto().blockers == []
@@ -411,3 +413,12 @@ def test_it_pauses_when_the_root_is_switched_to_a_strangers_branch(repo, project
     [blocker] = project.agents.auto().blockers
     assert "paused" in blocker and "stranger" in blocker
     assert (agent.calls(), (tmp_path / "ran").exists()) == ([T01], False)
+
+
+@pytest.mark.parametrize(
+    ("agent", "said"),
+    [("comand: [mine]", "codex, from agent.preset"), ("command: [mine, --key, k]", "mine, from agent.command")],
+)
+def test_a_run_says_which_agent_it_starts(repo, project, agent, said):
+    repo.prefer(f"agent: {{preset: codex, {agent}}}")  # with no plan, none is started
+    assert f"note: The agent is {said}.\n" in repo.gsd("auto").stderr
