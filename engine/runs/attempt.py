@@ -51,6 +51,7 @@ class Delivery(NamedTuple):
 
     report: dict[str, Any]
     checks: completion.Checks
+    remarks: list[str]
 
 
 class TaskRun(NamedTuple):
@@ -143,7 +144,11 @@ class AttemptRun:
         return rules.end(context, _attempt(context.state, self.uid), outcome, reason)
 
     def completing(self, context: Context, delivery: Delivery) -> Deciding[bool]:
-        yield from completion.finish(context, units(context.state, [self.work.uid])[0], *delivery)
+        report, checks, remarks = delivery
+        if remarks:
+            noticed = {_REMARKS: "\n".join(f"- {each}" for each in remarks)}
+            report = report | {"outcome": report.get("outcome", {}) | noticed}
+        yield from completion.finish(context, units(context.state, [self.work.uid])[0], report, checks)
         yield from self.ending(context)
         return True
 
@@ -286,9 +291,7 @@ class AttemptRun:
             self._require_its_branch()
             checks, remarks = task.verifier.judge(lambda command: self._check(command, lock))
             self._require_its_branch()
-        if remarks:
-            report["outcome"] = report.get("outcome", {}) | {_REMARKS: "\n".join(f"- {each}" for each in remarks)}
-        task.deliver(self, Delivery(report, checks))
+        task.deliver(self, Delivery(report, checks, remarks))
 
     def _report(self) -> dict[str, Any]:
         with self.workspace.reading() as state:

@@ -210,6 +210,9 @@ def perform(runner: Runner, work: Work, scope: str | None = None, *, forced: boo
     runner.between_units()
     if work.kind not in CLOSING:
         contract.require_agent(runner.workspace.preferences, CannotGoOn)
+    label = work.id.partition("/")[0]
+    if work.kind in (*CLOSING, *REVIEWS, "validate-milestone") and places.place_of(runner, label).owner == "root":
+        _warn_of_closeout(runner, label)  # a run that goes on from here starts no task
     if work.kind in CLOSING:
         auto_close.close(runner, work)
     elif work.kind == "execute-task":
@@ -258,8 +261,16 @@ def _start(runner: Runner, uid: str, label: str) -> None:
     runner.started.add(uid)
     if started.branch:
         runner.occupied.enter_context(Worktrees(workspace).occupying(label))
-    if runner.drives and started.isolation != "worktree" and (paths := prior_changes.foreign(workspace, uid)):
-        workspace.notify(
+    if started.isolation != "worktree":
+        _warn_of_closeout(runner, label)
+
+
+def _warn_of_closeout(runner: Runner, label: str) -> None:
+    if runner.drives and (
+        paths := [each for each in prior_changes.foreign(runner.workspace) if each not in runner.foreign]
+    ):
+        runner.foreign.update(paths)
+        runner.workspace.notify(
             f"The closeout of {label} will commit these files too: {named(paths)}. "
             "To keep them out, move them away or have git ignore them."
         )

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -74,6 +75,8 @@ class Runner:
     """The uid of the milestone whose `pause` and `stop` apply to it."""
     drives: str = ""
     """The uid of the milestone whose lock it holds."""
+    asked_for: str = ""
+    """The uid of the unit that `gsd run` was given."""
     discuss: bool = False
     steps: list[RunStep] = field(default_factory=list)
     started: set[str] = field(default_factory=set)
@@ -87,6 +90,10 @@ class Runner:
     given_up: list[CannotGoOn] = field(default_factory=list)
     shared_checks: list[str] = field(default_factory=list)
     """The `verification_commands` that it began with. No agent can take one away."""
+    passing: set[Path] = field(default_factory=set)
+    """The checkouts in which its last task passed those."""
+    foreign: set[str] = field(default_factory=set)
+    """The files of which it has said that a closeout will take them."""
     ceilings_passed: set[str] = field(default_factory=set)
     growth: Growth = field(default_factory=Growth)
     home: HomeBranch = field(default_factory=HomeBranch)

@@ -33,6 +33,7 @@ def run(runner: Runner, name: str, stage: Stage | None) -> None:
         if reason := runner.hindrance(state, work):
             raise Taken(reason)
         scope, milestone = unit.uid, lineage(state, unit)[0].label
+    runner.asked_for = scope
     executing = STAGE_OF[work.kind] == "execute"
     switching = executing and runner.workspace.preferences.git.isolation == "branch"
     with loop.taking_root(runner) if switching else nullcontext(), runner.occupied:
