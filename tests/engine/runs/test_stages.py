@@ -201,4 +201,4 @@ def test_a_planner_is_not_blamed_for_a_task_that_ran_beside_it(repo, sliced):
     agent = Agent(repo, script)
     with in_background(repo, "run", "M001/S01"):
         agent.await_mark("executing")
-        assert repo.gsd("run", "M001/S02").stderr == ""
+        assert repo.gsd("run", "M001/S02").stderr == "note: The agent is sh, from agent.command.\n"
