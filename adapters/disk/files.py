@@ -7,7 +7,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -140,6 +140,36 @@ def await_save(path: AnyPath) -> None:
             if (last and last[-1:] in b"\r\n") or abs(time.time() - found.st_mtime) > _SAVING_SECONDS:
                 return
             time.sleep(0.01)
+
+
+@contextmanager
+def reader() -> Iterator[Callable[[str], bytes | None]]:
+    """`read` for many files. Their folder is checked once and held open, so that no link can take its place."""
+    held: dict[str, int] = {}
+
+    def let_go() -> None:
+        while held:
+            os.close(held.popitem()[1])
+
+    def read_next(path: str) -> bytes | None:
+        folder, _, name = path.rpartition("/")
+        try:
+            if folder not in held:
+                let_go()
+                held[folder] = os.open(real(folder), os.O_RDONLY | os.O_DIRECTORY)
+            file = os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=held[folder])
+            try:
+                return b"".join(iter(lambda: os.read(file, 1 << 16), b""))
+            finally:
+                os.close(file)
+        except (OSError, UnicodeEncodeError):  # a link, a folder that was replaced, or nothing at all
+            let_go()
+            return read(path)
+
+    try:
+        yield read_next
+    finally:
+        let_go()
 
 
 def read_stream(stream: BinaryIO, name: object, limit: int, encoding: str = "utf-8-sig") -> str:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from typing import Self
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.fingerprints import checksum, fingerprint
@@ -40,6 +42,8 @@ class RenderedFiles:
     def __init__(self, dirs: ProjectDirs, database: Database, notify: Callable[[str], None]) -> None:
         self.dirs, self.notify = dirs, notify
         self.written, self._log = WrittenFiles(database), Log(database)
+        self._gsd = str(dirs.gsd)
+        self._read: Callable[[str], bytes | None] = files.read
         self.for_a_read = False
         """A read should leave a committed file as it is."""
         self.replaced_committed: dict[str, tuple[tuple[str | None, str | None], str]] = {}
@@ -51,8 +55,17 @@ class RenderedFiles:
 
         return as_committed(self.dirs.gsd) if self.dirs.git_dir else set()
 
+    @contextmanager
+    def in_bulk(self) -> Iterator[Self]:
+        """For a block that reads or writes many."""
+        with files.reader() as self._read:
+            try:
+                yield self
+            finally:
+                self._read = files.read
+
     def read(self, path: str) -> bytes | None:
-        return files.read(f"{self.dirs.gsd}/{path}")
+        return self._read(f"{self._gsd}/{path}")
 
     def last_digest(self, path: str) -> str | None:
         return file.digest if (file := self.written.get(path)) else None
@@ -70,9 +83,9 @@ class RenderedFiles:
         self, on_disk: bytes | None, path: str, text: str, slot: tuple[str | None, str | None], *, insist: bool
     ) -> bool:
         """As `write`, unless the file has been saved since it was read as `on_disk`. Say whether that is settled."""
-        data = text.encode()
-        new, last = digest(data), self.last_digest(path)
-        found = None if on_disk is None else digest(on_disk)
+        data, target, before = text.encode(), f"{self._gsd}/{path}", self.written.get(path)
+        new, last = digest(data), before and before.digest
+        found = None if on_disk is None else new if on_disk == data else digest(on_disk)
         others = found != new and (found != last or (self.for_a_read and path in self.committed))
         if on_disk and found and others and not insist and only_formatted(on_disk, text):
             new = found
@@ -84,9 +97,10 @@ class RenderedFiles:
                     return True
                 else:
                     self.set_aside(path, on_disk)
-            if not files.replace_if(f"{self.dirs.gsd}/{path}", on_disk, data, self.dirs.runtime):
+            if not files.replace_if(target, on_disk, data, self.dirs.runtime):
                 return False
-        self.remember(path, new, slot)
+        if (after := WrittenFile(path, *slot, new, fingerprint(target))) != before:
+            self.written.put(after)
         return True
 
     def write_untracked(self, path: str, text: str) -> None:

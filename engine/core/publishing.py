@@ -103,17 +103,23 @@ class Publisher:
         """Write those of the changed items and, with `waiting`, those that a recount or a stash has left due."""
         journal, views, everything = self.journal, self.journal.views, PendingRender.EVERYTHING in due
         related = PendingRender.RELATED in journal.pending
-        changed = views.changed_after(-1 if everything else checkpoint)
-        slots = dict.fromkeys(catalog.slots_of(views, changed, related=related and not everything))
+        if everything:
+            from gsd_journal.journal.views.whole import WholeViews
+
+            views = WholeViews(views)
+            slots = dict.fromkeys(catalog.slots_of(views, views.items()))
+        else:
+            slots = dict.fromkeys(catalog.slots_of(views, views.changed_after(checkpoint), related=related))
         slots |= dict.fromkeys(left := list(map(Slot._make, journal.written.due())) if waiting else [])
         if PendingRender.KNOWLEDGE in due:
             slots[catalog.KNOWLEDGE] = None
         moving = everything or (related and bool(slots))
-        for slot in slots:
-            if page := catalog.render(views, slot):
-                if moving:
-                    journal.written.vacate(slot, page.path)
-                self._write(slot, page, insist)
+        with self.files.in_bulk():
+            for slot in slots:
+                if page := catalog.render(views, slot):
+                    if moving:
+                        journal.written.vacate(slot, page.path)
+                    self._write(slot, page, insist)
         if due.compares_files():
             self._mend_drift(slots)
             if not journal.copy.refused():

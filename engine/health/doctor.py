@@ -16,24 +16,25 @@ from gsd_journal.engine.health import document_checks, preference_checks
 from gsd_journal.engine.parallel import worker_status
 from gsd_journal.journal.store.codec import Unreadable
 from gsd_journal.journal.store.database import Damaged
-from gsd_journal.journal.store.integrity import require_sound
+from gsd_journal.journal.store.integrity import sound_events
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.sync.verification import vet
-from gsd_journal.journal.views.current import Views
 from gsd_journal.journal.views.updater import differs_from_replay
+from gsd_journal.journal.views.whole import WholeViews
 
 
 def examine(workspace: Workspace) -> list[Finding]:
     with workspace.looking():
         try:
             with workspace.reading():
-                require_sound(workspace.journal.database)
+                events = sound_events(workspace.journal.database)
                 stale = Finding("views", "The views differ from a replay of the journal.", "gsd replay")
-                findings = [stale] if differs_from_replay(workspace.journal.log) else []
+                findings = [stale] if differs_from_replay(workspace.journal.log, events) else []
             with workspace.locked():  # so that no command is caught between its events and its files
                 workspace.catch_up()
-                findings += [*_travelling_copy(workspace.journal), *document_checks.findings(workspace)]
-                findings += _plan(workspace.journal.views)
+                views = WholeViews(workspace.journal.views)
+                findings += [*_travelling_copy(workspace.journal), *document_checks.findings(workspace, views)]
+                findings += _plan(views)
         except Damaged as damage:
             return [Finding("journal", damage.problem, "gsd recover")]
         findings += [
@@ -53,11 +54,17 @@ def tracked_runtime_files(dirs: ProjectDirs) -> Iterator[Finding]:
 
 
 def unsound_files(journal: Journal) -> dict[str, str]:
-    """The files of the travelling copy that could not be read back, each with the reason."""
-    problems: dict[str, str] = {}
+    """The files of the travelling copy that could not be read back, each with the reason.
+
+    Ask once the database is known to be sound: a file with just the lines that it holds is then sound as well.
+    """
+    log, problems = journal.log, dict[str, str]()
     for name in sorted(journal.copy.files.names()):
         try:
-            if refused := vet(journal.log, {name: event_file.parse(journal.copy.files.read(name))}).refused:
+            data, held = journal.copy.files.read(name), journal.copy.positions_in(name) or []
+            if event_file.lines_of(data) == log.lines_at(held) and not log.aside.among(held):
+                continue
+            if refused := vet(log, {name: event_file.parse(data)}).refused:
                 problems[name] = str(refused[name])
         except Unreadable as error:
             problems[name] = str(error)
@@ -73,13 +80,13 @@ def _travelling_copy(journal: Journal) -> Iterator[Finding]:
         yield Finding("journal", f"{path} is refused: {problem}", cure)
 
 
-def _plan(views: Views) -> Iterator[Finding]:
+def _plan(views: WholeViews) -> Iterator[Finding]:
     """What is left to decide after two clones' work has met. Every clone has settled it in the same way."""
 
     def notice(message: str, cure: str) -> Finding:
         return Finding("plan", message, cure, fault=False)
 
-    for item in views.changed_after(-1):
+    for item in views.items():
         name = address(views, item)
         if item.gone:
             if item.status == "complete" and isinstance(item, Unit) and "removed" in item.overwritten:

@@ -9,24 +9,29 @@ from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.redactions import progress
 from gsd_journal.engine.core.workspace import Workspace
 from gsd_journal.engine.git.repository import named
+from gsd_journal.journal.views.whole import WholeViews
 from gsd_journal.projections import catalog
-from gsd_journal.projections.catalog import Page
 
 
-def findings(workspace: Workspace) -> Iterator[Finding]:
-    journal, views = workspace.journal, workspace.journal.views
+def findings(workspace: Workspace, views: WholeViews) -> Iterator[Finding]:
+    journal = workspace.journal
     if journal.copy.refused():  # they would differ by its events, and to import that would record them twice
         return
     if (operation := journal.dirs.busy()) or journal.copy.lacks_work(journal.log.rendered(), fetched=True):
         why = f"Git is in the middle of a {operation}" if operation else "This checkout is behind the journal"
         yield Finding("files", f"{why}, so its documents were not checked.", "gsd replay", fault=False)
         return
-    disk, behind = journal.rendered_files(), catch_up.files_behind(journal)
+    with journal.rendered_files().in_bulk() as disk:
+        yield from _compared(workspace, views, disk)
+
+
+def _compared(workspace: Workspace, views: WholeViews, disk: RenderedFiles) -> Iterator[Finding]:
+    journal, behind = workspace.journal, catch_up.files_behind(workspace.journal)
     due, outdated, as_checked_out = [], [], progress.as_checked_out(journal)
-    for slot in catalog.slots_of(views, views.changed_after(-1)):
+    for slot in catalog.slots_of(views, views.items()):
         if (page := catalog.render(views, slot)) is None:
             continue
-        path, page = f".gsd/{page.path}", page._replace(text=as_checked_out(page.text))
+        path, text = f".gsd/{page.path}", as_checked_out(page.text)
         try:
             found = disk.read(page.path)
         except OSError as error:
@@ -34,9 +39,9 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
             continue
         if found is not None and slot == catalog.KNOWLEDGE:
             yield from _typed_rules(workspace, path)
-        elif found is not None and (digest(found) == digest(page.text.encode()) or only_formatted(found, page.text)):
+        elif found is not None and _says(found, text):
             continue
-        elif behind and _is_due(disk, page, found):
+        elif behind and _is_due(disk, page.path, text, found):
             due.append(path)
         elif found is None:
             yield Finding("files", f"{path} is missing.", "gsd replay")
@@ -52,9 +57,13 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("files", f"Another release wrote these otherwise: {named(outdated)}.", "gsd replay", fault=False)
 
 
-def _is_due(disk: RenderedFiles, page: Page, found: bytes | None) -> bool:
+def _says(found: bytes, text: str) -> bool:
+    return found == (data := text.encode()) or digest(found) == digest(data) or only_formatted(found, text)
+
+
+def _is_due(disk: RenderedFiles, path: str, text: str, found: bytes | None) -> bool:
     """Whether a crash or git has left it so. A hand edit of a document that has not changed since is neither."""
-    return found is None or disk.last_digest(page.path) != digest(page.text.encode()) or page.path in disk.committed
+    return found is None or disk.last_digest(path) != digest(text.encode()) or path in disk.committed
 
 
 def _typed_rules(workspace: Workspace, path: str) -> Iterator[Finding]:

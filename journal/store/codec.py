@@ -61,7 +61,9 @@ def _body(record: Envelope) -> bytes:
 
 def decode(line: bytes) -> Envelope:
     try:
-        fields = _DECODER.decode(line.decode())
+        fields, end = _DECODER.raw_decode(text := line.strip(b" \t\r\n").decode())
+        if end < len(text):
+            raise ValueError
         if len(fields) == len(_KEYS):
             return Envelope(**fields)
         return Envelope._make((*map(fields.pop, _KEYS), fields))

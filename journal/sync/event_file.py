@@ -62,13 +62,17 @@ def outline(name: str, data: bytes) -> FileOutline:
         return FileOutline("", name, 0, 0)
 
 
-def parse(data: bytes) -> list[SealedEvent]:
-    """A file's records, if it is whole and unaltered. Line ends and a BOM from a checkout do not count."""
+def lines_of(data: bytes) -> list[bytes]:
+    """Those of its events, if it is whole. Line ends and a BOM from a checkout do not count."""
     *lines, last = data.removeprefix(b"\xef\xbb\xbf").rstrip().split(b"\n")
     _check_trailer(last, len(lines))
+    return [line.rstrip(b"\r") for line in lines]
+
+
+def parse(data: bytes) -> list[SealedEvent]:
+    """A file's records, if it is whole and unaltered."""
     records = []
-    for number, raw in enumerate(lines, 1):
-        line = raw.rstrip(b"\r")
+    for number, line in enumerate(lines_of(data), 1):
         try:
             records.append((verify(line), line))
         except Unreadable as error:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from gsd_journal.domain.core.forwarding import left_behind
@@ -49,7 +49,12 @@ _TOTAL, _PRIORITY = "total", "priority"
 _OLD_ID = "="
 """An old id is kept as a link too, to a target that begins with this."""
 _CACHED = 2048
-_ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_DECODE = json.JSONDecoder().raw_decode
+_EACH = "(SELECT value FROM json_each(?))"
+Found = tuple[Item | None, int]
+"""An item, and whether it is in view."""
+_ABSENT: Found = None, False
 
 
 class _Placement(NamedTuple):
@@ -68,7 +73,7 @@ class Views:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._items: dict[str, tuple[Item, bool]] = {}
+        self._items: dict[str, Found] = {}
         database.on_change.append(self._items.clear)
 
     def usable(self) -> bool:
@@ -98,12 +103,11 @@ class Views:
         return self._load(self.database.column("SELECT uid FROM view_items WHERE changed > ?", (position,)))
 
     def get(self, uid: str) -> Item | None:
-        found = self._fetch(uid)
-        return found[0] if found and found[1] else None
+        item, live = self._items.get(uid) or self._fetch(uid)
+        return item if live else None
 
     def remembered(self, uid: str) -> Item | None:
-        found = self._fetch(uid)
-        return found[0] if found else None
+        return (self._items.get(uid) or self._fetch(uid))[0]
 
     def take(self, uid: str) -> Item | None:
         """An item to change and `put` later. Until then, other readers get it as it is stored."""
@@ -229,50 +233,58 @@ class Views:
         query = "SELECT uid, requested_label, label FROM view_items WHERE kind = ? AND parent = ? ORDER BY first_order"
         return self.database.execute(query, (kind, parent)).fetchall()
 
-    def contested(self, item: Item) -> bool:
-        query = """SELECT 1 FROM view_items INDEXED BY view_items_label
-            WHERE parent = ? AND kind = ? AND label = ? AND uid != ?"""
-        return bool(
-            item.prefix and self.database.value(query, (item.parent, item.kind, item.requested_label, item.uid))
-        )
+    def contested(self, items: Iterable[Item]) -> list[tuple[ItemKind, str]]:
+        """The kind and the parent of each of these that asked for a label which a sibling has."""
+        query = f"""SELECT kind, parent FROM {_EACH} CROSS JOIN view_items AS ours ON uid = value WHERE EXISTS (
+            SELECT 1 FROM view_items INDEXED BY view_items_label
+            WHERE parent = ours.parent AND kind = ours.kind AND label = ours.requested_label AND rowid != ours.rowid)"""
+        return self.database.execute(query, (_ENCODE([item.uid for item in items if item.prefix]),)).fetchall()
 
     def put(self, item: Item, changed: int | None) -> bool:
         """Store an item, and say whether it came into view, left it, or now refers to other items."""
         old, above = self._place(item.uid), self._place(item.parent) if item.parent else None
-        fits = may_stand_under(type(item), above.kind if above else "")
-        live = fits and not item.gone and (bool(above.live) if above else not item.parent)
-        root = (above.root or item.parent) if above else item.parent
-        targets = [uid for uid in item.references() if uid != item.parent]
-        targets += [*map(_as_target, item.listings()), *(_OLD_ID + name for name in item.old_ids())]
-        amounts = _ENCODE(own) if (own := item.amounts()) else ""
-        new = _Placement(
-            item.kind, item.parent, root, live, item.status, " ".join(targets), amounts, getattr(item, "priority", "")
-        )
-        defaults = item.defaults
-        body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
-        naming = (item.label, item.requested_label, number_held(item, item.label))
-        self.database.execute(_PUT, (item.uid, *new, *naming, item.rank, item.first_order, item.title, changed, body))
-        self._remember(item, live)
+        new = _placement(item, above)
+        self.database.execute(_PUT, _row(item, new, changed))
+        self._remember(item, new.live)
         if old == new:
             return False
-        self._count(old, new)
+        self._count([(old, -1), (new, 1)] if old else [(new, 1)])
         relinked = new.refs != (old.refs if old else "")
         if relinked:
             self._unlink(item.uid, old)
-            fresh = [(uid, item.uid) for uid in targets]
-            self.database.connection.executemany("REPLACE INTO view_links VALUES (?, ?)", fresh)
-        moved = old is None or (old.live, old.root, old.parent) != (live, root, item.parent)
+            self._link({item.uid: new})
+        moved = old is None or (old.live, old.root, old.parent) != (new.live, new.root, new.parent)
         if old and moved:
             query = "UPDATE view_items SET entry = NULL WHERE uid IN (SELECT source FROM view_links WHERE target = ?)"
             self.database.execute(query, (item.uid,))
-        if moved and (fits or not above or (old and old.live)) and item.kind in UNITS:
+        if moved and (_may_hold_others(item, above) or (old and old.live and item.kind in UNITS)):
             self._put_children(item.uid, changed)
         return relinked or moved
+
+    def add(self, items: Mapping[Item, int | None]) -> None:
+        """As `put` for each of many items that have no row yet, in a few statements for all."""
+        query = f"SELECT value FROM {_EACH} WHERE EXISTS (SELECT 1 FROM view_items WHERE parent = value)"
+        awaited = set(self.database.column(query, (_ENCODE([item.uid for item in items]),)))
+        placed: dict[str, _Placement] = {}
+        late_parents = []
+        self._items.clear()  # these take their place, however many they are, since they are in memory anyway
+        for item in items:
+            above = (placed.get(item.parent) or self._place(item.parent)) if item.parent else None
+            awaited.add(item.parent)
+            if item.uid in awaited and _may_hold_others(item, above):
+                late_parents.append(item)
+            placed[item.uid] = place = _placement(item, above)
+            self._items[item.uid] = item, place.live
+        self.database.connection.executemany(_PUT, (_row(item, placed[item.uid], at) for item, at in items.items()))
+        self._count(Counter(placed.values()).items())
+        self._link(placed)
+        for parent in late_parents:
+            self._put_children(parent.uid, items[parent])
 
     def drop(self, uid: str, changed: int) -> None:
         """Forget an item whose events have been set aside."""
         if old := self._place(uid):
-            self._count(old, old._replace(live=False, amounts=""))
+            self._count([(old, -1)])
             self._unlink(uid, old)
             self.database.execute("DELETE FROM view_items WHERE uid = ?", (uid,))
             self._items.pop(uid, None)
@@ -302,6 +314,10 @@ class Views:
         for child in self._load(self.database.column("SELECT uid FROM view_items WHERE parent = ?", (uid,))):
             self.put(child, changed)
 
+    def _link(self, places: Mapping[str, _Placement]) -> None:
+        fresh = [(target, uid) for uid, place in places.items() for target in place.refs.split()]
+        self.database.connection.executemany("REPLACE INTO view_links VALUES (?, ?)", fresh)
+
     def _unlink(self, uid: str, old: _Placement | None) -> None:
         stale = [(target, uid) for target in (old.refs.split() if old else ())]
         self.database.connection.executemany("DELETE FROM view_links WHERE target = ? AND source = ?", stale)
@@ -311,15 +327,16 @@ class Views:
         row = self.database.execute(query, (uid,)).fetchone()
         return _Placement._make(row) if row else None
 
-    def _count(self, old: _Placement | None, new: _Placement) -> None:
+    def _count(self, steps: Iterable[tuple[_Placement, int]]) -> None:
+        """Tally that there are so many more items, or fewer, of each placement."""
         changes: Counter[tuple[str, str, str]] = Counter()
-        for place, step in ((old, -1), (new, 1)):
-            if place and place.live:
+        for place, step in steps:
+            if place.live:
                 for within in {"", place.parent, place.root} if place.parent or place.kind != "task" else [QUICK]:
                     changes[within, place.kind, place.status] += step
                     if place.priority and place.status == "pending":
                         changes[within, _PRIORITY, place.priority] += step
-            if place and place.amounts:
+            if place.amounts:
                 for name, amount in json.loads(place.amounts).items():
                     changes["", _TOTAL, name] += step * amount
         self.database.connection.executemany(
@@ -330,18 +347,48 @@ class Views:
     def _load(self, uids: list[str]) -> Iterator[Item]:
         return filter(None, map(self.remembered, uids))
 
-    def _fetch(self, uid: str) -> tuple[Item, bool] | None:
-        if found := self._items.get(uid):
-            return found
-        row = self.database.execute("SELECT kind, live, body FROM view_items WHERE uid = ?", (uid,)).fetchone()
-        kind = row and definition(KINDS, row[0])
-        return self._remember(kind(**json.loads(row[2])), row[1]) if kind else None
+    def _fetch(self, uid: str) -> Found:
+        row = self.database.execute("SELECT kind, body, live FROM view_items WHERE uid = ?", (uid,)).fetchone()
+        if item := row and restored(row[0], row[1]):
+            return self._remember(item, row[2])
+        return self._items.setdefault(uid, _ABSENT)  # every document asks for the origin, which few projects have
 
-    def _remember(self, item: Item, live: bool) -> tuple[Item, bool]:
-        if len(self._items) > _CACHED:
+    def _remember(self, item: Item, live: int) -> Found:
+        if len(self._items) > _CACHED and item.uid not in self._items:
             self._items.clear()
         self._items[item.uid] = item, live
         return item, live
+
+
+def restored(kind: str, body: str) -> Item | None:
+    known = KINDS.get(kind) or definition(KINDS, kind)
+    return known(**_DECODE(body)[0]) if known else None
+
+
+def _placement(item: Item, above: _Placement | None) -> _Placement:
+    parent = item.parent
+    fits = may_stand_under(type(item), above.kind if above else "")
+    live = fits and not item.gone and (bool(above.live) if above else not parent)
+    targets = [uid for uid in item.references() if uid != parent]
+    targets += map(_as_target, item.listings())
+    targets += map(_OLD_ID.__add__, item.old_ids())
+    amounts = _ENCODE(own) if (own := item.amounts()) else ""
+    root = (above and above.root) or parent
+    return _Placement(
+        item.kind, parent, root, live, item.status, " ".join(targets), amounts, getattr(item, "priority", "")
+    )
+
+
+def _row(item: Item, place: _Placement, changed: int | None) -> tuple[object, ...]:
+    defaults = item.defaults
+    body = _ENCODE({name: value for name, value in vars(item).items() if value != defaults[name]})
+    naming = (item.label, item.requested_label, number_held(item, item.label))
+    return item.uid, *place, *naming, item.rank, item.first_order, item.title, changed, body
+
+
+def _may_hold_others(item: Item, above: _Placement | None) -> bool:
+    """One that stands where it may not is never followed down, so that a circle of parents has an end."""
+    return item.kind in UNITS and (not above or may_stand_under(type(item), above.kind))
 
 
 def _as_target(listing: Listing) -> str:

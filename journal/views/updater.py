@@ -1,9 +1,10 @@
 """Bringing the views up to date with stored events: new ones of our own, pulled ones, or all of them again."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.event import Event
@@ -21,6 +22,8 @@ from gsd_journal.journal.views.current import Views
 Arrival = tuple[int, Envelope, Event]
 Progress = Callable[[int, int], None]
 _EventRow = tuple[int, str, str, str, str, str, int, bool]
+_Stored = TypeVar("_Stored")
+_Read = TypeVar("_Read")
 _ROWS, _DRAFTS = 2000, 20_000
 """How much is held in memory before it is stored."""
 _FEW = 200
@@ -55,9 +58,11 @@ class _Draft:
 class ViewUpdater:
     """Folds events into the views. Call `finish` after the last of them, in the same transaction."""
 
-    def __init__(self, views: Views, log: Log) -> None:
+    def __init__(self, views: Views, log: Log, *, empty: bool = False) -> None:
         self.views, self.log = views, log
         self._drafts: dict[str, _Draft] = {}
+        self._drafts_are_all = empty
+        """The views hold no item yet, so none need be looked for."""
         self._late: set[str] = set()
         """The items with an event that sorts before one they had, which are folded afresh."""
         self._undone: frozenset[str] | None = None
@@ -184,15 +189,22 @@ class ViewUpdater:
 
     def _draft(self, record: Envelope, event: Event) -> _Draft | None:
         """The item to fold this event onto, unless only a refold can tell what it is."""
-        if item := self.views.take(record.item):
-            return _Draft(item, new=False)
-        return _Draft(None, new=True) if event.creates and not self._has_events(record.item) else None
+        if event.creates and (self._drafts_are_all or not self._has_events(record.item)):
+            return _Draft(None, new=True)
+        return _Draft(item, new=False) if (item := self.views.take(record.item)) else None
 
     def _store_drafts(self) -> None:
+        new: dict[Item, int | None] = {}
+        known: dict[Item, int | None] = {}
         for draft in self._drafts.values():
             if draft.item:
-                self._put(draft.item, self._position if draft.visible else None, draft.new)
+                (new if draft.new else known)[draft.item] = self._position if draft.visible else None
         self._drafts.clear()
+        self._drafts_are_all = False
+        if new:
+            self._add(new)
+        for item, changed in known.items():
+            self._put(item, changed)
 
     def _finish_absorbing(self) -> None:
         if self._undone is None:
@@ -208,25 +220,30 @@ class ViewUpdater:
         if item := fold(None, ((record, event_of(record)) for record in self.log.of_item(uid)), undone):
             if old and item.prefix and (item.parent, item.requested_label) == (old.parent, old.requested_label):
                 item.label = old.label
-            self._put(item, self._position, new=True)
+            self._put(item, self._position)
+            self._contested.update(self.views.contested([item]))
         elif old:
             self.views.drop(uid, self._position)
         if old and old.prefix and not (item and (item.first_order, item.parent) == (old.first_order, old.parent)):
             self._contested.add((old.kind, old.parent))  # its label may be free now
-        if old and old.places:
+        if old:
             self._follow_moves(old)
 
-    def _put(self, item: Item, changed: int | None, new: bool) -> None:
+    def _add(self, items: Mapping[Item, int | None]) -> None:
+        self.views.add(items)
+        self._relinked += (item.uid for item in items if isinstance(item, Unit))
+        self._contested.update(self.views.contested(items))
+        for item in items:
+            self._follow_moves(item)
+
+    def _put(self, item: Item, changed: int | None) -> None:
         if self.views.put(item, changed) and isinstance(item, Unit):
             self._relinked.append(item.uid)
-        if new and self.views.contested(item):
-            self._contested.add((item.kind, item.parent))
-        if item.places:
-            self._follow_moves(item)
+        self._follow_moves(item)
 
     def _follow_moves(self, unit: Item) -> None:
         """Wherever it has come or gone, the labels are shared out again."""
-        if places := self.views.keep_left_behind(unit.uid, self._position):
+        if unit.places and (places := self.views.keep_left_behind(unit.uid, self._position)):
             self._contested.update((each.kind, each.parent) for each in (unit, *places))
 
     def _index(self, rows: Sequence[_EventRow]) -> None:
@@ -243,52 +260,59 @@ class ViewUpdater:
 
 def replay(views: Views, log: Log, progress: Progress | None = None) -> None:
     """Inside a transaction: build the views anew from the stored events that count."""
-    total = log.head()
+    total, aside = log.head(), log.aside.positions()
 
-    def arrivals() -> Iterator[Arrival]:
-        for position, line in _counting(log):
-            yield _checked(log.database, position, line)
+    def records() -> Iterator[tuple[int, Envelope]]:
+        for position, line in log.lines():
+            if position not in aside:
+                yield position, _read(log.database, position, verify, line)
             if progress and (position % _ROWS == 0 or position == total):
                 progress(position, total)
 
-    views.reset()
-    updater = ViewUpdater(views, log)
-    updater.absorb(arrivals())
-    updater.finish()
+    _build(views, log, records())
 
 
-def _counting(log: Log) -> Iterator[tuple[int, bytes]]:
+def views_of(lines: Iterable[tuple[int, bytes]], source: Path | str = ":memory:") -> Views:
+    """Views of some events, built apart from any journal. A refusal names their `source`."""
+    with _apart(lines, source) as (views, log):
+        replay(views, log)
+    return views
+
+
+def differs_from_replay(log: Log, records: Iterable[tuple[int, Envelope]]) -> bool:
+    """`records` are all the stored events, verified and in order."""
     aside = log.aside.positions()
-    return ((position, line) for position, line in log.lines() if position not in aside)
+    with _apart(log.database.execute("SELECT rowid, state FROM stored_events"), log.database.path) as (views, copy):
+        _build(views, copy, (each for each in records if each[0] not in aside))
+    rows = (zip_longest(log.database.execute(query), views.database.execute(query)) for query in _COMPARED)
+    return any(ours != theirs for pairs in rows for ours, theirs in pairs)
+
+
+@contextmanager
+def _apart(lines: Iterable[tuple[int, bytes]], source: Path | str) -> Iterator[tuple[Views, Log]]:
+    scratch = Database("")  # SQLite keeps it in memory, and spills to a temporary file if it grows
+    scratch.execute("CREATE TABLE stored_events (originator_id, originator_version, topic, state)")
+    scratch.path = source
+    with scratch.transaction():
+        scratch.connection.executemany("INSERT INTO stored_events (rowid, state) VALUES (?, ?)", lines)
+        yield Views(scratch), Log(scratch)
+
+
+def _build(views: Views, log: Log, records: Iterable[tuple[int, Envelope]]) -> None:
+    views.reset()
+    updater = ViewUpdater(views, log, empty=True)
+    updater.absorb((at, record, _read(log.database, at, event_of, record)) for at, record in records)
+    updater.finish()
 
 
 def _row(position: int, record: Envelope, event: Event) -> _EventRow:
     return position, record.item, record.command, record.type, record.actor, record.time, record.clock, event.quiet
 
 
-def _checked(database: Database, position: int, line: bytes) -> Arrival:
+def _read(database: Database, position: int, reader: Callable[[_Stored], _Read], stored: _Stored) -> _Read:
     try:
-        record = verify(line)
-        return position, record, event_of(record)
+        return reader(stored)
     except TooNew as error:
         raise TooNew(f"{database.path} was left as it is: {error}") from None
     except Unreadable as error:
         raise Damaged(database.path, f"event {position}: {error}") from None
-
-
-def views_of(lines: Iterable[tuple[int, bytes]], source: Path | str = ":memory:") -> Views:
-    """Views of some events, built apart from any journal. A refusal names their `source`."""
-    scratch = Database("")  # SQLite keeps it in memory, and spills to a temporary file if it grows
-    scratch.execute("CREATE TABLE stored_events (originator_id, originator_version, topic, state)")
-    scratch.path = source
-    views = Views(scratch)
-    with scratch.transaction():
-        scratch.connection.executemany("INSERT INTO stored_events (rowid, state) VALUES (?, ?)", lines)
-        replay(views, Log(scratch))
-    return views
-
-
-def differs_from_replay(log: Log) -> bool:
-    replayed = views_of(_counting(log), log.database.path).database
-    rows = (zip_longest(log.database.execute(query), replayed.execute(query)) for query in _COMPARED)
-    return any(ours != theirs for pairs in rows for ours, theirs in pairs)

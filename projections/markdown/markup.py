@@ -1,8 +1,8 @@
 """The pieces that documents are built from, each field's spelling, and the plain text of a title or a table's cell."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from json.encoder import encode_basestring
 from typing import Any
 
 from gsd_journal.domain.core.items import KINDS
@@ -60,7 +60,7 @@ def code(text: str) -> str:
 
 def _without_controls(text: str, spell: Callable[[re.Match[str]], str], also: str = "") -> str:
     """The text with each control character, and each character of `also`, spelt out."""
-    if text.replace("\n", "").isprintable() and not any(char in text for char in also):
+    if text.replace("\n", "").isprintable() and not any(map(text.__contains__, also)):
         return text
     return re.sub(f"[{also}{CONTROLS}]", spell, text)
 
@@ -70,8 +70,10 @@ def prose(text: str, margin: str = "") -> str:
 
     `margin` indents it, to stand inside a list item.
     """
+    if not text:
+        return margin.rstrip()
     text = trimmed(_without_controls(normalise(text), escape))
-    if any(mark in text for mark in ("<", "```", "~~~", "\t")):
+    if "<" in text or "```" in text or "~~~" in text or "\t" in text:
         from gsd_journal.projections.markdown.prose import made_safe  # which a read can do without
 
         text = made_safe(text, shifted=bool(margin))
@@ -163,7 +165,7 @@ def frontmatter(values: Mapping[str, str | Sequence[str]]) -> str:
 def _scalar(value: str) -> str:
     if re.fullmatch(r"[A-Za-z][\w./-]*", value) and value.casefold() not in _YAML_WORDS:
         return value
-    quoted = json.dumps(value, ensure_ascii=False)
+    quoted = encode_basestring(value)
     return _without_controls(quoted, lambda match: f"\\u{ord(match[0]):04x}", also="<\ufffe\uffff")
 
 
