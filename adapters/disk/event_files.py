@@ -31,7 +31,7 @@ class EventFiles:
 
     def stat(self, name: str) -> str:
         try:
-            stat = os.lstat(self.dirs.events / name)
+            stat = os.lstat(f"{self.dirs.events}/{name}")
         except FileNotFoundError:
             return ""
         return f"{stat.st_size} {stat.st_mtime_ns}"

@@ -104,6 +104,10 @@ def names(folder: AnyPath) -> list[str]:
         return []
 
 
+def entries(folder: AnyPath) -> list[os.DirEntry[str]]:
+    return list(os.scandir(real(folder)))
+
+
 def walk(folder: AnyPath, passing_over: str = "") -> Iterator[str]:
     """The files and links below a folder, relative to it. No link below it is entered."""
     with suppress(ForeignLink):

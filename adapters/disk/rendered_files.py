@@ -1,7 +1,7 @@
 """The projected files on disk, and what was last written to each, so that nobody's edit is overwritten unseen."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
@@ -44,6 +44,8 @@ class RenderedFiles:
         self.written, self._log = WrittenFiles(database), Log(database)
         self._gsd = str(dirs.gsd)
         self._read: Callable[[str], bytes | None] = files.read
+        self.suspects: Collection[str] = ()
+        """The files that are known to have changed. Git is asked about just these, until another is met."""
         self.for_a_read = False
         """A read should leave a committed file as it is."""
         self.replaced_committed: dict[str, tuple[tuple[str | None, str | None], str]] = {}
@@ -51,9 +53,7 @@ class RenderedFiles:
 
     @cached_property
     def committed(self) -> set[str]:
-        from gsd_journal.adapters.git.queries import as_committed
-
-        return as_committed(self.dirs.gsd) if self.dirs.git_dir else set()
+        return self._ask_git()
 
     @contextmanager
     def in_bulk(self) -> Iterator[Self]:
@@ -86,12 +86,12 @@ class RenderedFiles:
         data, target, before = text.encode(), f"{self._gsd}/{path}", self.written.get(path)
         new, last = digest(data), before and before.digest
         found = None if on_disk is None else new if on_disk == data else digest(on_disk)
-        others = found != new and (found != last or (self.for_a_read and path in self.committed))
+        others = found != new and (found != last or (self.for_a_read and self._is_committed(path)))
         if on_disk and found and others and not insist and only_formatted(on_disk, text):
             new = found
         if found != new:
             if on_disk and on_disk.strip() and found != last:
-                if path in self.committed:
+                if self._is_committed(path):
                     self.replaced_committed[path] = slot, found or ""
                 elif new == last and not insist:
                     return True
@@ -124,20 +124,17 @@ class RenderedFiles:
     def remember(self, path: str, digest: str, slot: tuple[str | None, str | None]) -> None:
         self.written.put(WrittenFile(path, *slot, digest, fingerprint(f"{self.dirs.gsd}/{path}")))
 
-    def drifted(self) -> list[tuple[str, str]]:
-        """The slots whose files something else has touched since they were written."""
-        return [
-            (file.owner or "", file.role)
-            for file in self.written.all()
-            if file.role is not None and file.stat != fingerprint(f"{self.dirs.gsd}/{file.path}")
-        ]
+    def _is_committed(self, path: str) -> bool:
+        return path in (self._committed_suspects if path in self.suspects else self.committed)
 
-    def unknown(self) -> Iterator[str]:
-        """The documents among the milestones that no slot here has written."""
-        known = {file.path for file in self.written.all()}
-        for top in ("milestones", "phases"):
-            paths = (f"{top}/{name}" for name in files.walk(self.dirs.gsd / top) if name.endswith(".md"))
-            yield from (path for path in paths if path not in known and files.is_file(f"{self.dirs.gsd}/{path}"))
+    @cached_property
+    def _committed_suspects(self) -> set[str]:
+        return self._ask_git(self.suspects)
+
+    def _ask_git(self, among: Collection[str] = ()) -> set[str]:
+        from gsd_journal.adapters.git.queries import as_committed
+
+        return as_committed(self.dirs.gsd, among) if self.dirs.git_dir else set()
 
     def read_to_replace(self, path: str) -> bytes | None:
         """A committed link in a document's own place makes way, as a committed hand edit does."""

@@ -78,7 +78,7 @@ def _follow_git(journal: Journal, preferences: GitPreferences, moved: PendingRen
         journal.leave_stream(disowning=continued)  # by a copy of this clone, or by a forger
     if behind := journal.copy.lacks_work(journal.log.head(), fetched=True):
         moved &= ~PendingRender.PULLED
-    work_is_back = (PendingRender.PUT_OFF in journal.pending and not behind) or stashed - stash.held(journal)
+    work_is_back = (journal.pending.was_put_off() and not behind) or stashed - stash.held(journal)
     if (brought and not only_switched) or work_is_back:  # a stash leaves no sign of a merge
         moved |= PendingRender.PULLED
     if preferences.journal_only != bool(journal.database.get_meta("journal only")):  # git takes or brings documents

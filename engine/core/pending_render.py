@@ -11,17 +11,20 @@ class PendingRender(IntFlag):
     """Set by an undo and by events from another clone, which change the past, and by a move, which changes an id.
     Documents that only mention a changed item are written too."""
     EVERYTHING = 2
-    """Set by a replay, a restore, and a write in a checkout that is behind. All are written."""
+    """Set by a replay and a restore. All are written."""
     CHECKOUT = 4
     """Set when git or anyone else may have moved files. The next write compares each with what was written to it."""
     PULLED = 8
-    """Set when git has merged, or brought events. As `CHECKOUT`, but a read does it too, and all else that waits."""
+    """Set when git has merged or brought events, and by a write in a checkout that is behind. As `CHECKOUT`, but a read
+    does it too, and all else that waits."""
     KNOWLEDGE = 16
     """Set when KNOWLEDGE.md was taken in, or is gone. It is written, even if no entry has changed."""
     PUT_OFF = 32
-    """Set by a read that left `EVERYTHING` or `PULLED` undone, in a checkout that was behind. Both are due later."""
+    """Set by a read that left `EVERYTHING` undone, in a checkout that was behind. It is due later."""
     RECOUNTED = 64
     """Set when other events count than before. Even a read then clears away uncommitted documents that are outdated."""
+    PULL_PUT_OFF = 128
+    """The same for `PULLED` as `PUT_OFF` is for `EVERYTHING`."""
 
     def starts_a_render(self) -> bool:
         """Whether even a read writes documents, although no item has changed."""
@@ -35,9 +38,13 @@ class PendingRender(IntFlag):
 
     def put_off(self, *, behind: bool) -> "PendingRender":
         """What waits after a read has left the documents alone: in a checkout that is `behind`, or only unpulled."""
-        undone = PendingRender.EVERYTHING in self or (behind and PendingRender.PULLED in self)
         waiting = self & ~(PendingRender.EVERYTHING | PendingRender.PULLED) | PendingRender.CHECKOUT
-        return waiting | PendingRender.PUT_OFF if undone else waiting
+        if PendingRender.EVERYTHING in self:
+            return waiting | PendingRender.PUT_OFF
+        return waiting | PendingRender.PULL_PUT_OFF if behind and PendingRender.PULLED in self else waiting
+
+    def was_put_off(self) -> bool:
+        return bool(self & (PendingRender.PUT_OFF | PendingRender.PULL_PUT_OFF))
 
     def compares_files(self) -> bool:
         return bool(self & (PendingRender.CHECKOUT | PendingRender.PULLED))

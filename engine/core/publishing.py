@@ -1,6 +1,8 @@
 """From the journal to the files: the travelling copy first, then the documents that changed."""
 
 from collections.abc import Callable, Container
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.rendered_files import digest
@@ -14,6 +16,9 @@ from gsd_journal.engine.core.redactions import progress
 from gsd_journal.projections import catalog
 from gsd_journal.projections.catalog import Page, Slot
 from gsd_journal.projections.documents import state_md
+
+if TYPE_CHECKING:
+    from gsd_journal.adapters.disk.drift import Drift
 
 _NAMED = 3
 
@@ -31,6 +36,7 @@ class Publisher:
         self._stashed: dict[str, Slot] = {}
         """The documents that were not written because a stash holds them."""
         self.files, self._as_checked_out = journal.rendered_files(), progress.as_checked_out(journal)
+        self._thorough = bool(journal.pending.due(ordinary=True) & (PendingRender.PULLED | PendingRender.EVERYTHING))
         self.failures: list[OSError] = []
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:
@@ -49,9 +55,10 @@ class Publisher:
         checkpoint, head = journal.log.rendered(), journal.log.last_visible()
         behind, fresh = journal.copy.lacks_work(checkpoint), journal.copy.lacks_work(head, after=checkpoint)
         operation = journal.dirs.busy()
-        if ordinary and (behind or self._shows_fetched(checkpoint)):
-            journal.mark_pending(PendingRender.CHECKOUT | PendingRender.EVERYTHING)
         whole = ordinary and not operation and PendingRender.EVERYTHING in journal.pending.due(ordinary=True)
+        if ordinary and (behind or self._shows_fetched(checkpoint)):
+            self._note_what_is_lacking()
+            whole = not operation
         if fresh or (whole and journal.copy.lacks_work(head, fetched=True)):  # claims alone must not dirty the tree
             self._attempt(lambda: journal.copy.export(0 if ordinary and not operation else checkpoint, fetched=whole))
         changing = ordinary or fresh or PendingRender.PULLED in journal.pending
@@ -86,6 +93,24 @@ class Publisher:
                 f"({error.strerror}). Once that is put right, any command brings the files up to date."
             )
 
+    @cached_property
+    def _drift(self) -> "Drift":
+        from gsd_journal.adapters.disk.drift import Drift
+
+        drift = Drift(str(self.journal.dirs.gsd), self.journal.database, thorough=self._thorough)
+        self.files.suspects = drift.files
+        return drift
+
+    def _drifted(self) -> list[Slot]:
+        return list(map(Slot._make, self._drift.files.values()))
+
+    def _note_what_is_lacking(self) -> None:
+        """As after a pull of the events that the checkout lacks. But each file that differs is due, prose too."""
+        journal, views = self.journal, self.journal.views
+        lacking = map(views.remembered, journal.log.distinct("item", positions=journal.copy.unsent(), quiet=False))
+        journal.written.add_due([*catalog.slots_of(views, filter(None, lacking), related=True), *self._drifted()])
+        journal.mark_pending(PendingRender.PULLED | PendingRender.RELATED)
+
     def _shows_fetched(self, checkpoint: int) -> bool:
         """Whether a document that is to be written would tell of fetched events. Then those are written out too."""
         journal, views = self.journal, self.journal.views
@@ -97,7 +122,7 @@ class Publisher:
         ours = {slot for item in views.changed_after(checkpoint) for slot in catalog.affected_or_related(views, item)}
         ours.update(map(Slot._make, journal.written.due()))
         ours.update([catalog.KNOWLEDGE] if PendingRender.KNOWLEDGE in journal.pending else ())
-        return not theirs.isdisjoint([*ours, *(self.files.drifted() if journal.pending.compares_files() else ())])
+        return not theirs.isdisjoint([*ours, *(self._drifted() if journal.pending.compares_files() else ())])
 
     def _documents(self, checkpoint: int, due: PendingRender, insist: bool, *, waiting: bool) -> None:
         """Write those of the changed items and, with `waiting`, those that a recount or a stash has left due."""
@@ -114,6 +139,7 @@ class Publisher:
         if PendingRender.KNOWLEDGE in due:
             slots[catalog.KNOWLEDGE] = None
         moving = everything or (related and bool(slots))
+        drifted = self._drifted() if due.compares_files() else []
         with self.files.in_bulk():
             for slot in slots:
                 if page := catalog.render(views, slot):
@@ -121,9 +147,10 @@ class Publisher:
                         journal.written.vacate(slot, page.path)
                     self._write(slot, page, insist)
         if due.compares_files():
-            self._mend_drift(slots)
+            self._mend_drift([slot for slot in drifted if slot not in slots])
             if not journal.copy.refused():
                 self._adopt_leftovers()
+                self._drift.remember()
         if moving or due.compares_files():
             self._clear_vacated()
         if left and not self.failures:
@@ -176,13 +203,13 @@ class Publisher:
         else:
             self._attempt(lambda: self.files.write(page.path, page.text, slot, insist=insist))
 
-    def _mend_drift(self, rendered: Container[Slot]) -> None:
+    def _mend_drift(self, drifted: list[Slot]) -> None:
         """Put right what git has changed. A change to someone's prose stays, unless it looks like a merge's work."""
         views, returned = self.journal.views, self.journal.copy.returned(forget=True)
-        again = views.changed_after(returned - 1) if returned else ()
+        again = views.changed_after(returned - 1) if returned and drifted else ()
         merged = {slot for item in again for slot in catalog.affected(views, item)}
-        for slot in map(Slot._make, self.files.drifted()):
-            if slot not in rendered and (page := catalog.render(views, slot)):
+        for slot in drifted:
+            if page := catalog.render(views, slot):
                 own = page.verbatim and slot not in merged and files.is_file(self.journal.dirs.gsd / page.path)
                 prose = own and self.files.read(page.path)
                 if not prose or catalog.MARK in prose or self._joins_versions(slot, page, prose):
@@ -199,7 +226,7 @@ class Publisher:
     def _adopt_leftovers(self) -> None:
         """Git brings another clone's documents under the labels they had there. What lost its label is obsolete."""
         saved = None
-        for path in list(self.files.unknown()):
+        for path in self._drift.unknown():
             data = self.files.read(path) or b""
             if catalog.MARK not in data:
                 saved = saved or {digest(each.text.encode()) for each in self.journal.views.each(Document, None)}

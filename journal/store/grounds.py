@@ -76,12 +76,12 @@ class Grounds:
 
     def missing(self, kind: Ground, up_to: int) -> set[int]:
         """The events that lack this ground."""
-        return self._lacking([kind], up_to)
+        return self.lacking([kind], up_to)
 
     def only(self, kind: Ground, *, without: Collection[Ground]) -> set[int]:
         """The events that have this ground and none of those. It costs what lacks those, and not the whole history."""
         last = self._database.value("SELECT max(last) FROM grounds WHERE kind = ?", (kind,))
-        return self.among(self._lacking(without, last), kind) if last else set()
+        return self.among(self.lacking(without, last), kind) if last else set()
 
     def among(self, positions: Collection[int], *kinds: Ground) -> set[int]:
         """Those of these events that have one of these grounds."""
@@ -95,9 +95,10 @@ class Grounds:
                 found[kind].update(ordered[bisect_left(ordered, first) : bisect_right(ordered, last)])
         return found
 
-    def _lacking(self, kinds: Collection[Ground], up_to: int) -> set[int]:
+    def lacking(self, kinds: Collection[Ground], up_to: int, keys: Collection[str] | None = None) -> set[int]:
+        """The events that have none of these grounds, or none under these keys."""
         gaps, reached = [], 0
-        for first, last in sorted([*self._runs(kinds, None), (up_to + 1, up_to + 1)]):
+        for first, last in sorted([*self._runs(kinds, keys), (up_to + 1, up_to + 1)]):
             gaps.append((reached + 1, min(first - 1, up_to)))
             reached = max(reached, last)
         return _spread(gaps)

@@ -1,6 +1,6 @@
 """What this clone last wrote to each document. Paths are relative to `.gsd/`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from gsd_journal.domain.core.text import storable
@@ -22,6 +22,13 @@ class WrittenFiles:
 
     def all(self) -> list[WrittenFile]:
         return list(map(WrittenFile._make, self._database.execute("SELECT * FROM files")))
+
+    def outside(self, folders: Collection[str]) -> list[WrittenFile]:
+        """Those that are at no depth in any of these folders. With a folder, all that are in it must be given."""
+        starts = sorted(f"{folder}/" for folder in folders if folder.rpartition("/")[0] not in folders)
+        gaps = zip(["", *(f"{start[:-1]}0" for start in starts)], [*starts, b""], strict=True)  # a blob sorts last
+        query = "SELECT * FROM files WHERE path >= ? AND path < ?"
+        return [WrittenFile._make(row) for gap in gaps for row in self._database.execute(query, gap)]
 
     def get(self, path: str) -> WrittenFile | None:
         row = self._database.execute("SELECT * FROM files WHERE path = ?", (storable(path),)).fetchone()

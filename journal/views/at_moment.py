@@ -128,12 +128,12 @@ class StateAtMoment:
         return max((outline.rank for outline in self._select(kind, parent, True)), default=0)
 
     def namesakes(self, task: Task) -> list[str]:
-        holder = self._family("slice").outlines.get(task.parent)
+        holder = self._family("slice").get(task.parent)
         found = [
-            self._family("task").outlines[uid]
+            outline
             for parent in (self._holders(Task, holder.parent) if holder else [task.parent])
-            for uid, label in self._labelled("task", parent).items()
-            if label.lower() == task.label.lower()
+            for outline in self._family("task").under(parent)
+            if self._labelled("task", parent)[outline.uid].lower() == task.label.lower()
         ]
         return [outline.uid for outline in sorted(found, key=lambda outline: outline.first_order)]
 
@@ -141,10 +141,10 @@ class StateAtMoment:
         return filter(None, map(self.remembered, uids))
 
     def _select(self, kind: type[Item], parent: str | None, gone: bool = False) -> Iterator[ItemOutline]:
-        under = self._family(kind.kind).under
-        for holder in under if parent is None else [parent]:
+        family = self._family(kind.kind)
+        for holder in self._holders(kind, "") if parent is None else [parent]:
             if gone or self._is_live_under(holder, kind):
-                yield from (outline for outline in under.get(holder, ()) if gone or not outline.gone)
+                yield from (outline for outline in family.under(holder) if gone or not outline.gone)
 
     def _counted(self, kind: type[Item], within: str) -> Iterator[ItemOutline]:
         holders = [""] if within == QUICK else (uid for uid in self._holders(kind, within) if uid or kind is not Task)
@@ -153,10 +153,12 @@ class StateAtMoment:
     def _holders(self, kind: type[Item], within: str) -> list[str]:
         """The parents that an item of this kind can have at any depth under a unit."""
         if not within:
-            return list(self._family(kind.kind).under)
+            for level in LEVELS[:-1]:  # each holder will be looked up among them
+                self._family(level.kind).parents()
+            return self._family(kind.kind).parents()
         holders = [within]
         for level in LEVELS[1:]:
-            holders += [each.uid for holder in holders for each in self._family(level.kind).under.get(holder, ())]
+            holders += [each.uid for holder in holders for each in self._family(level.kind).under(holder)]
         return holders
 
     def _is_live_under(self, parent: str, kind: type[Item]) -> bool:
@@ -164,13 +166,13 @@ class StateAtMoment:
         if not parent:
             return may_stand_under(kind, "")
         for level in LEVELS:
-            if above := self._family(level.kind).outlines.get(parent):
+            if above := self._family(level.kind).get(parent):
                 return may_stand_under(kind, level.kind) and not above.gone and self._is_live_under(above.parent, level)
         return False
 
     def _labelled(self, kind: ItemKind, parent: str) -> dict[str, str]:
         if (kind, parent) not in self._labels:
-            siblings = sorted(self._family(kind).under.get(parent, ()), key=lambda outline: outline.first_order)
+            siblings = sorted(self._family(kind).under(parent), key=lambda outline: outline.first_order)
             labels = share_out([outline.requested_label for outline in siblings])
             self._labels[kind, parent] = {each.uid: label for each, label in zip(siblings, labels, strict=True)}
         return self._labels[kind, parent]

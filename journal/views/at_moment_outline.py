@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.fold import fold, undoings_of, undone_commands
 from gsd_journal.domain.core.forwarding import left_behind, mover
 from gsd_journal.domain.core.items import UNITS, Item, ItemKind
+from gsd_journal.journal.store.database import Database
 from gsd_journal.journal.store.event_log import Log, in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.views.moment import Moment
@@ -17,6 +19,10 @@ from gsd_journal.journal.views.moment import Moment
 _NOTHING = ("edited", "noted", "claimed", "released", "validated", "tested", "reassessed")
 _STATUS = ("started", "completed", "reopened", "skipped", "discarded", "parked", "unparked", "blocked", "unblocked")
 """These change only the status, and in a way that does not depend on their data."""
+_NEAR = 4
+"""A moment that lacks less than one in so many events is near the present."""
+_OUTLINES = """SELECT rank, first_order, uid, parent, requested_label, status,
+    iif(live, 0, json_extract(body, '$.gone')), refs, priority FROM view_items"""
 
 
 class ItemOutline(NamedTuple):
@@ -37,13 +43,47 @@ def _outline(item: Item) -> ItemOutline:
     return ItemOutline(*place, item.status, item.gone, refs, getattr(item, "priority", ""))
 
 
-class Family(NamedTuple):
-    """All the items of one kind."""
+class Family:
+    """All the items of one kind. Those that are the same now are read from the views, as they are asked for."""
 
-    outlines: dict[str, ItemOutline]
-    under: dict[str, list[ItemOutline]]
-    relinked: list[str]
-    """Those that may refer to something that they do not refer to now."""
+    def __init__(
+        self, database: Database, kind: ItemKind, differing: dict[str, ItemOutline | None], relinked: list[str]
+    ) -> None:
+        self._database, self._kind, self._differing = database, kind, differing
+        self.relinked = relinked
+        """Those that may refer to something that they do not refer to now."""
+        self._by_uid = dict(differing)
+        self._others = _by_parent(filter(None, differing.values()))
+        self._under: dict[str, list[ItemOutline]] = {}
+        self._whole = False
+
+    def get(self, uid: str) -> ItemOutline | None:
+        if not self._whole and uid not in self._by_uid:
+            self._by_uid[uid] = next(self._same("uid = ?", uid), None)
+        return self._by_uid.get(uid)
+
+    def under(self, parent: str) -> Sequence[ItemOutline]:
+        if not self._whole and parent not in self._under:
+            self._under[parent] = [*self._same("parent = ?", parent), *self._others.get(parent, ())]
+        return self._under.get(parent, ())
+
+    def parents(self) -> list[str]:
+        """To know them, all the rest are read."""
+        if not self._whole:
+            self._by_uid = {outline.uid: outline for outline in self._same("1")} | self._differing
+            self._whole, self._under = True, _by_parent(filter(None, self._by_uid.values()))
+        return list(self._under)
+
+    def _same(self, condition: str, *values: str) -> Iterator[ItemOutline]:
+        rows = self._database.execute(f"{_OUTLINES} WHERE kind = ? AND {condition}", (self._kind, *values))
+        return (ItemOutline._make(row) for row in rows if row[2] not in self._differing)
+
+
+def _by_parent(outlines: Iterable[ItemOutline]) -> dict[str, list[ItemOutline]]:
+    under = defaultdict(list)
+    for outline in outlines:
+        under[outline.parent].append(outline)
+    return under
 
 
 class _Row(NamedTuple):
@@ -91,21 +131,20 @@ class Refolder:
         return fold(None, ((record, event_of(record)) for record in records), self._undone)
 
     def family(self, kind: ItemKind) -> Family:
-        query = """SELECT rank, first_order, uid, parent, requested_label, status,
-            iif(live, 0, json_extract(body, '$.gone')), refs, priority
-            FROM view_items WHERE kind = ?"""
-        outlines = {row[2]: ItemOutline._make(row) for row in self._database.execute(query, (kind,))}
         kept, differing = self._sort_events(kind)
         status_only = {f"{kind}.{verb}" for verb in _STATUS if kind in UNITS}
+        refolded = [uid for uid, types in differing.items() if not types <= status_only]
+        query = f"{_OUTLINES} WHERE +kind = ? AND uid IN (SELECT value FROM json_each(?))"
+        stored = {row[2]: row for row in self._database.execute(query, (kind, json.dumps(list(differing))))}
+        query = "SELECT uid FROM json_each(?) CROSS JOIN view_items WHERE uid > value || '@' AND uid < value || 'A'"
+        outlines: dict[str, ItemOutline | None] = dict.fromkeys(
+            [*differing, *self._database.column(query, (json.dumps(refolded),))]
+        )
         relinked = []
-        for uid in [
-            uid for uid in outlines if mover(uid) != uid and not differing.get(mover(uid), set()) <= status_only
-        ]:
-            del outlines[uid]
         for uid, types in differing.items():
-            now = outlines.pop(uid, None)
             if uid not in kept and uid not in self._foreign:
                 continue
+            now = ItemOutline._make(stored[uid]) if uid in stored else None
             if now and types <= status_only:
                 outlines[uid] = now._replace(status=self._status(uid, kept[uid]))
             elif (item := self.item(uid)) and item.kind == kind:
@@ -114,10 +153,7 @@ class Refolder:
                     now is None or now.gone or not set(item.references()) <= {now.parent, *now.refs.split()}
                 ):
                     relinked.append(uid)
-        under = defaultdict(list)
-        for outline in outlines.values():
-            under[outline.parent].append(outline)
-        return Family(outlines, dict(under), relinked)
+        return Family(self._database, kind, outlines, relinked)
 
     def _sort_events(self, kind: ItemKind) -> tuple[dict[str, list[_Row]], dict[str, set[str]]]:
         """By item, the events that the moment has, and the types of those in which it differs from now."""
@@ -126,7 +162,10 @@ class Refolder:
                 AND (SELECT instr(state, ?4) FROM stored_events WHERE rowid = position)))"""
         idle = [f"{kind}.{verb}" for verb in _NOTHING if kind in UNITS]
         # Of edits, only that of a priority shows in an outline, and format 1 has none.
-        wanted = (f"{kind}.*", json.dumps(idle), self._database.format > 1, b'"priority":')
+        wanted = [f"{kind}.*", json.dumps(idle), self._database.format > 1, b'"priority":']
+        if len(self._later) * _NEAR < self._log.head():  # or else it is quicker to go through all
+            query += " AND item IN (SELECT value FROM json_each(?5))"
+            wanted.append(json.dumps(list(self.changed())))
         kept, differing = defaultdict(list), defaultdict(set)
         for uid, clock, position, command, type_ in self._database.execute(query, wanted):
             if position not in self._later:

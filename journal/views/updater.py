@@ -260,9 +260,9 @@ class ViewUpdater:
 
 def replay(views: Views, log: Log, progress: Progress | None = None) -> None:
     """Inside a transaction: build the views anew from the stored events that count."""
-    total, aside = log.head(), log.aside.positions()
 
     def records() -> Iterator[tuple[int, Envelope]]:
+        total, aside = log.head(), log.aside.positions()
         for position, line in log.lines():
             if position not in aside:
                 yield position, _read(log.database, position, verify, line)

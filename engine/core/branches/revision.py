@@ -6,12 +6,14 @@ from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.codec import Unreadable, decode
 from gsd_journal.journal.store.event_log import Log
+from gsd_journal.journal.store.grounds import Ground
 from gsd_journal.journal.store.masked_lines import same_event
 from gsd_journal.journal.store.upcasting import event_of
 from gsd_journal.journal.sync import event_file
 from gsd_journal.journal.views.moment import Moment
 
 EVENTS = ".gsd/journal/events"
+_BY_BLOB: tuple[Ground, ...] = ("trunk", "fetched", "branch")
 
 
 def files_of(journal: Journal, commit: str, since: str = "") -> dict[str, str]:
@@ -31,10 +33,8 @@ def moment_of(journal: Journal, files: dict[str, str]) -> tuple[Moment, dict[str
 
     A file is known by its content. Its name may be that of one which the checkout has, with other events in it.
     """
-    log, later, unread = journal.log, set(range(1, journal.log.head() + 1)), []
-    for blob in files:
-        later -= (known := journal.grounds.of("trunk", "fetched", "branch", keys=[blob]))
-        unread += [] if known else [blob]
+    log, known = journal.log, {blob for kind in _BY_BLOB for blob in journal.grounds.keys(kind)}
+    later, unread = journal.grounds.lacking(_BY_BLOB, log.head(), files), [blob for blob in files if blob not in known]
     foreign: dict[str, Envelope] = {}
     refused = {}
     with holdings.reading(journal.dirs.root, limits.JOURNAL_FILE) as content:
