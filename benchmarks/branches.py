@@ -1,14 +1,17 @@
-"""The first `status` after a switch of branch, in a large project against a small one."""
+"""The first commands after a switch of branch, and on an old commit, in a large project against a small one."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
-from statistics import median
 
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, Timing, seconds
 from benchmarks.harness import run as shell
 from benchmarks.projects import open_tasks, with_tasks
 
 ROUNDS = 9
 SIZES = (10_000, 100)
+Timed = Iterator[tuple[str, float]]
 
 
 def _with_proposals(bench: Bench, size: int) -> Path:
@@ -30,23 +33,51 @@ def _with_proposals(bench: Bench, size: int) -> Path:
     return bench.folder / clone
 
 
-def _status_on(path: Path, branch: str, decisions: int) -> float:
-    shell(path, "git", "switch", "-q", branch)
-    took = seconds(lambda: shell(path, "gsd", "status"))
-    assert shell(path, "gsd", "decision", "list").count("Queue") == decisions
-    return took
+def _gsd(path: Path, line: str) -> float:
+    return seconds(lambda: shell(path, "gsd", *line.split()))
+
+
+def _commit(path: Path) -> None:
+    shell(path, "git", "add", "-A")
+    shell(path, "git", "commit", "-qm", "Plan")
+
+
+def _look_at_a_branch(path: Path, number: int, task: str) -> Timed:
+    moves = {"to a new branch": f"pr{number}", "back to the trunk": "main", "to one seen before": f"pr{number}"}
+    for move, branch in moves.items():
+        shell(path, "git", "switch", "-q", branch)
+        yield f"`status` after a switch {move}", _gsd(path, "status")
+        assert shell(path, "gsd", "decision", "list").count("Queue") == (branch != "main")
+    shell(path, "git", "switch", "-q", "main")
+    _gsd(path, "status")
+
+
+def _work_on_an_old_commit(path: Path, number: int, task: str) -> Timed:
+    """It lacks three commands."""
+    for line in (f"task complete {task}", f"task add {task[:-4]} More", f"decision add Later{number}"):
+        _gsd(path, line)
+    _commit(path)
+    _gsd(path, "status")
+    for where, revision in {"on an old commit": "HEAD~", "back from it": "main"}.items():
+        shell(path, "git", "checkout", "-q", revision)
+        yield f"The first `status` {where}", _gsd(path, "status")
+        yield f"The first `task add` {where}", _gsd(path, f"task add {task[:-4]} Another")
+        assert f"Later{number}" in (path / ".gsd/DECISIONS.md").read_text()
+        _commit(path)
+
+
+def _compare(bench: Bench, paths: dict[int, Path], round_: Callable[[Path, int, str], Timed]) -> None:
+    took: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for number in range(ROUNDS):
+        for size, path in paths.items():
+            for what, duration in round_(path, number, next(islice(open_tasks(size), number, None))):
+                took[what][size].append(duration)
+    for what, by_size in took.items():
+        large, small = (Timing(by_size[size]) for size in SIZES)
+        bench.ratio(f"{what}: 10,000 tasks / 100", large, small, at_most=1.5)
 
 
 def run(bench: Bench) -> None:
     paths = {size: _with_proposals(bench, size) for size in SIZES}
-    moves = {"to a new branch": ("pr{}", 1), "back to the trunk": ("main", 0), "to one seen before": ("pr{}", 1)}
-    took: dict[tuple[str, int], list[float]] = {(move, size): [] for move in moves for size in SIZES}
-    for number in range(ROUNDS):
-        for move, (branch, decisions) in moves.items():
-            for size, path in paths.items():
-                took[move, size].append(_status_on(path, branch.format(number), decisions))
-        for path in paths.values():
-            _status_on(path, "main", 0)
-    for move in moves:
-        large, small = (median(took[move, size]) for size in SIZES)
-        bench.ratio(f"`status` after a switch {move}: 10,000 tasks / 100", large, small, at_most=1.5)
+    _compare(bench, paths, _look_at_a_branch)
+    _compare(bench, paths, _work_on_an_old_commit)

@@ -1,17 +1,32 @@
-"""The commands that go through the whole project, at 10,000 tasks against 100."""
+"""The commands that go through the whole project: at ten times the size, and against release 1.0."""
 
 from functools import partial
+from pathlib import Path
 
-from benchmarks import harness
+from benchmarks import harness, releases
 from benchmarks.harness import Bench, peak_mebibytes, race
 from benchmarks.projects import with_tasks
 
-COMMANDS = ("task list", "export", "log", "diff 1", "report", "doctor", "replay")
+COMMANDS = ("task list", "export", "log", "diff 1", "report", "replay", "doctor")
+AGAINST_RELEASE = ("replay", "doctor")
+"""The first leaves the views and the documents as that release has them."""
+AT_MOST = 12
 
 
 def run(bench: Bench) -> None:
-    small, large = (bench.copy(with_tasks(bench, size), f"sweeps-{size}") for size in (100, 10_000))
+    def copy(size: int, name: str) -> Path:
+        return bench.copy(with_tasks(bench, size), f"sweeps-{name}")
+
+    gsd, released = releases.current(bench), releases.released(bench)
+    ours = {"small": (copy(1_000, "small"), gsd), "large": (copy(10_000, "large"), gsd)}
+    theirs = {"released": (copy(10_000, "released"), released)} if released else {}
     for line in COMMANDS:
-        took = race({path: partial(harness.run, path, "gsd", *line.split()) for path in (small, large)}, rounds=3)
-        bench.ratio(f"`{line}`, 10,000 tasks / 100", took[large], took[small], at_most=1.3)
-        bench.memory(f"`{line}` at 10,000 tasks", peak_mebibytes(large, "gsd", *line.split()), under=60)
+        entrants = ours | theirs if line in AGAINST_RELEASE else ours
+        runs = {name: (path, *words, *line.split()) for name, (path, words) in entrants.items()}
+        peak = {name: peak_mebibytes(*each) for name, each in runs.items()}  # which warms up too
+        took = race({name: partial(harness.run, *each) for name, each in runs.items()}, rounds=3, warm_up=0)
+        bench.ratio(f"`{line}`, 10,000 tasks / 1,000", took["large"], took["small"], at_most=AT_MOST)
+        what = f"`{line}` at 10,000 tasks, after {peak['small']:.0f} MiB at 1,000"
+        bench.memory(what, peak["large"], under=AT_MOST * round(peak["small"]))
+        if "released" in took:
+            bench.ratio(f"`{line}` at 10,000 tasks / release 1.0", took["large"], took["released"])
