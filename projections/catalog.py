@@ -124,13 +124,13 @@ def render(state: State, slot: Slot) -> Page | None:
         notes = state.get(items.NOTES)
         return Page((isinstance(notes, items.Notes) and notes.path) or "KNOWLEDGE.md", knowledge.render(state))
     owner = state.remembered(slot.owner) if slot.owner else None
+    held = state.named(Document, slot.role, slot.owner, gone=True)
+    if not held and ((isinstance(owner, Unit) and not _begun(state, owner, slot.role)) or _dormant(state, owner, slot)):
+        return None
     line = lineage(state, owner) if owner else []
     if slot.owner and not (line and isinstance(line[0], Milestone | Task) and not line[0].parent):
         return None  # the event that adds it, or a unit above it, has not arrived
-    held = state.named(Document, slot.role, slot.owner, gone=True)
     saved = held.text if held and state.get(held.uid) else None
-    if not held and (_dormant(state, owner, slot) or (isinstance(owner, Unit) and not _begun(state, owner, slot.role))):
-        return None
     follows = held and any(unit.moved for unit in line) and held.label != loose_role(held.path)
     path = (not follows and held and held.path) or path_of(state, owner, slot.role)
     if owner and not state.get(owner.uid):

@@ -17,12 +17,12 @@ Undoings = dict[str, list[str]]
 def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] = ()) -> Item | None:
     """The item after these events, which are in fold order. Without a creating event there is no item."""
     for record, event in events:
-        stands = event.quiet or record.command not in undone
+        stands, order = event.quiet or record.command not in undone, record.order
         if item is None:
             if not event.creates:
                 continue
             item = KINDS[record.kind](
-                uid=record.item, gone=True, created=record.time, stream=record.stream, first_order=record.order
+                uid=record.item, gone=True, created=record.time, stream=record.stream, first_order=order
             )
             event.evolve(item, record)  # even if undone: its label stays reserved
             item.gone = not stands
@@ -35,7 +35,7 @@ def fold(item: Item | None, events: Iterable[Happened], undone: Container[str] =
             item.gone = item.gone and not event.creates
         else:
             event.leave_trace(item)
-        item.last_order = record.order
+        item.last_order = order
         if event.verb not in item.verbs_seen:
             item.verbs_seen.append(event.verb)
     return item

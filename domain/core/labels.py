@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import count
 
 from gsd_journal.domain.core.errors import Invalid
@@ -25,6 +26,7 @@ def number_held(item: Item, label: str) -> int:
     return _number(_QUICK if item.kind == "task" and not item.parent else item.prefix, label)
 
 
+@lru_cache(maxsize=1024)  # labels repeat in every milestone
 def _number(prefix: str, label: str) -> int:
     match = re.match(rf"{prefix}(\d{{1,9}})(?!\d)", label, re.IGNORECASE) if prefix else None
     return int(match[1]) if match else 0

@@ -13,7 +13,10 @@ class Struct:
     _fresh: ClassVar[list[tuple[str, type]]]
 
     def __init__(self, **values: Any) -> None:
-        self.__dict__ = self.defaults | {name: kind() for name, kind in self._fresh} | values
+        self.__dict__ = held = self.defaults | values
+        for name, kind in self._fresh:
+            if name not in values:
+                held[name] = kind()
 
     def __init_subclass__(cls) -> None:
         origins: dict[str, object] = {name: get_origin(hint) for name, hint in get_annotations(cls).items()}

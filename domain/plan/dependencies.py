@@ -76,10 +76,11 @@ def refuse_cycles(state: State, starts: Iterable[str]) -> None:
 
 def break_cycles(everything: Iterable[Unit]) -> dict[str, list[str]]:
     """By uid, the dependencies to ignore so that no cycle is left: the latest of each cycle, in fold order."""
-    ordered = sorted(everything, key=lambda unit: unit.first_order)
-    named = {unit.parent for unit in ordered}.union(*(unit.waits for unit in ordered if unit.waits))
+    given = list(everything)
+    named = {unit.parent for unit in given}.union(*(unit.waits for unit in given if unit.waits))
     # No cycle needs any other. But one that has moved may come before its parent, and so decide which is found first.
-    ordered = [unit for unit in ordered if unit.waits or unit.uid in named or unit.moved]
+    needed = (unit for unit in given if unit.waits or unit.uid in named or unit.moved)
+    ordered = sorted(needed, key=lambda unit: unit.first_order)
     waits = {unit.uid: dict(unit.waits) for unit in ordered}
     nodes = {unit.uid: Node(unit.parent, [], waits[unit.uid]) for unit in ordered}
     for unit in ordered:

@@ -50,7 +50,7 @@ class Log:
 
     def __init__(self, database: Database, *, with_aside: bool = False) -> None:
         self.database = database
-        self._events = "(SELECT * FROM view_events UNION ALL SELECT * FROM aside)" if with_aside else "view_events"
+        self._tables = ("view_events", "aside") if with_aside else ("view_events",)
 
     @cached_property
     def grounds(self) -> "Grounds":
@@ -126,18 +126,18 @@ class Log:
         return self._select(*_as_sql(wanted), last)
 
     def positions(self, *, last: int | None = None, **wanted: Unpack[EventFilter]) -> list[int]:
-        where, parameters = _as_sql(wanted)
-        query = f"SELECT position FROM {self._events} WHERE {where} ORDER BY position DESC LIMIT ?"
+        events, parameters = self._events(*_as_sql(wanted))
+        query = f"SELECT position FROM {events} ORDER BY position DESC LIMIT ?"
         return self.database.column(query, (*parameters, -1 if last is None else last))[::-1]
 
     def distinct(self, field: Literal["item", "command", "type", "actor"], **wanted: Unpack[EventFilter]) -> list[str]:
-        where, parameters = _as_sql(wanted)
-        return sorted(self.database.column(f"SELECT DISTINCT {field} FROM {self._events} WHERE {where}", parameters))
+        events, parameters = self._events(*_as_sql(wanted))
+        return sorted(self.database.column(f"SELECT DISTINCT {field} FROM {events}", parameters))
 
     def commands_of(self, positions: Collection[int]) -> list[str]:
         """The command of each of these events, in the order of their positions."""
-        query = f"SELECT command FROM {self._events} WHERE position IN {_LIST} ORDER BY position"
-        return self.database.column(query, (json.dumps(list(positions)),))
+        events, parameters = self._events(*_as_sql({"positions": positions}))
+        return self.database.column(f"SELECT command FROM {events} ORDER BY position", parameters)
 
     def command_at(self, position: int) -> range:
         """The positions of the command that has the last event up to this one."""
@@ -154,8 +154,8 @@ class Log:
 
     def items_at(self, **wanted: Unpack[EventFilter]) -> list[tuple[int, str]]:
         """The position and the item of each event."""
-        where, parameters = _as_sql(wanted)
-        return self.database.execute(f"SELECT position, item FROM {self._events} WHERE {where}", parameters).fetchall()
+        events, parameters = self._events(*_as_sql(wanted))
+        return self.database.execute(f"SELECT position, item FROM {events}", parameters).fetchall()
 
     def beginnings(self, items: Collection[str]) -> list[int]:
         """The first position of each of these items."""
@@ -223,9 +223,15 @@ class Log:
             GROUP BY command ORDER BY 1 DESC LIMIT ?"""
         return self.database.column(query, (json.dumps(items), last))[::-1]
 
+    def _events(self, where: str, parameters: list[object]) -> tuple[str, list[object]]:
+        """Each table has the condition to itself. SQLite would not take a list into a union, and would read it all."""
+        parts = " UNION ALL ".join(f"SELECT * FROM {table} WHERE {where}" for table in self._tables)
+        return f"({parts})", parameters * len(self._tables)
+
     def _select(self, where: str, parameters: list[object], last: int | None) -> dict[int, Envelope]:
-        query = f"""SELECT position, state FROM {self._events} JOIN stored_events ON stored_events.rowid = position
-            WHERE {where} ORDER BY position DESC LIMIT ?"""
+        events, parameters = self._events(where, parameters)
+        query = f"""SELECT position, state FROM {events} JOIN stored_events ON stored_events.rowid = position
+            ORDER BY position DESC LIMIT ?"""
         rows = self.database.execute(query, (*parameters, -1 if last is None else last)).fetchall()
         return {position: decode(line) for position, line in reversed(rows)}
 

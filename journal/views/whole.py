@@ -15,7 +15,8 @@ class WholeViews(Views):
         self._names: dict[str, tuple[str, str]] = {}
         self._documents: set[tuple[str, str]] = set()
         for uid, root, kind, live, body in self.database.execute("SELECT uid, root, kind, live, body FROM view_items"):
-            item, _ = self._items[uid] = views._items.pop(uid, None) or (restored(kind, body), live)
+            item = views.take(uid) if uid in views._items else restored(kind, body)
+            self._items[uid] = item, live
             if isinstance(item, Task):
                 self._names[uid] = root, item.label.lower()
             elif isinstance(item, Document):

@@ -13,6 +13,7 @@ from gsd_journal.domain.core.event import Event
 from gsd_journal.engine import Project, Refusal
 from gsd_journal.journal.store import database
 from gsd_journal.journal.store.codec import decode, seal
+from gsd_journal.journal.store.integrity import require_sound
 from gsd_journal.journal.store.upcasting import event_of
 
 
@@ -204,3 +205,17 @@ def test_an_old_sqlite_is_named_before_anything_is_recorded(repo, monkeypatch):
     with pytest.raises(Refusal, match=r"SQLite 3\.35"):
         Project.init(repo.path)
     assert not (repo.path / ".gsd/gsd.db").exists()
+
+
+@pytest.mark.parametrize("order", ["rowid", "rowid DESC"])
+def test_a_break_in_a_chain_is_found_in_whichever_order_its_events_arrived(repo, planned, order):
+    planned.close()
+    with closing(database.Database.open(repo.path / ".gsd/gsd.db")) as store:
+        rows = store.execute(f"SELECT * FROM stored_events ORDER BY {order}").fetchall()
+        store.execute("DELETE FROM stored_events")
+        store.connection.executemany("INSERT INTO stored_events VALUES (?, ?, ?, ?)", rows)
+        require_sound(store)
+        _, forged = seal(decode(rows[3][3])._replace(actor="another"))
+        store.execute("UPDATE stored_events SET state = ? WHERE rowid = 4", (forged,))
+        with pytest.raises(Refusal, match="hash chain"):
+            require_sound(store)
