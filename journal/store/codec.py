@@ -64,9 +64,7 @@ def decode(line: bytes) -> Envelope:
         fields, end = _DECODER.raw_decode(text := line.strip(b" \t\r\n").decode())
         if end < len(text):
             raise ValueError
-        if len(fields) == len(_KEYS):
-            return Envelope(**fields)
-        return Envelope._make((*map(fields.pop, _KEYS), fields))
+        return Envelope._make((*map(fields.pop, _KEYS), fields or None))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise Unreadable("it is not an event, or was cut short") from None
 
@@ -82,7 +80,7 @@ def verify(line: bytes) -> Envelope:
         tuple(map(type, record[:-1])) != _TYPES
         or not re.fullmatch(_NAMES, f"{record.item} {record.command} {record.stream} {record.time}")
         or not (0 < record.version < 10**12 and 0 < record.clock < 10**15 and record.schema > 0)
-        or (b"\\ud" in line.lower() and not _is_unicode(record))
+        or ((b"\\ud" in line or b"\\uD" in line) and not _is_unicode(record))
     ):
         raise Unreadable("its envelope is malformed")
     return record
