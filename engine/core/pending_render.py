@@ -13,7 +13,7 @@ class PendingRender(IntFlag):
     EVERYTHING = 2
     """Set by a replay and a restore. All are written."""
     CHECKOUT = 4
-    """Set when git or anyone else may have moved files. The next write compares each with what was written to it."""
+    """Set when git or anyone else may have moved files. The next write compares them with what was written."""
     PULLED = 8
     """Set when git has merged or brought events, and by a write in a checkout that is behind. As `CHECKOUT`, but a read
     does it too, and all else that waits."""
@@ -45,6 +45,10 @@ class PendingRender(IntFlag):
 
     def was_put_off(self) -> bool:
         return bool(self & (PendingRender.PUT_OFF | PendingRender.PULL_PUT_OFF))
+
+    def looks_at_every_file(self) -> bool:
+        """After a mere switch, it is enough to compare those in the folders that have changed."""
+        return self.was_put_off() or bool(self & (PendingRender.EVERYTHING | PendingRender.PULLED))
 
     def compares_files(self) -> bool:
         return bool(self & (PendingRender.CHECKOUT | PendingRender.PULLED))

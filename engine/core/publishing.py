@@ -36,7 +36,7 @@ class Publisher:
         self._stashed: dict[str, Slot] = {}
         """The documents that were not written because a stash holds them."""
         self.files, self._as_checked_out = journal.rendered_files(), progress.as_checked_out(journal)
-        self._thorough = bool(journal.pending.due(ordinary=True) & (PendingRender.PULLED | PendingRender.EVERYTHING))
+        self._thorough = journal.pending.looks_at_every_file()
         self.failures: list[OSError] = []
 
     def publish(self, *, ordinary: bool, insist: bool = False) -> None:
