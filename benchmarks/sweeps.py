@@ -15,7 +15,8 @@ AT_MOST = 12
 
 def run(bench: Bench) -> None:
     def copy(size: int, name: str) -> Path:
-        return bench.copy(with_tasks(bench, size), f"sweeps-{name}")
+        harness.run(path := bench.copy(with_tasks(bench, size), f"sweeps-{name}"), "gsd", "status")
+        return path
 
     gsd, released = releases.current(bench), releases.released(bench)
     ours = {"small": (copy(1_000, "small"), gsd), "large": (copy(10_000, "large"), gsd)}
