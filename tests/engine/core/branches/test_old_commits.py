@@ -108,4 +108,4 @@ def test_a_pull_also_finds_what_was_edited_in_place(team):
     bob.commit()
     bob.git("push", "-q")
     ann.git("pull", "-q", "--no-rebase", "--no-edit")
-    assert "from which the committed text differed" in ann.said() and ann.read(plan) == written
+    assert f"Wrote {plan} again" in ann.said() and ann.read(plan) == written
