@@ -196,6 +196,8 @@ def run(report, outside, cautious):
     root, touched, escaped, codes = os.getcwd(), set(), set(), {}
 
     def watch(event, arguments):
+        if event == "open" and arguments[2] & os.O_NOFOLLOW and "/" not in str(arguments[0]):
+            return  # it is no link, and the opening of its folder was watched
         # rmtree names what it deletes relative to a descriptor, and enters no link.
         if event in _ENTERING | _ON_THE_ENTRY and "rmtree" not in sys._getframe(1).f_code.co_name:
             for path in arguments[: 2 if event in ("os.rename", "os.link") else 1]:
