@@ -29,7 +29,7 @@ from gsd_journal.engine.parallel.worker_status import ParallelStatus
 from gsd_journal.engine.plan.status import UnitReference
 from gsd_journal.engine.plan.work_queue import ReadyWork
 from gsd_journal.engine.runs import liveness
-from gsd_journal.engine.runs.bracket import warn_of_limits
+from gsd_journal.engine.runs.bracket import introduce
 from gsd_journal.engine.runs.budgets import budget_of
 from gsd_journal.engine.runs.local_facts import local_facts_of
 from gsd_journal.engine.runs.surroundings import Visitors, require_our_checkout
@@ -68,7 +68,7 @@ class Parallel(Subject):
             raise WrongState("Parallel work is off. Set parallel.enabled to true in .gsd/PREFERENCES.md.")
         require_agent(preferences)
         require_our_checkout(self._workspace)
-        warn_of_limits(self._workspace)
+        introduce(self._workspace)
 
     def eligibility(self) -> Eligibility:
         """Which open milestones a worker could take now, and why not the others."""

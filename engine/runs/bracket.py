@@ -18,10 +18,6 @@ def introduce(workspace: Workspace) -> None:
     if agent.command or agent.preset:
         name, key = (agent.command[0], "command") if agent.command else (agent.preset, "preset")
         workspace.notify(f"The agent is {name}, from agent.{key}.")
-    warn_of_limits(workspace)
-
-
-def warn_of_limits(workspace: Workspace) -> None:
     budgets.warn_if_blind(workspace)
     if not ends_daemons():
         workspace.notify("On this system, a process that leaves the agent's process group may outlive its attempt.")
