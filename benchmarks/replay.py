@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
         harness.run(path, "gsd", "status")
 
     actions = {"decode": decode, "views": into_views, "replay": lambda: harness.run(path, "gsd", "replay")}
-    took = race(actions | {"restore": restore}, rounds=3, warm_up=0)
+    took = race(actions | {"restore": restore}, rounds=7, warm_up=0)
     bench.ratio(
         "100,000 events into views / reading, hashing and decoding them", took["views"], took["decode"], at_most=5
     )

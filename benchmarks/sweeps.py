@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
         entrants = ours | theirs if line in AGAINST_RELEASE else ours
         runs = {name: (path, *words, *line.split()) for name, (path, words) in entrants.items()}
         peak = {name: peak_mebibytes(*each) for name, each in runs.items()}  # which warms up too
-        took = race({name: partial(harness.run, *each) for name, each in runs.items()}, rounds=3, warm_up=0)
+        took = race({name: partial(harness.run, *each) for name, each in runs.items()}, rounds=7, warm_up=0)
         bench.ratio(f"`{line}`, 10,000 tasks / 1,000", took["large"], took["small"], at_most=AT_MOST)
         what = f"`{line}` at 10,000 tasks, after {peak['small']:.0f} MiB at 1,000"
         bench.memory(what, peak["large"], under=AT_MOST * round(peak["small"]))
