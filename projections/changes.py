@@ -12,7 +12,7 @@ from gsd_journal.projections.markdown.markup import code
 _BECAME = {"complete": "completed", "active": "started"}
 _FINAL = ("complete", "skipped", "blocked", "parked")
 PATCH_LINES = 20
-HEADINGS = {True: "Rules and commands", False: "The plan"}
+HEADINGS = ("Rules and commands", "Ids that change", "The plan")
 
 
 class FieldChange(TypedDict):
@@ -38,7 +38,24 @@ class ProposedChange(ItemChange):
 
     binding: bool
     """Agents would obey it, or gsd would run it: a Rule, a task's `verify`, the preferences or the signers. A redaction
-    binds too, as it may mask any of those."""
+    binds too, as it may mask any of those, and so does a lost id, which would come to mean another item."""
+
+
+def renumbered(change: ItemChange) -> bool:
+    """It stays where it is, and another item has its label. A move gives whole addresses."""
+    name = change["fields"].get("id")
+    return bool(name and "/" not in name["before"] + name["after"])
+
+
+def section(change: ItemChange) -> int:
+    """Which of the headings it stands under."""
+    return int(renumbered(change)) if change.get("binding") else len(HEADINGS) - 1
+
+
+def sections(changes: Sequence[ItemChange]) -> Iterator[tuple[str, list[ItemChange]]]:
+    for number, heading in enumerate(HEADINGS):
+        if chosen := [change for change in changes if section(change) == number]:
+            yield heading, chosen
 
 
 def verb(change: ItemChange) -> str:
@@ -50,8 +67,8 @@ def verb(change: ItemChange) -> str:
             return "reopened"
         if change["kind"] != "requirement" and status != "pending" and moved["before"] != "parked":
             return _BECAME.get(status, status)
-    if (name := change["fields"].get("id")) and "/" in name["before"] + name["after"]:
-        return "moved"
+    if "id" in change["fields"]:
+        return "renumbered" if renumbered(change) else "moved"
     successor = change["fields"].get("superseded_by")
     return "superseded" if successor and successor["after"] else change["change"]
 
@@ -73,14 +90,14 @@ def tally(changes: Sequence[ItemChange]) -> str:
 def markdown(changes: Sequence[ItemChange]) -> str:
     """All that anyone wrote stands in code, where it can neither link, nor mention a person, nor close an issue."""
     blocks = []
-    for binding, heading in HEADINGS.items():
-        if chosen := [change for change in changes if bool(change.get("binding")) == binding]:
-            blocks += [f"### {heading}", "\n".join(line for each in chosen for line in _entry(each, binding))]
+    for heading, chosen in sections(changes):
+        blocks += [f"### {heading}", "\n".join(line for each in chosen for line in _entry(each))]
     return "\n\n".join([*blocks, tally(changes)] if changes else ["The plan does not change."]) + "\n"
 
 
-def _entry(change: ItemChange, whole: bool) -> Iterator[str]:
+def _entry(change: ItemChange) -> Iterator[str]:
     """What binds is never cut short, since its end may be the part that matters."""
+    whole = bool(change.get("binding"))
 
     def text(value: str) -> str:
         return code(without_tokens(value) if whole else brief(without_tokens(value), 300))

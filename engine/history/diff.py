@@ -6,6 +6,7 @@ from typing import Any
 
 from gsd_journal.domain.audit.redaction import TYPE, Redactions
 from gsd_journal.domain.core.envelope import Envelope
+from gsd_journal.domain.core.forwarding import left_behind, mover
 from gsd_journal.domain.core.items import KINDS, KNOWLEDGE, PROJECT, UNITS, Decision, Document, Item, Notes, Unit
 from gsd_journal.domain.core.state import State, address, lineage
 from gsd_journal.engine.core import as_json
@@ -62,7 +63,8 @@ def redactions_at(log: Log, moment: Moment) -> list[Envelope]:
 def compare(old: StateAtMoment, new: StateAtMoment, *, with_content: bool = False) -> list[ItemChange]:
     """In the plan's order. `with_content`, an added item is given with what it says."""
     found = []
-    for uid in _with_relatives(old, new, old.changed() | new.changed()):
+    changed = old.changed() | new.changed()
+    for uid in _with_relatives(old, new, changed) | _renumbered(old, new, changed):
         before, after = old.get(uid), new.get(uid)
         state, item = (new, after) if after else (old, before)
         if item and (place := _place(state, item)) and (change := _change(old, before, new, after)):
@@ -94,6 +96,16 @@ def _with_relatives(old: State, new: State, uids: set[str]) -> set[str]:
             found.update(item.references())
         elif isinstance(item, Unit) and not (before and after):
             found.update(_under(state, item))
+    return found
+
+
+def _renumbered(old: StateAtMoment, new: StateAtMoment, uids: set[str]) -> set[str]:
+    """Nor does it take an event to lose a label to a sibling, even to one that has since moved or gone."""
+    items = (item for state in (old, new) for item in map(state.remembered, uids) if item and item.prefix)
+    found: set[str] = set()
+    for kind, parent in {(place.kind, place.parent) for item in items for place in (item, *left_behind(item))}:
+        was, now = old.labels(kind, parent), new.labels(kind, parent)
+        found.update(uid for uid, label in was.items() if now.get(uid, label) != label and uid == mover(uid))
     return found
 
 

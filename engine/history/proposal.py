@@ -17,7 +17,7 @@ from gsd_journal.engine.history import diff
 from gsd_journal.journal.views.at_moment import StateAtMoment
 from gsd_journal.journal.views.moment import Moment
 from gsd_journal.projections import catalog
-from gsd_journal.projections.changes import FieldChange, ProposedChange
+from gsd_journal.projections.changes import FieldChange, ProposedChange, renumbered, section
 from gsd_journal.projections.documents import knowledge, knowledge_reader
 from gsd_journal.projections.markdown.markup import normalise
 
@@ -41,20 +41,23 @@ def of_merge(workspace: Workspace, base: str, proposal: str) -> list[ProposedCha
         after = Moment(set(before.later).intersection(brought.later), list(foreign.values()))
         old, new = (StateAtMoment(views, journal.log, moment) for moment in (before, after))
         changes = [
-            ProposedChange(**each, binding=each["kind"] == "rule" or "verify" in each["fields"])
+            ProposedChange(**each, binding=each["kind"] == "rule" or "verify" in each["fields"] or renumbered(each))
             for each in diff.compare(old, new, with_content=True)
         ]
         redactions = [ProposedChange(**each, binding=True) for each in diff.redactions(journal.log, new, before, after)]
         changes += redactions
         gone = {shared[blob] for blob in shared.keys() - offered.keys()} - {*(offered.values() if redactions else ())}
         if gone:
-            workspace.notify(f"{proposal} deletes or alters {len(gone):,} of the journal's files, such as {min(gone)}.")
+            workspace.notify(
+                f"{proposal} deletes or alters {len(gone):,} of the journal's files, such as {min(gone)}. If it is a "
+                "revert, it takes no command back in a clone that has it. For that, use: gsd undo --commit REV"
+            )
         page = catalog.render(new, catalog.KNOWLEDGE)
         masked = looking.secret_of(journal.log, diff.redactions_at(journal.log, after)).masked
         changes += _typed_rules(journal, fork, theirs, masked(page.text if page else ""), masked)
     changes += _preferences(workspace.dirs.root / ".gsd", fork, theirs)
     changes += _signers(workspace.dirs.root / ".gsd", fork, theirs)
-    return sorted(changes, key=lambda change: (not change["binding"], change["binding"] and change["kind"] != "rule"))
+    return sorted(changes, key=lambda change: (section(change), change["binding"] and change["kind"] != "rule"))
 
 
 def _commits(workspace: Workspace, base: str, proposal: str) -> tuple[str, str, str]:

@@ -84,6 +84,10 @@ class StateAtMoment:
     def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
         return [(task.status, render(task)) for task in self.each(Task)]
 
+    def labels(self, kind: ItemKind, parent: str) -> dict[str, str]:
+        """By uid, those of these siblings, whether or not they are gone."""
+        return self._labelled(kind, parent)
+
     def referrers(self, uid: str) -> list[Item]:
         """An item refers only to others of its own kind, its parent aside."""
         if (item := self.remembered(uid)) is None:

@@ -7,7 +7,7 @@ import click
 from gsd_journal.entrypoints.cli.app import App, choice, subcommand
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
 from gsd_journal.projections import changes as wording
-from gsd_journal.projections.changes import HEADINGS, PATCH_LINES, ItemChange
+from gsd_journal.projections.changes import PATCH_LINES, ItemChange
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 _WHOLE = 2**40
@@ -21,7 +21,7 @@ def command(app: App, start: str, end: str | None, form: str) -> None:
     """Say what changed in the project between two moments, or since one.
 
     WHEN is a position from `gsd log`, a date or time, or a git revision. A...B says what merging the revision B
-    would do to A's plan, with new Rules and commands first. It takes nothing in.
+    would do to A's plan, with new Rules, commands and the ids that would change first. It takes nothing in.
     """
     history = app.project.history
     changes: Sequence[ItemChange]
@@ -40,14 +40,12 @@ def command(app: App, start: str, end: str | None, form: str) -> None:
 
 
 def _lines(changes: Sequence[ItemChange]) -> Iterator[str]:
-    binding = [change for change in changes if change.get("binding")]
-    others = changes[len(binding) :]
-    if binding:
-        yield paint(HEADINGS[True], "bold")
-        yield from (line for change in binding for line in _entry(change, whole=True))
-        yield from ("", paint(HEADINGS[False], "bold")) if others else ()
-    yield from (line for change in others for line in _entry(change, whole=False))
-    yield ""
+    headed = any(change.get("binding") for change in changes)
+    for heading, chosen in wording.sections(changes):
+        if headed:
+            yield paint(heading, "bold")
+        yield from (line for change in chosen for line in _entry(change, whole=bool(change.get("binding"))))
+        yield ""
     yield wording.tally(changes)
 
 

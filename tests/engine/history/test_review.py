@@ -68,3 +68,32 @@ def test_a_file_that_cannot_be_read_is_refused_by_name(team, ann):
             action("origin/bad")
     with pytest.raises(Refusal, match="no branch or commit"):
         ann.project.history.review("nowhere")
+
+
+@pytest.mark.parametrize("branch", ["main", "pr"])
+def test_every_id_that_the_trunk_would_lose_comes_before_the_plan(team, branch):
+    def add(member, title):
+        member.project.decisions.add(title)
+        member.project.milestones.add(title)
+        return member.project.tasks.add("M001/S01", title)
+
+    def work(stranger):
+        stranger.project.tasks.remove(add(stranger, "Theirs"))
+
+    team.propose(work)
+    ann = team.join("ann")
+    for number in range(4):
+        ann.project.requirements.add(f"So that the clock is ahead {number}")
+    add(ann, "Ours")
+    ann.save()
+    ann.look_at(branch)
+    changes = ann.project.history.review("origin/pr", base="main")
+    assert [(each["id"], each["title"], each["binding"], each["fields"].get("id")) for each in changes[:3]] == [
+        ("M001/S01/T05", "Ours", True, {"before": "T04", "after": "T05"}),
+        ("M003", "Ours", True, {"before": "M002", "after": "M003"}),
+        ("D002", "Ours", True, {"before": "D001", "after": "D002"}),
+    ]
+    assert [each["title"] for each in changes[3:]] == ["Theirs", "Theirs"]
+    for form in ("text", "md"):
+        first, _, rest = ann.gsd("diff", "main...origin/pr", "--format", form).stdout.partition("The plan")
+        assert "Ids that change" in first and first.count("renumbered") == 3 and "Theirs" in rest
