@@ -7,10 +7,13 @@ from pathlib import Path
 from gsd_journal.adapters.disk import files
 from gsd_journal.adapters.disk.own_files import DATABASE, SPARE
 from gsd_journal.adapters.disk.project_dirs import ProjectDirs, rule_against_journal
-from gsd_journal.adapters.git.queries import ask, paths
+from gsd_journal.adapters.git import revisions
+from gsd_journal.adapters.git.queries import ask, paths, prefix
 from gsd_journal.domain.core.errors import NoProject, Refusal, Run, Unavailable
 from gsd_journal.engine.core.clone_setup import lost_link
 from gsd_journal.journal.store.database import Damaged, NotOurs, require_ours
+
+_LATEST_BRANCHES = 20
 
 
 def is_foreign(database: Path) -> bool:
@@ -76,6 +79,8 @@ def absence(dirs: ProjectDirs) -> Refusal:
             "\nTo start a new one, run: ",
             Run("gsd init"),
         )
+    if problem := _on_another_branch(dirs):
+        return problem
     from gsd_journal.adapters.importers.trackers.locations import within
 
     others = (
@@ -84,7 +89,28 @@ def absence(dirs: ProjectDirs) -> Refusal:
         else [f"its work in {each.title}" for each in within(*dirs.way_up())]
     )
     planning = (", or ", Run("gsd migrate"), f" to bring in {others[0]}") if others else ()
-    return NoProject(f"There is no gsd project in {dirs.root}. To start one, run: ", Run("gsd init"), *planning)
+    theirs = ("\nIf a teammate has started one, get theirs instead: ", Run("git pull")) if _upstream(dirs) else ()
+    return NoProject(
+        f"There is no gsd project in {dirs.root}. To start one, run: ", Run("gsd init"), *planning, *theirs
+    )
+
+
+def _on_another_branch(dirs: ProjectDirs) -> Refusal | None:
+    """A team's project arrives by its first pull request, and nobody else should start one."""
+    upstream, events = _upstream(dirs), f"{prefix(dirs.root)}.gsd/journal/events"
+    unmerged = revisions.unmerged_branches(dirs.root, _LATEST_BRANCHES) if dirs.top else []
+    for branch in sorted(unmerged, key=lambda name: name != upstream):
+        if ask(dirs.root, "cat-file", "-e", "--end-of-options", f"{branch}:{events}") is not None:
+            problem = f"There is no gsd project in this checkout yet, but {branch} has one. "
+            if branch == upstream:
+                return NoProject(problem, "To get it, run: ", Run("git pull"))
+            look = f"git switch --detach {shlex.quote(branch)} && gsd diff @{{-1}}...HEAD"
+            return NoProject(problem, "To review it, run: ", Run(look), "\nOnce it is merged, run: ", Run("git pull"))
+    return None
+
+
+def _upstream(dirs: ProjectDirs) -> str:
+    return (ask(dirs.root, "rev-parse", "--abbrev-ref", "@{upstream}") or "").strip() if dirs.top else ""
 
 
 def sparse(dirs: ProjectDirs) -> Refusal:
