@@ -1,6 +1,6 @@
 """The public face of the engine. Each subject is loaded when it is first used, to keep a command's start short."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from functools import cached_property
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from gsd_journal.engine.audit.gate import Audit
     from gsd_journal.engine.audit.redaction import Redaction
     from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
-    from gsd_journal.engine.core.branches.adoption import Adoption
     from gsd_journal.engine.core.findings import Finding
     from gsd_journal.engine.git.api import Worktrees
+    from gsd_journal.engine.history.adopting import Adoption
     from gsd_journal.engine.history.api import History
     from gsd_journal.engine.migration.api import Migration
     from gsd_journal.engine.parallel.api import Parallel
@@ -316,11 +316,23 @@ class Project:
 
         return connect(self._workspace)
 
-    def adopt(self, revision: str | None = None, *, all: bool = False) -> "Adoption":
-        """Take in the commands that a revision holds, without its code, or `all` that are set aside."""
-        from gsd_journal.engine.core.branches.adoption import adopt
+    def adopt(
+        self,
+        revision: str | None = None,
+        *,
+        all: bool = False,
+        actor: str | None = None,
+        commands: Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> "Adoption":
+        """Take in the commands that a revision holds, without its code, or `all` that are set aside.
 
-        return adopt(self._workspace, revision, everything=all)
+        `actor` and the ids in `commands` choose among the revision's, or without one among those that are set aside.
+        """
+        from gsd_journal.engine.history.adopting import adopt
+
+        named = [commands] if isinstance(commands, str) else commands
+        return adopt(self._workspace, revision, all, actor, named, dry_run)
 
     def trunk(self, branch: str | None = None) -> str | None:
         """This clone's trunk, after making it this branch if one is given. A clone of one other branch has none."""

@@ -7,7 +7,6 @@ from gsd_journal.engine.audit.gate import Audit, AuditedRedaction
 from gsd_journal.engine.audit.git_history import ExposedCommit
 from gsd_journal.engine.audit.redaction import Redaction
 from gsd_journal.engine.client_setup import ClientSetup, McpInstallation
-from gsd_journal.engine.core.branches.adoption import Adoption
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.git.results import (
     CheckFailed,
@@ -23,6 +22,7 @@ from gsd_journal.engine.git.results import (
     WorktreeRemoval,
     WorktreeVisit,
 )
+from gsd_journal.engine.history.adopting import Adoption
 from gsd_journal.engine.history.following import Follower
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.engine.history.search import SearchHit

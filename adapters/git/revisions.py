@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -160,6 +160,19 @@ class Version:
         return self.is_stored() and (
             self.is_in("HEAD") or bool(ask(self.file.parent, "--literal-pathspecs", *finding, self._path))
         )
+
+
+def adding(folder: Path, tip: str, below: str, files: Collection[str]) -> list[str]:
+    """The commits, latest first, with which these files of a subfolder came onto a branch. Give names or object ids."""
+    walk = ("--literal-pathspecs", "log", "--no-show-signature", "--first-parent", "-m", "--root", "--format=%H")
+    asking = (*walk, "--raw", "--no-abbrev", "--no-renames", "--diff-filter=A", tip, "--", prefix(folder) + below)
+    found, commit = [], ""
+    for line in (ask(folder, *asking) or "").split("\n"):
+        if not line.startswith(":"):
+            commit = line or commit
+        elif line.split()[3] in files or line.rpartition("/")[2] in files:
+            found.append(commit)
+    return list(dict.fromkeys(found))
 
 
 def first_with(file: Path) -> str | None:

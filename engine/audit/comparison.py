@@ -56,6 +56,12 @@ class Comparison:
         """By name, the object ids of the journal's files and signatures that the base has gained since the fork."""
         return holdings.files(self._checkout, f".gsd/{EVENTS[:-1]}", self.base, since=self.fork)
 
+    @cached_property
+    def reverted(self) -> list[str]:
+        """The commits that had brought the journal files which are gone or changed."""
+        blobs = {self.earlier[path] for path in self.changed & self.earlier.keys()}
+        return revisions.adding(self._checkout, self.fork, f".gsd/{EVENTS[:-1]}", blobs)
+
     def gained(self) -> Iterator[bytes]:
         with holdings.reading(self._checkout, limits.JOURNAL_FILE) as content:
             yield from (content(blob) or b"" for name, blob in self.later.items() if name.endswith(".jsonl"))

@@ -9,6 +9,7 @@ from gsd_journal.domain.audit.redaction import Redactions
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.items import PROJECT
 from gsd_journal.engine.audit.comparison import EVENTS, Comparison
+from gsd_journal.engine.core.branches import reverts
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.journal.store.codec import SealedEvent, TooNew, Unreadable
 from gsd_journal.journal.store.masked_lines import require_honest
@@ -71,7 +72,13 @@ class Evidence:
         record, problem = found
         event = f"The {record.type[:60]} by {record.actor[:60]!r} at {record.time} (command {record.command[:8]})"
         masking = "on this branch, run: git fetch && gsd replay && gsd commit"
-        return Finding("journal", f"{event} {problem}.", masking if problem == alterations.EXPOSED else self._restore())
+        cure = masking if problem == alterations.EXPOSED else self._restore()
+        if problem == alterations.REMOVED and self.since:
+            cure += (
+                "\nThat leaves their commands in force. If a revert is meant to take those back, commit the files and "
+                f"run: {reverts.undoing(self.since.reverted)} && gsd commit"
+            )
+        return Finding("journal", f"{event} {problem}.", cure)
 
     def _restore(self) -> str:
         if not self.since:

@@ -18,6 +18,7 @@ from gsd_journal.journal.views.current import Views
 
 if TYPE_CHECKING:
     from gsd_journal.domain.core.reassigned import Reassigned
+    from gsd_journal.engine.core.branches.news import News
     from gsd_journal.journal.postgres.server import Server
     from gsd_journal.journal.store.grounds import Grounds
     from gsd_journal.journal.sync.recount import Recount
@@ -38,6 +39,8 @@ class Journal:
         """The labels that items have lost to a teammate's, until the next write or until the caller has been told."""
         self.knowledge_tried = b""
         """KNOWLEDGE.md as the last import found it, whether or not it could take that in."""
+        self.untold: News | None = None
+        """It gathers while a command is under way that will itself change what counts."""
 
     def close(self) -> None:
         self.database.close()

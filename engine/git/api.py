@@ -13,6 +13,7 @@ from gsd_journal.domain.core.event import Context, Deciding
 from gsd_journal.domain.core.items import Milestone, Task
 from gsd_journal.domain.core.state import address, find, lookup_unit
 from gsd_journal.domain.git.step_events import Requested
+from gsd_journal.engine.core.branches.adoption import told_at_the_end
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.git import inventory, lifecycle, planning_files, shell, syncing
 from gsd_journal.engine.git.inventory import Site
@@ -156,7 +157,7 @@ class Worktrees(Subject):
 
     def sync(self) -> Sync:
         """Fetch, bring the root's branch up to date without making a commit, and remove the merged worktrees."""
-        with session(self._workspace) as opened:
+        with told_at_the_end(self._workspace), session(self._workspace) as opened:
             return syncing.sync(opened)
 
     def complete_task(

@@ -72,7 +72,7 @@ def _adopt_if_only_pushed(workspace: Workspace, name: str, mode: Isolation) -> N
     with workspace.reading() as state:
         unknown = mode != "none" and workspace.dirs.git_dir and not lookup(state, name)
     if unknown and (pushed := hand_off.find(Repository(workspace), name)) and not pushed.milestone.closed:
-        adoption.adopt(workspace, pushed.commit, everything=False)
+        adoption.adopt(workspace, pushed.commit)
 
 
 def _starting(context: Context, label: str, request: Requested | None = None) -> Deciding[str]:

@@ -8,6 +8,7 @@ from gsd_journal.adapters.disk.project_dirs import ProjectDirs
 from gsd_journal.adapters.git.queries import paths
 from gsd_journal.domain.core.items import OPEN, Unit
 from gsd_journal.domain.core.state import address, children, units
+from gsd_journal.engine.core.branches import reverts, sighting
 from gsd_journal.engine.core.findings import Finding
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
@@ -38,11 +39,17 @@ def examine(workspace: Workspace) -> list[Finding]:
         except Damaged as damage:
             return [Finding("journal", damage.problem, "gsd recover")]
         findings += [
+            *_reverted(workspace),
             *tracked_runtime_files(workspace.dirs),
             *health_checks.findings(workspace),
             *worker_status.findings(workspace),
         ]
         return [*findings, *preference_checks.findings(workspace)]
+
+
+def _reverted(workspace: Workspace) -> list[Finding]:
+    with workspace.reading():
+        return reverts.findings(workspace.journal, sighting.last(workspace.journal))
 
 
 def tracked_runtime_files(dirs: ProjectDirs) -> Iterator[Finding]:

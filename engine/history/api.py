@@ -165,21 +165,25 @@ class History(Subject):
         actor: str | None = None,
         since: When = None,
         until: When = None,
+        adopted: bool = False,
         with_dependents: bool = False,
         dry_run: bool = False,
         approve: Callable[["UndoManyResult"], object] | None = None,
     ) -> "UndoManyResult":
-        """Take back, as one command, all that a commit brought, or all that an actor did since some moment.
+        """Take back, as one command, all that a commit brought, an actor did since some moment, or was last `adopted`.
 
         `actor`, `since` and `until` are as for `log`, and also narrow a `commit`. It refuses if other work depends on
         those commands, unless that is to go too. `approve` is shown the plan first, and raises to stop it.
         """
-        from gsd_journal.engine.history.undo_choice import choose
+        from gsd_journal.engine.history.undo_choice import choose, last_adopted
         from gsd_journal.engine.history.undo_many import take_back_many
 
-        with self._workspace.reading():
-            chosen = choose(self._workspace, commit, actor, since, until)
-        return take_back_many(self._workspace, chosen, with_dependents, dry_run, approve)
+        if adopted and (commit, actor, since, until) != (None,) * 4:
+            raise Invalid("What was last adopted is taken back whole. Leave out the commit, the actor and the times.")
+        workspace = self._workspace
+        with workspace.reading():
+            chosen = last_adopted(workspace.journal) if adopted else choose(workspace, commit, actor, since, until)
+        return take_back_many(workspace, chosen, with_dependents, dry_run, approve)
 
     def why(self, subject: str, *, folder: str | PathLike[str] | None = None) -> "Story":
         """The story of a unit, an id, or a path. A relative path starts at `folder`, or else at the project's root."""

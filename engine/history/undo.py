@@ -6,13 +6,13 @@ from typing import TypedDict
 from gsd_journal.domain.core.envelope import Envelope
 from gsd_journal.domain.core.errors import Invalid, NotFound, Run, WrongState
 from gsd_journal.domain.core.event import Context, Deciding
-from gsd_journal.domain.core.fold import Happened
+from gsd_journal.domain.core.fold import Happened, undone_commands
 from gsd_journal.domain.core.items import PROJECT, UNITS
 from gsd_journal.domain.history.undo import undo, why_irreversible
-from gsd_journal.domain.history.undo_chains import origins
+from gsd_journal.domain.history.undo_chains import counted, origins
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.history import log
+from gsd_journal.engine.history import last_adoption, log
 from gsd_journal.engine.history.undo_git_advice import reverts, reverts_of_many
 from gsd_journal.journal.store.event_log import in_fold_order
 from gsd_journal.journal.store.upcasting import event_of
@@ -51,7 +51,10 @@ def take_back(workspace: Workspace, named: str | None) -> UndoResult:
     def decide(context: Context) -> Deciding[UndoResult]:
         journal = workspace.journal
         candidates = _deliberate(journal, context.actor, seen) if named is None else iter([_named(journal, named)])
-        if (target := next(candidates, None)) is None:
+        target = next(candidates, None)
+        if named is None:
+            _refuse_after_adoption(journal, context.actor, target)
+        if target is None:
             raise NotFound(
                 f"{context.actor} has no command to undo. To undo another's, give its id from: ", Run("gsd log")
             )
@@ -102,6 +105,24 @@ def _deliberate(journal: Journal, actor: str, seen: int) -> Iterator[str]:
         claim_alone = first.kind in (*UNITS, PROJECT) and count == 1  # and not as the start of an attempt
         if not just_imported and (not quiet or claim_alone or asked_of_git):
             yield first.command
+
+
+def _refuse_after_adoption(journal: Journal, actor: str, latest: str | None) -> None:
+    """Whoever has just adopted means that, and not their last command."""
+    last = last_adoption.read(journal)
+    if last.actor != actor or (latest and journal.log.positions(command=latest, after=last.head, last=1)):
+        return
+    if standing := set(journal.log.distinct("command", commands=last.commands)) - undone_commands(
+        journal.log.undoings()
+    ):
+        reason: list[object] = [
+            f"Nothing was undone: you last adopted {counted(len(standing))}. To take that back, run: "
+        ]
+        reason.append(Run("gsd undo --adopted"))
+        if latest and latest not in standing and journal.log.positions(command=latest, quiet=False, last=1):
+            what = log.headline(journal, latest)
+            reason += [f"\nTo undo what came before it ({what}), run: ", Run(f"gsd undo {latest[:8]}")]
+        raise WrongState(*reason)
 
 
 def _refuse_if_only_quiet(context: Context, journal: Journal, command: str, before: Iterator[str]) -> None:

@@ -8,7 +8,7 @@ from gsd_journal.domain.core.errors import Invalid, NotFound, Run, Unavailable
 from gsd_journal.engine.core.branches.revision import EVENTS, files_of, moment_of
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.workspace import Workspace
-from gsd_journal.engine.history import log
+from gsd_journal.engine.history import last_adoption, log
 from gsd_journal.journal.views.moment import Moment, When
 
 
@@ -41,6 +41,12 @@ def choose(workspace: Workspace, revision: str | None, actor: str | None, since:
     whole = not wanted
     wanted["positions"] = brought.intersection(wanted.get("positions", brought))
     return Chosen(list(dict.fromkeys(events.commands_of(events.positions(**wanted)))), commit if whole else "")
+
+
+def last_adopted(journal: Journal) -> Chosen:
+    if not (commands := last_adoption.read(journal).commands):
+        raise NotFound("Nothing was undone: no adoption is known here. To see what was recorded, run: ", Run("gsd log"))
+    return Chosen(commands)
 
 
 def _brought_by(journal: Journal, commit: str) -> tuple[set[int], list[Envelope]]:

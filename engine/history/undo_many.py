@@ -100,7 +100,7 @@ def _point_out_claims(context: Context, journal: Journal, outcome: Outcome) -> N
 def _plan(journal: Journal, chosen: Chosen, outcome: Outcome) -> UndoManyResult:
     asked = set(chosen.commands)
     dependents = [*outcome.dependents, *(command for command in outcome.undone if command not in asked)]
-    summaries = _summaries(journal, [*outcome.undone, *outcome.dependents, *outcome.left])
+    summaries = summaries_of(journal, [*outcome.undone, *outcome.dependents, *outcome.left])
     facts = [command for command, reason in outcome.left.items() if reason == "fact"]
     return UndoManyResult(
         command=None,
@@ -115,7 +115,7 @@ def _plan(journal: Journal, chosen: Chosen, outcome: Outcome) -> UndoManyResult:
     )
 
 
-def _summaries(journal: Journal, commands: Sequence[str]) -> dict[str, CommandSummary]:
+def summaries_of(journal: Journal, commands: Sequence[str]) -> dict[str, CommandSummary]:
     """In the order of their arrival."""
     events = journal.log.with_aside()
     positions = events.positions(commands=commands)

@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from gsd_journal.adapters.input.dates import local
 from gsd_journal.engine.history.log import LogEntry
 from gsd_journal.entrypoints.cli.terminal import one_line, paint
+
+if TYPE_CHECKING:
+    from gsd_journal.engine.history.undo_many import CommandSummary
 
 
 def event_text(entry: LogEntry) -> str:
@@ -20,6 +24,11 @@ def who(actor: str, signed_by: str | None, most: int = 60) -> str:
     """The tick is spelt out in a name, which could otherwise be made to look signed."""
     name = paint(one_line(actor, most).replace("✓", "\\u2713"), "cyan")
     return f"{name} {paint(f'✓ signed by {one_line(signed_by, most)}', 'green')}" if signed_by else name
+
+
+def command_row(each: "CommandSummary") -> str:
+    name, actor = paint(each["command"][:8], "yellow"), paint(one_line(each["actor"], 60), "cyan")
+    return f"{name}  {local(each['time'])}  {actor}  {one_line(each['text'])}"
 
 
 def by_command(entries: Iterable[LogEntry]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from gsd_journal.journal.store.masked_lines import masked, same_event
 from gsd_journal.journal.sync.verification import EventKey, key
 
 Copies = Mapping[EventKey, Sequence[Envelope]]
-EXPOSED = "still shows what was redacted"
+EXPOSED, REMOVED = "still shows what was redacted", "was removed"
 
 
 class Alteration(NamedTuple):
@@ -53,7 +53,7 @@ def losses(earlier: Iterable[Envelope], held: Copies) -> Iterator[Alteration]:
     """Those that are no longer there as they were. Masks aside, an event never changes."""
     for record in earlier:
         if not (copies := held.get(key(record))):
-            yield Alteration(record, "was removed")
+            yield Alteration(record, REMOVED)
         elif not all(same_event(record, copy) for copy in copies):
             yield Alteration(record, "was altered, by more than a mask" if copies[0].masked else "was altered")
         elif any(not masks.covers(masks.applied(copy), masks.applied(record)) for copy in copies):

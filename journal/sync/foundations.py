@@ -22,6 +22,12 @@ def commands_at(log: Log, positions: Collection[int]) -> Iterator[dict[int, Enve
 
 
 def foundations(views: Views, log: Log, command: Mapping[int, Envelope]) -> set[int]:
+    """Those of its antecedents that counted when it was made."""
+    found = antecedents(views, log, command)
+    return found - log.aside.back_since(found, min(command))
+
+
+def antecedents(views: Views, log: Log, command: Mapping[int, Envelope]) -> set[int]:
     """The earlier events on an item that it changes, names or sums up, and those that it undoes.
 
     A claim or a git step only needs its items to exist.
@@ -34,7 +40,5 @@ def foundations(views: Views, log: Log, command: Mapping[int, Envelope]) -> set[
             items.update(views.subtree(record.item))
     if log.positions(positions=command, quiet=False, last=1):
         undone = [record.item for record in command.values() if record.kind == "command"]
-        found = {*log.positions(items=items, quiet=False, before=first), *log.positions(commands=undone)}
-    else:
-        found = {position for position in log.beginnings(items) if position < first}
-    return found - log.aside.back_since(found, first)
+        return {*log.positions(items=items, quiet=False, before=first), *log.positions(commands=undone)}
+    return {position for position in log.beginnings(items) if position < first}

@@ -5,9 +5,10 @@ from itertools import chain
 from gsd_journal.adapters.preferences.model import GitPreferences
 from gsd_journal.domain.core.items import KNOWLEDGE, Item
 from gsd_journal.engine.core import knowledge_sync
-from gsd_journal.engine.core.branches import notices, refs, sighting, stash
+from gsd_journal.engine.core.branches import notices, refs, reverts, sighting, stash
 from gsd_journal.engine.core.branches.checkout import Checkout
 from gsd_journal.engine.core.branches.commits import Commits
+from gsd_journal.engine.core.branches.news import News
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.engine.core.pending_render import PendingRender
 from gsd_journal.journal.sync.recount import Recounted
@@ -19,6 +20,7 @@ def follow_git(journal: Journal, preferences: GitPreferences) -> bool:
     was = sighting.last(journal)
     now, sign = refs.look(journal, preferences) if sighting.outdated(journal, preferences) else (was, None)
     shared, brought = preferences.commit_docs and bool(now.watched), False
+    news, typed = journal.untold or News(), journal.grounds.of("text")
     for retry in (False, True):  # what has just gone aside may have kept other events out
         recount, head = journal.recount(), journal.log.head()
         unwritten = journal.log.rendered() < journal.log.last_visible()
@@ -39,11 +41,14 @@ def follow_git(journal: Journal, preferences: GitPreferences) -> bool:
         pulled_in = set(changes.arrived) - journal.grounds.among(changes.arrived, "checkout", "trunk", "fetched")
         adopted = journal.grounds.among(pulled_in, "branch")
         note_changes(journal, changes, preferences, postpone=not (unwritten or adopted))
-        notices.of_the_set(journal, changes, now)
+        news.add(changes, typed)
         if not (changes.went and (commits.refused or journal.copy.refused())):
             break
+    if not journal.untold:
+        notices.of_the_set(journal, news, now)
     if sign is not None:
-        sighting.save(journal, now._replace(complete=not commits.refused), sign)
+        sighting.save(journal, now := now._replace(complete=not commits.refused), sign)
+        reverts.tell(journal, was, now)
     return brought
 
 

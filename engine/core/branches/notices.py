@@ -1,10 +1,12 @@
 """What the user is told after a recount."""
 
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Iterable
 from typing import Unpack
 
 from gsd_journal.domain.core.items import Unit
 from gsd_journal.domain.core.state import address
+from gsd_journal.engine.core.branches.news import News
 from gsd_journal.engine.core.branches.sighting import Sighting
 from gsd_journal.engine.core.open_journal import Journal
 from gsd_journal.journal.store.event_log import EventFilter
@@ -14,27 +16,43 @@ from gsd_journal.journal.sync.recount import Recounted
 _NAMED = 3
 
 
-def of_the_set(journal: Journal, changes: Recounted, now: Sighting) -> None:
+def of_the_set(journal: Journal, news: News, now: Sighting) -> None:
     """One notice, which an ordinary pull of the trunk does without."""
-    new = {*changes.arrived, *changes.came_back} - changes.went
-    fetched = new & journal.log.aside.ahead()
-    visiting = new - journal.grounds.among(new, *ACCEPTED, "for now") if now.tips else set()
+    went, fetched = journal.log.aside.among(news.went), news.came & journal.log.aside.ahead()
+    visiting = news.came - journal.grounds.among(news.came, *ACCEPTED, "for now") if now.tips else set()
     visiting -= journal.log.written_in(journal.streams(), visiting)
-    trunk, elsewhere = now.trunk or "the trunk", now.branch != now.trunk and not journal.dirs.busy()
-    keeping = f" To keep that when you leave, run: gsd adopt {now.branch or 'HEAD'}." if elsewhere else ""
+    trunk, elsewhere = now.trunk or "the trunk", now.branch not in (now.trunk, "") and not journal.dirs.busy()
+    keeping = f" To keep that when you leave, run: gsd adopt {shlex.quote(now.branch)}." if elsewhere else ""
     sentences = (
-        (
-            changes.went - set(changes.arrived),
-            f"Set aside {{}}, which neither this checkout nor {trunk} holds. gsd log --all still shows what is "
-            "aside. To take it in, run: gsd adopt BRANCH, or gsd adopt --all.",
-        ),
         (visiting, f"This checkout brings {{}}, which {trunk} does not have.{keeping}"),
         (fetched, f"{now.upstream} brings {{}}, whose code this checkout lacks. To get it, run: gsd sync."),
-        (changes.came_back - visiting - fetched, "Brought back {}, which had been set aside."),
+        (news.came_back - visiting - fetched, "Brought back {}, which had been set aside."),
     )
     said = [words.replace("{}", whose, 1) for positions, words in sentences if (whose := counted(journal, positions))]
+    if whose := counted(journal, went):
+        said += [f"Set aside {whose}, which neither this checkout nor {trunk} holds.", _way_back(journal, went, news)]
     if said:
         journal.notify(" ".join(said))
+
+
+def _way_back(journal: Journal, went: set[int], news: News) -> str:
+    """Never all that is set aside, among which is whatever was once looked at and rejected."""
+    log, merge = journal.log.with_aside(), "A merge of its branch brings it back."
+    own = log.written_in(journal.streams(), went - news.typed)
+    if not (commands := log.distinct("command", positions=own, quiet=False)):
+        return f"{merge} To choose from what is aside, run: gsd adopt --dry-run"
+    alone = len(commands) == len(log.distinct("command", positions=went, quiet=False))
+    whose = "That is your own work." if alone else f"That includes {len(commands):,} of your own."
+    if commands[_NAMED:]:
+        actors = log.distinct("actor", positions=own, quiet=False)
+        choice = f" --actor {shlex.quote(actors[0])}" * (len(actors) == 1)
+        return f"{whose} {merge} To choose what to keep here, run: gsd adopt{choice} --dry-run"
+    return f"{whose} {merge} To keep just yours here, run: gsd adopt {only(commands)}"
+
+
+def only(commands: Iterable[str]) -> str:
+    """The flags that have `gsd adopt` take just these."""
+    return " ".join(f"--command {command[:8]}" for command in commands)
 
 
 def of_the_plan(journal: Journal, changes: Recounted) -> None:

@@ -6,13 +6,12 @@ from typing import Any
 
 import click
 
-from gsd_journal.adapters.input.dates import local
 from gsd_journal.domain.history.undo_chains import counted
 from gsd_journal.engine.history.undo import UndoResult
-from gsd_journal.engine.history.undo_many import CommandSummary, UndoManyResult
+from gsd_journal.engine.history.undo_many import UndoManyResult
 from gsd_journal.entrypoints.cli.app import App, subcommand
-from gsd_journal.entrypoints.cli.events import event_text
-from gsd_journal.entrypoints.cli.terminal import one_line, paint, show
+from gsd_journal.entrypoints.cli.events import command_row, event_text
+from gsd_journal.entrypoints.cli.terminal import paint, show
 from gsd_journal.entrypoints.undo_plan import plan_lines
 
 _SHOWN, _SHOWN_OF_MANY = 10, 30
@@ -26,14 +25,15 @@ _SHOWN, _SHOWN_OF_MANY = 10, 30
 @click.option("--actor", metavar="NAME", help="All by this actor, and by agents such as NAME/worker-1. Needs --since.")
 @click.option("--since", metavar="WHEN", help="After a log position or a git revision, or from a date or time.")
 @click.option("--until", metavar="WHEN", help="Only what had happened by then.")
+@click.option("--adopted", is_flag=True, help="All that the last gsd adopt took in.")
 @click.option("--with-dependents", is_flag=True, help="Also take back the later work that depends on those.")
 @click.option("--dry-run", is_flag=True, help="List those commands, and record nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def command(app: App, command_id: str | None, dry_run: bool, yes: bool, **many: Any) -> None:
     """Take back your last command, or the one with this id from `gsd log`. Undoing an undo redoes.
 
-    With --commit, or --actor and --since, it takes back many commands as one, and asks first. It refuses if later work
-    depends on what is to go, and it never changes git's history.
+    With --commit, --adopted, or --actor and --since, it takes back many commands as one, and asks first. It refuses if
+    later work depends on what is to go, and it never changes git's history.
     """
     if not dry_run and all(value in (None, False) for value in many.values()):
         undo = app.project.history.undo(command_id)
@@ -47,20 +47,15 @@ def command(app: App, command_id: str | None, dry_run: bool, yes: bool, **many: 
 def _undo_many(app: App, dry_run: bool, yes: bool, many: dict[str, Any]) -> None:
     def approve(plan: UndoManyResult) -> None:
         if not (app.as_json and yes):
-            show(*plan_lines(plan, _row, _SHOWN_OF_MANY), stream=sys.stderr if app.as_json else sys.stdout)
+            show(*plan_lines(plan, command_row, _SHOWN_OF_MANY), stream=sys.stderr if app.as_json else sys.stdout)
         app.confirm(f"Undo {counted(len(plan['undone']))}?", yes)
 
     result = app.project.history.undo_many(**many, dry_run=dry_run, approve=approve)
     if undo := result["command"]:
         lines = [f"Undid {counted(len(result['undone']))}.", _way_back(undo)]
     else:
-        lines = [*plan_lines(result, _row), "Nothing was recorded."]
+        lines = [*plan_lines(result, command_row), "Nothing was recorded."]
     app.emit(result | {"dry_run": dry_run}, lines)
-
-
-def _row(each: CommandSummary) -> str:
-    name, actor = paint(each["command"][:8], "yellow"), paint(one_line(each["actor"], 60), "cyan")
-    return f"{name}  {local(each['time'])}  {actor}  {one_line(each['text'])}"
 
 
 def _lines(undo: UndoResult) -> Iterator[str]:
