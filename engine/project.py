@@ -352,3 +352,9 @@ class Project:
         from gsd_journal.engine.history.time_travel import state_at
 
         return state_at(self._workspace, at)
+
+
+def for_one_command(project: Project) -> Project:
+    """For an entry point that opens a project for each command, whose ids were all typed before that."""
+    project._workspace.for_one_command = True
+    return project

@@ -36,7 +36,7 @@ class Journal:
         self.copy = TravellingCopy(EventFiles(dirs), self.log)
         self.server: Server | None = None
         self.reassigned: Reassigned = {}
-        """The labels that items have lost to a teammate's, until the next write or until the caller has been told."""
+        """The labels that items have lost to a teammate's, while the caller cannot know of it."""
         self.knowledge_tried = b""
         """KNOWLEDGE.md as the last import found it, whether or not it could take that in."""
         self.untold: News | None = None

@@ -40,6 +40,8 @@ class Workspace(Writer):
         self._resume_steps = resume_steps
         self.founding = False
         """Set by `init` and `migrate`, the only commands that may start a journal."""
+        self.for_one_command = False
+        """Then no read shows the caller anything before a write."""
         self._only_looking = False
         self._expected = False
         """A project that has been open is restored, whatever has become of its folder since."""
@@ -107,6 +109,8 @@ class Workspace(Writer):
                     if not usable:
                         raise
                     self.notify(f"This may be out of date. {refusal}")
+            if not self.for_one_command:
+                self.journal.reassigned = {}
             with self.journal.database.transaction(write=False):
                 self._warn_of_refused_files()
                 yield self.journal.views

@@ -96,8 +96,6 @@ class Writer:
 
     def take_notices(self) -> list[str]:
         taken, self.notices = self.notices, []
-        if self._journal:
-            self._journal.reassigned = {}
         return taken
 
     def record(self, decide: "Decider[R]", *, dry_run: bool = False, source: Source | None = None) -> R:

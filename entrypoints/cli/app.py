@@ -17,7 +17,7 @@ from gsd_journal.domain.core import limits
 from gsd_journal.domain.core.errors import NeedsConsent
 from gsd_journal.domain.core.fields import Field
 from gsd_journal.domain.core.items import Item
-from gsd_journal.engine import Project
+from gsd_journal.engine.project import Project, for_one_command
 from gsd_journal.entrypoints.cli import terminal
 
 Callback = Callable[..., None]
@@ -28,7 +28,7 @@ class App:
 
     @cached_property
     def project(self) -> Project:
-        project = Project(on_notice=terminal.warn, on_progress=terminal.progress)
+        project = for_one_command(Project(on_notice=terminal.warn, on_progress=terminal.progress))
         click.get_current_context().call_on_close(project.close)
         return project
 

@@ -13,6 +13,7 @@ from gsd_journal.domain.core.errors import Invalid, NotFound, TooLarge, unusable
 from gsd_journal.domain.core.validation import validated
 from gsd_journal.domain.core.values import TOO_MANY_VALUES, BadValue
 from gsd_journal.engine import AlreadyDone, NeedsAttention, Project, Refusal
+from gsd_journal.engine.project import for_one_command
 from gsd_journal.entrypoints.mcp.arguments import too_large
 from gsd_journal.entrypoints.mcp.tool import Call, Claims, Tool
 from gsd_journal.entrypoints.mcp.tools import BY_NAME, CORE, NOT_OFFERED, TOOLS
@@ -61,7 +62,7 @@ class ClientConnection:
         if not tool.keeps_prose and given.model_extra:
             warn(f"{tool.name} has no use for: {', '.join(given.model_extra)}.")
         folder = self._place(next(filter(None, places), None), warn)
-        with Project(folder, actor=self.actor, on_notice=warn) as project:
+        with for_one_command(Project(folder, actor=self.actor, on_notice=warn)) as project:
             if not self._allows(folder, project.root):
                 raise Invalid(
                     f"{folder} is outside {self._fence}, to which this server is confined. Leave projectDir out."
