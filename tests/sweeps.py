@@ -1,36 +1,45 @@
-"""A sweep tries one thing at every point: each kill, path, seed or case. `--sample=N` takes one point in N."""
+"""A sweep tries one thing at every point: each kill, example or test. `--sample=N` takes one point in N."""
 
-import zlib
 from collections import defaultdict
 from itertools import islice
 
 COSTLY = (
+    "tests/adapters/agents/test_processes.py",
     "tests/adapters/input/test_large_input.py",
     "tests/engine/audit/",
     "tests/engine/core/",
     "tests/engine/git/",
     "tests/engine/history/",
-    "tests/engine/migration/trackers/",
+    "tests/engine/migration/",
+    "tests/engine/parallel/",
+    "tests/engine/records/",
     "tests/engine/runs/",
+    "tests/entrypoints/dashboard/",
+    "tests/entrypoints/web/",
+    "tests/promises/test_results.py",
     "tests/safety/",
+    "tests/test_docs.py",
 )
-"""Here the cases of a test that works on disk count as a sweep too."""
+"""Here a file's tests that work on disk count as a sweep."""
 stride = 1
 
 
 def sampled(points):
-    """For a sweep inside a test. The first point is always taken, so that no sweep comes out empty."""
+    """The first point is always taken, so that no sweep comes out empty."""
     return islice(points, 0, None, stride)
 
 
+def examples(count):
+    """For a property test."""
+    return max(count // stride, 3)
+
+
 def left_out(items):
-    """The cases that the sample does not take. A test's name decides which is its first, so that neighbours differ."""
-    tests = defaultdict(list)
-    for item in items:
-        if item.nodeid.startswith(COSTLY) and "tmp_path" in item.fixturenames:
-            tests[item.nodeid.partition("[")[0]].append(item)
-    left = set()
-    for name, cases in tests.items():
-        first = zlib.crc32(name.encode()) % min(stride, len(cases))
-        left |= {*cases} - {*sampled(cases[first:])}
-    return left
+    """The tests that the sample does not take."""
+    left, files = set(), defaultdict(list)
+    for item in items if stride > 1 else ():
+        if item.get_closest_marker("long") or "browser" in item.fixturenames:
+            left.add(item)
+        elif item.nodeid.startswith(COSTLY) and "tmp_path" in item.fixturenames:
+            files[item.path].append(item)
+    return left.union(*({*tests} - {*sampled(tests)} for tests in files.values()))

@@ -109,6 +109,7 @@ def test_an_old_python_is_named_and_leaves_nothing_behind(checkout, old):
     assert not (checkout.path / ".venv").exists()
 
 
+@pytest.mark.long
 def test_an_environment_of_an_old_python_is_replaced_and_a_good_one_is_kept(checkout, old):
     for name in ("python", "python3"):
         program(checkout.path / ".venv/bin" / name, OLD_PYTHON)
@@ -120,6 +121,7 @@ def test_an_environment_of_an_old_python_is_replaced_and_a_good_one_is_kept(chec
     assert (checkout.path / ".venv/kept").exists()
 
 
+@pytest.mark.long
 def test_a_checkout_that_was_moved_gets_a_new_environment(checkout):
     checkout.make()
     moved = Checkout(checkout.path.rename(checkout.path.with_name("moved here")))

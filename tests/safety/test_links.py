@@ -17,7 +17,6 @@ from agent_scripts import WRITE, Agent
 from gsd_journal.engine import Project, Refusal
 from source_tree import nodes
 from support import Repo
-from sweeps import sampled
 
 SECRET = "a line from outside the project"
 DRIVER = Path(__file__).with_name("every_command.py")
@@ -105,6 +104,7 @@ def overlap(one, other):
 
 
 @pytest.mark.parametrize("share", range(2))
+@pytest.mark.long
 def test_with_a_link_at_every_path_that_gsd_touches_no_command_reaches_outside(tmp_path, share):
     seed, stranger = int(os.environ.get("LINK_SEED", "1")), Stranger(tmp_path)
     plain = stranger.try_every_command()
@@ -127,11 +127,10 @@ def test_with_a_link_at_every_path_that_gsd_touches_no_command_reaches_outside(t
     # A link where a worktree goes keeps that from being made. What is in a worktree is the repository's links again.
     apart = {path for path in paths if path.startswith(".gsd-worktrees")}
     waiting = [*dealt(paths - apart, seed), *dealt({path for path in apart if path.count("/") < 2}, seed)][share::2]
-    waiting = list(sampled(waiting))
     while waiting:
         group = waiting.pop()
         if len(stranger.try_every_command(group, seed)["codes"]) == 1:  # one link stops all, and would hide the others
-            waiting += sampled([group[1::2], group[::2]])
+            waiting += [group[1::2], group[::2]]
 
 
 def test_the_driver_has_every_command():

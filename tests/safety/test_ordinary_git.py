@@ -125,6 +125,7 @@ with Project() as project:
 """
 
 
+@pytest.mark.long
 def test_writers_beside_repeated_cleaning_lose_nothing_that_was_acknowledged(repo, project):
     repo.commit()
     reading, writing = os.pipe()

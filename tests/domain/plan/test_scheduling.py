@@ -18,6 +18,7 @@ from gsd_journal.domain.runs import attempt_events, worker_events
 from gsd_journal.domain.runs.attempts import running
 from gsd_journal.domain.runs.guardrails import Budget, LocalFacts, available
 from gsd_journal.domain.runs.workers import to_start, worker_of
+from sweeps import examples
 from world import World
 
 POLICY = Policy(uat=False, reassess=False)
@@ -71,7 +72,7 @@ def finish(context, attempt):
     yield from attempt_events.end(context, attempt, "passed")
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(plans(), st.randoms(use_true_random=False))
 def test_nothing_runs_early_or_twice_and_nothing_waits_needlessly(plan, chance):
     world, numbers = World(plan), count()
@@ -99,7 +100,7 @@ def test_nothing_runs_early_or_twice_and_nothing_waits_needlessly(plan, chance):
     assert set(state.tally(Milestone)) == {"complete"}
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(plans(), st.integers(1, 4), st.randoms(use_true_random=False))
 def test_every_slot_is_filled_but_only_with_milestones_whose_dependencies_are_merged(plan, most, chance):
     world, driven, unmerged, merged = World(plan), set(), set(), set()
@@ -128,7 +129,7 @@ def test_every_slot_is_filled_but_only_with_milestones_whose_dependencies_are_me
             unmerged.add(uid)
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(plans())
 def test_a_wave_follows_its_dependencies_and_shares_no_file(plan):
     state = World(plan).state

@@ -500,6 +500,7 @@ def test_a_reader_that_holds_the_log_is_named_and_the_next_command_finishes(repo
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("REDACTION_SEEDS", "2"))))
+@pytest.mark.long
 def test_clones_that_leak_redact_and_pull_in_any_order_end_alike_and_clean(team, seed):
     draw, members = random.Random(seed), [team.join(name) for name in ("first", "second", "third")]
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gsd_journal.engine import Project
+from sweeps import examples
 
 FILE = ".gsd/KNOWLEDGE.md"
 SEPARATOR = "|---|---|---|---|---|\n"
@@ -199,7 +200,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(st.lists(st.sampled_from(PIECES), max_size=14))
 def test_whatever_is_typed_survives_and_settles(tmp_path_factory, lines):
     folder = tmp_path_factory.mktemp("rules")

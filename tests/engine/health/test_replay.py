@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from actions import NAMES, act
 from gsd_journal.engine import Project
 from support import Repo
+from sweeps import examples
 
 
 class AnyCommands(RuleBasedStateMachine):
@@ -51,4 +52,4 @@ class AnyCommands(RuleBasedStateMachine):
 
 
 TestAnyCommands = AnyCommands.TestCase
-TestAnyCommands.settings = settings(max_examples=20, stateful_step_count=14)
+TestAnyCommands.settings = settings(max_examples=examples(20), stateful_step_count=14)

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gsd_journal.engine import Refusal
+from sweeps import examples
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_the_index_follows_edits_undos_and_a_replay(find, planned):
     assert planned.doctor() == []
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(pieces=st.lists(st.sampled_from([*'()"*-:^+{},\0 \ud800', " AND ", " OR ", " NOT ", "NEAR(", "tax", "書"])))
 def test_no_query_is_a_syntax_error(planned, pieces):
     query = "".join(pieces) + "("

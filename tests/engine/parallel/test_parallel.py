@@ -46,6 +46,7 @@ def four_milestones(repo, project, description="", **parallel):
     repo.prefer(json.dumps({"agent": {"command": SCRIPTED}, "phases": NO_REVIEWS, "parallel": parallel}))
 
 
+@pytest.mark.long
 def test_four_milestones_one_dependent_and_two_conflicting_end_as_they_should(repo, project):
     four_milestones(repo, project, **MANUAL)
     asked = repo.gsd("parallel", "start", code=1)
@@ -68,6 +69,7 @@ def test_four_milestones_one_dependent_and_two_conflicting_end_as_they_should(re
     assert trailers(repo, "GSD-Milestone") == ["M001", "M003", "M002", "M004"]
 
 
+@pytest.mark.long
 def test_killing_workers_and_the_coordinator_at_random_loses_and_repeats_nothing(repo, project):
     four_milestones(repo, project, "script: sleep 0.2", **AUTO | {"max_workers": 3})
     project.tasks.edit("M002/S01/T01", files=["b"])
@@ -136,6 +138,7 @@ def test_the_budget_is_the_sum_over_workers_and_stops_new_units(repo, project):
         project.parallel.start()
 
 
+@pytest.mark.long
 def test_a_pause_waits_for_the_unit_and_a_stop_does_not(repo, project):
     project.plan(milestones(*[[{}, {"depends_on": ["T01"]}]] * 2))
     agent = Agent(repo, f'env > "$NOTES/$NAME.env"; {GATED}', parallel=AUTO)

@@ -38,6 +38,7 @@ def test_work_that_makes_more_work_is_bounded(repo, project, loop):
     assert len(agent.calls()) <= 15
 
 
+@pytest.mark.long
 def test_waves_are_bounded_too_and_other_milestones_go_on(repo, project):
     project.plan(milestones([{}, {}], [{}]))
     more = f"{WRITE}; case $GSD_UNIT in M001*) gsd task add M001/S01 More;; esac"

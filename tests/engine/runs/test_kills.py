@@ -8,7 +8,6 @@ import pytest
 
 from agent_scripts import SCRIPTED, Agent, events, milestones, trailers
 from source_tree import ROOT
-from sweeps import sampled
 
 # Each run is a fork, so that it costs no start-up, and dies at the first point where none has died yet.
 KILLER = """
@@ -20,16 +19,15 @@ from fork_server import import_all
 
 import_all()
 os.chdir(sys.argv[1])
-seen, spared = Path(sys.argv[2]), set(map(int, sys.argv[3:]))
+seen = Path(sys.argv[2])
 seen.touch()
 append, record = Writer._append, Writer.record
 
 def point(name):
-    if name not in (names := seen.read_text().splitlines()):
+    if name not in seen.read_text().splitlines():
         with open(seen, "a") as file:
             print(name, file=file)
-        if len(names) not in spared:
-            os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
 
 def appending(self, decide):
     result, command = append(self, decide)
@@ -52,14 +50,15 @@ sys.exit("\\n".join(Project().agents.auto().blockers) or 0)
 """
 
 
-def run_with_kills(repo, spared=()):
+def run_with_kills(repo):
     seen = repo.path.with_name("points")
-    command = [sys.executable, "-c", KILLER, repo.path, seen, *map(str, spared)]
+    command = [sys.executable, "-c", KILLER, repo.path, seen]
     done = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr + (seen.read_text()[-300:] if seen.exists() else "")
     return seen.read_text().splitlines()
 
 
+@pytest.mark.long
 def test_two_milestones_are_merged_once_each_wherever_the_run_is_killed(repo, project):
     plan = milestones([{"files": ["a.txt"], "verify": "test -s a.txt"}], [{"files": ["a.txt"]}])
     plan["milestones"][1]["depends_on"] = ["M001"]
@@ -70,8 +69,7 @@ def test_two_milestones_are_merged_once_each_wherever_the_run_is_killed(repo, pr
 
     repo.commit()
 
-    points = range(200)
-    assert len(run_with_kills(repo, spared={*points} - {*sampled(points)})) > 60
+    assert len(run_with_kills(repo)) > 60
 
     tasks = ["M001/S01/T01", "M002/S01/T01"]
     assert trailers(repo, "GSD-Task") == events(project, "task.completed") == tasks
@@ -83,6 +81,7 @@ def test_two_milestones_are_merged_once_each_wherever_the_run_is_killed(repo, pr
 
 
 @pytest.mark.parametrize("parallel", [{}, {"enabled": True, "max_workers": 1}], ids=["in turn", "in a wave"])
+@pytest.mark.long
 def test_an_agent_whose_return_is_recorded_never_runs_again(repo, project, parallel):
     project.plan(milestones([{}, {}]))
     agent = Agent(repo, 'echo "$GSD_UNIT" > "$NAME.txt"', parallel=parallel)

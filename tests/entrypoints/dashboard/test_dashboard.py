@@ -86,6 +86,7 @@ async def test_a_refusal_or_broken_preferences_are_shown_and_it_carries_on(proje
 
 
 @piloted
+@pytest.mark.long
 async def test_keys_dispatch_pause_stop_resume_and_merge_real_workers(project, repo, stopping):
     project.plan(milestones([{}, {"depends_on": ["T01"]}], [{}]))
     script = f'until_marked "go-$GSD_MILESTONE_LOCK"; {WRITE}; echo \'{{"total_cost_usd": 0.25}}\''

@@ -13,6 +13,7 @@ from gsd_journal.projections.documents import plan_reader, register_reader, road
 from gsd_journal.projections.markdown import frontmatter
 from old_projects import NESTED, PLANNING, faults, lay_out, outline
 from support import Repo
+from sweeps import examples
 
 
 def read(parsed, *names):
@@ -134,7 +135,7 @@ def mangled(draw, files):
     return result
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(mangled(NESTED), mangled(PLANNING))
 def test_no_text_breaks_a_reader(gsd, old):
     for reader, files in ((gsd_files, gsd), (planning_folder, old)):
@@ -146,7 +147,7 @@ def test_no_text_breaks_a_reader(gsd, old):
         assert len(set(uids)) == len(uids)
 
 
-@settings(max_examples=15)
+@settings(max_examples=examples(15))
 @given(mangled(NESTED | {".gsd/ROADMAP.md": "## M001: A\n- [ ] **S02: Tax**\n"}), st.data())
 def test_whatever_was_migrated_can_be_changed_and_imported(files, data):
     with tempfile.TemporaryDirectory() as folder, (repo := lay_out(Repo(folder), files)).open() as project:

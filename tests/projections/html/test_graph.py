@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gsd_journal.projections.html.graph import NARROW, WIDE, draw
+from sweeps import examples
 
 
 @st.composite
@@ -31,7 +32,7 @@ def strokes(drawing):
     return [[(int(x), int(y)) for x, y in stroke] for stroke in points]
 
 
-@settings(max_examples=80)
+@settings(max_examples=examples(80))
 @given(graphs(), st.sampled_from([WIDE, NARROW]))
 def test_following_the_arrows_gives_exactly_the_dependencies_and_nothing_overlaps(needs, shape):
     drawing = draw(needs, shape)

@@ -187,6 +187,7 @@ WEIGHTS |= {"merge": 1, "squash": 1, "abandon": 1, "stash": 2, "reset": 1, "forc
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BRANCH_SEEDS", 4))))
+@pytest.mark.long
 def test_the_plan_reaches_the_trunk_only_as_code_does(repo, project, monkeypatch, seed):
     random = Random(seed)
     monkeypatch.setattr(os, "urandom", Random(-seed).randbytes)  # the streams' names break ties in fold order
