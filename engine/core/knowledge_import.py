@@ -36,10 +36,12 @@ def import_edits(writer: Writer) -> None:
     journal = writer.journal
     if was_carried(journal):
         try:
-            _import_committed(writer)
+            settled = _import_committed(writer)
         except Refusal as refusal:
+            settled = True
             writer.notify(f"The KNOWLEDGE.md that was pulled is not taken in, and stays in git. {refusal}")
-        note_carried(journal, None)
+        if settled:
+            note_carried(journal, None)
     path = path_of(journal)
     files.await_save(file := journal.dirs.gsd / path)
     data = files.read(file, limits.DOCUMENT + 1) or b""
@@ -77,16 +79,18 @@ def import_edits(writer: Writer) -> None:
         journal.mark_pending(PendingRender.KNOWLEDGE)
 
 
-def _import_committed(writer: Writer) -> None:
-    """Record the Rules that HEAD's version has with no event, although the file does not show that version."""
+def _import_committed(writer: Writer) -> bool:
+    """Record the Rules that HEAD's version has with no event, and say whether that is settled or has to wait."""
     journal, file, git = writer.journal, writer.dirs.gsd / path_of(writer.journal), writer.preferences.git
     seen = sighting.last(journal)
     if seen.head and git.commit_docs and not git.journal_only:
         text = revisions.text_in(file.parent, seen.head, file.name)
-        must_wait = _may_be_of_a_refused_file(journal, text) or _has_masks_of_a_branch(journal, text)
-        if not must_wait and _if_nothing_is_new(writer, text) is None:
+        if _may_be_of_a_refused_file(journal, text) or _has_masks_of_a_branch(journal, text):
+            return False
+        if _if_nothing_is_new(writer, text) is None:
             _record_brought(writer, text, revisions.last_change(file, head=seen.head), seen)
             journal.mark_pending(PendingRender.KNOWLEDGE)
+    return True
 
 
 def _may_be_of_a_refused_file(journal: Journal, text: str) -> bool:
