@@ -76,6 +76,10 @@ class Choice:
         if self.unit and (records := self.journal.views.lines(Worktree, self.unit.uid, last=1)):
             done_here = self._since(records[0].uid, own) | self.grounds.of("made", keys=self._places)
         riders = self.grounds.among(going, "uncarried") - done_here
+        new = riders | (self.grounds.of("riding") - done_here)
+        while new:  # or a rider would outlast its own undo
+            undos = self.log.positions(items=self.log.distinct("command", positions=new), types=["command.undone"])
+            riders |= (new := self.grounds.among(self._whole(undos), "uncarried") - riders)
         with self.journal.database.transaction():
             self.grounds.release("riding", done_here | riders)
             self.grounds.give("riding", "", riders)

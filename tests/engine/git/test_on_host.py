@@ -199,3 +199,16 @@ def test_a_closeout_offers_a_review_and_a_local_merge_can_still_have_one(team, a
     follow(ann, review)
     [branch] = set(branches(team.host)) - {"main"}
     assert team.host.git("show", f"{branch}:x.py") == "one" and asked.exists() != merged_here
+
+
+def test_an_adoption_that_was_undone_on_a_branch_stays_undone_when_that_is_dropped(team, ann):
+    team.propose(lambda ben: ben.project.decisions.add("Rejected"))
+    ann.git("fetch", "-q")
+    ann.project.adopt("origin/pr")
+    ann.project.milestones.start("M001", isolation="branch")
+    ann.save()
+    ann.gsd("undo", "--adopted", "--yes")
+    ann.save()
+    ann.git("switch", "-q", "main")
+    ann.project.worktrees.remove("M001", force=True)
+    assert ann.decisions() == []
