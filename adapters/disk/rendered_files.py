@@ -98,6 +98,7 @@ class RenderedFiles:
                 else:
                     self.set_aside(path, on_disk)
             if not files.replace_if(target, on_disk, data, self.dirs.runtime):
+                self._read = files.read  # the folder that is held open may have been moved away
                 return False
         if (after := WrittenFile(path, *slot, new, fingerprint(target))) != before:
             self.written.put(after)

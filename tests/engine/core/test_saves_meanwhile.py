@@ -186,3 +186,32 @@ def test_a_rule_typed_into_a_worktrees_copy_during_a_push_is_taken_in(team, monk
     monkeypatch.setattr(worktree_edits, "overwrite", type_and_overwrite)
     ann.project.worktrees.push("spike")
     assert rules(ann.project) == ["Typed"]
+
+
+def test_a_folder_that_is_moved_away_in_the_middle_of_a_replay_is_written_anew(repo, planned, monkeypatch):
+    def move_first(*arguments, real=files.replace_if):
+        assert next(tries) < 20, "it goes round in circles"
+        if not (repo.path / "moved").exists():
+            (repo.path / ".gsd/milestones/M001").rename(repo.path / "moved")
+        return real(*arguments)
+
+    tries, before = count(), repo.documents()
+    for name in (each for each in before if each.startswith("milestones/")):
+        repo.write(f".gsd/{name}", "Edited\n")
+    monkeypatch.setattr(files, "replace_if", move_first)
+    planned.replay()
+    assert repo.documents() == before
+
+
+def test_a_typed_rule_that_comes_with_a_refused_file_is_taken_in_once_that_is_mended(team):
+    ann, ben = team.join("ann"), team.join("ben")
+    ann.project.knowledge.add("rule", "Ours")
+    ben.project.knowledge.add("rule", "Recorded")
+    type_rule(ben, "Typed")
+    [file] = [each for each in (ben.path / ".gsd/journal/events").iterdir() if "Recorded" in each.read_text()]
+    for content in (file.read_bytes()[:-20], file.read_bytes()):
+        file.write_bytes(content)
+        ben.commit()
+        ben.git("push", "-q")
+        ann.project.worktrees.sync()
+    assert rules(ann.project) == ["Ours", "Recorded", "Typed"]
