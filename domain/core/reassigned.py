@@ -12,7 +12,11 @@ Reassigned = dict[tuple[str, str, str], str]
 
 
 def wary_of(reassigned: Reassigned, decide: Decider[R]) -> Decider[R]:
-    return lambda context: decide(context._replace(state=cast(State, _Wary(context.state, reassigned))))
+    return lambda context: decide(context._replace(state=wary(reassigned, context.state)))
+
+
+def wary(reassigned: Reassigned, state: State) -> State:
+    return cast(State, _Wary(state, reassigned))
 
 
 class _Wary:

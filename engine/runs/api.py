@@ -1,11 +1,13 @@
 """`project.agents`: running the user's agent on the plan. Reading its output loads nothing that runs one."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from gsd_journal.domain.core.errors import NeedsAttention, Refusal, one_of
 from gsd_journal.domain.core.items import Milestone
-from gsd_journal.domain.core.state import find
+from gsd_journal.domain.core.reassigned import wary
+from gsd_journal.domain.core.state import State, find, lookup_unit
 from gsd_journal.domain.plan.schedule import NAMED_STAGES
 from gsd_journal.engine.core.workspace import Subject
 from gsd_journal.engine.runs import output, surroundings
@@ -31,7 +33,7 @@ class Agents(Subject):
         from gsd_journal.engine.runs import bracket, loop
 
         surroundings.require_our_checkout(self._workspace)
-        with self._workspace.reading() as state:
+        with self._typed_ids() as state:
             only = find(state, Milestone, milestone).uid if milestone else None
         bracket.introduce(self._workspace)
         with bracket.announced(runner := Runner(self._workspace, on_step)) as blockers:
@@ -44,6 +46,8 @@ class Agents(Subject):
 
         surroundings.require_our_checkout(self._workspace)
         wanted = None if stage is None else one_of(stage, NAMED_STAGES, "stage")
+        with self._typed_ids() as state:
+            lookup_unit(state, unit)
         bracket.introduce(self._workspace)
         with bracket.announced(runner := Runner(self._workspace, on_step)) as blockers:
             try:
@@ -76,6 +80,12 @@ class Agents(Subject):
         from gsd_journal.engine.runs.discussion import discuss
 
         return discuss(self._workspace, slice)
+
+    @contextmanager
+    def _typed_ids(self) -> Iterator[State]:
+        """A run finds its unit before it writes, so it has to refuse an id that has just been reassigned itself."""
+        with self._workspace.reading() as state:
+            yield wary(self._workspace.journal.reassigned, state)
 
 
 def _result(runner: Runner, blockers: list[Refusal]) -> RunResult:

@@ -477,9 +477,12 @@ def test_the_notes_of_two_clones_both_stand(clones):
         assert sorted(each["text"] for each in item["comments"]) == ["From first", "From second"]
 
 
-@pytest.mark.parametrize("line", ["task complete Q001", "task complete q001 --commit", "quick Next --depends-on Q001"])
+@pytest.mark.parametrize(
+    "line", ["task complete Q001", "task complete q001 --commit", "quick Next --depends-on Q001", "run Q001"]
+)
 def test_a_write_does_not_follow_an_id_to_the_teammates_task_that_a_pull_has_just_given_it_to(clones, line):
     mine, theirs = clones
+    mine.prefer("agent: {command: [touch, done.txt]}")
     mine.project.decisions.add("So that my task is the later")
     for clone in clones:
         clone.project.tasks.quick(f"Task of {clone.path.name}")
