@@ -21,6 +21,7 @@ def settle(repo, project):
     repo.commit()
     let_time_pass(repo)
     repo.git("switch", "-qc", "meanwhile")
+    project.status()  # with reftable, a switch there and back leaves no sign
     repo.git("switch", "-q", "main")
     project.decisions.add("Meanwhile")
     repo.commit()
