@@ -222,6 +222,7 @@ def everything_at_once(folder, random, sized):
     state, writes = ann.json("export"), [*crowd.acknowledged, *(f"Learnt in {unit}" for unit in units)]
     _require_once("the writes", _written(state), writes)
     _require_once("the Rules", [rule["text"] for rule in state["rules"]], crowd.rules)
+    ann.gsd("decision", "add", "The last")  # documents that a forced switch has put back wait for a write
     require_sound(ann)
     _require_once("the lines of KNOWLEDGE.md", re.findall(r"Typed \d+|Theirs", ann.read(KNOWLEDGE)), crowd.rules)
     require_restorable(ann)
