@@ -79,7 +79,7 @@ def absence(dirs: ProjectDirs) -> Refusal:
             "\nTo start a new one, run: ",
             Run("gsd init"),
         )
-    if problem := _on_another_branch(dirs):
+    if problem := _on_another_branch(dirs, upstream := _upstream(dirs)):
         return problem
     from gsd_journal.adapters.importers.trackers.locations import within
 
@@ -89,15 +89,15 @@ def absence(dirs: ProjectDirs) -> Refusal:
         else [f"its work in {each.title}" for each in within(*dirs.way_up())]
     )
     planning = (", or ", Run("gsd migrate"), f" to bring in {others[0]}") if others else ()
-    theirs = ("\nIf a teammate has started one, get theirs instead: ", Run("git pull")) if _upstream(dirs) else ()
+    theirs = ("\nIf a teammate has started one, get theirs instead: ", Run("git pull")) if upstream else ()
     return NoProject(
         f"There is no gsd project in {dirs.root}. To start one, run: ", Run("gsd init"), *planning, *theirs
     )
 
 
-def _on_another_branch(dirs: ProjectDirs) -> Refusal | None:
+def _on_another_branch(dirs: ProjectDirs, upstream: str) -> Refusal | None:
     """A team's project arrives by its first pull request, and nobody else should start one."""
-    upstream, events = _upstream(dirs), f"{prefix(dirs.root)}.gsd/journal/events"
+    events = f"{prefix(dirs.root)}.gsd/journal/events"
     unmerged = revisions.unmerged_branches(dirs.root, _LATEST_BRANCHES) if dirs.top else []
     for branch in sorted(unmerged, key=lambda name: name != upstream):
         if ask(dirs.root, "cat-file", "-e", "--end-of-options", f"{branch}:{events}") is not None:

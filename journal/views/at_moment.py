@@ -48,7 +48,7 @@ class StateAtMoment:
         if uid not in self._items:
             item = self._refolder.item(uid) if self._refolder.differs(uid) else copy(self._views.remembered(uid))
             if item and item.prefix:
-                item.label = self._labelled(item.kind, item.parent)[uid]
+                item.label = self.labels(item.kind, item.parent)[uid]
             if isinstance(item, Unit):
                 item.ignored = (self._ignored or {}).get(uid, [])
             self._items[uid] = item
@@ -56,7 +56,7 @@ class StateAtMoment:
 
     def named(self, kind: type[T], label: str, parent: str = "", *, gone: bool = False) -> T | None:
         outlines = sorted(self._select(kind, parent, gone), key=lambda outline: (outline.gone, outline.first_order))
-        labels = self._labelled(kind.kind, parent) if kind.prefix else {}
+        labels = self.labels(kind.kind, parent) if kind.prefix else {}
         items = self._load(each.uid for each in outlines if labels.get(each.uid, label).lower() == label.lower())
         return next((cast(T, item) for item in items if item.label.lower() == label.lower()), None)
 
@@ -83,10 +83,6 @@ class StateAtMoment:
 
     def quick_entries(self, render: Callable[[Task], str]) -> list[tuple[str, str]]:
         return [(task.status, render(task)) for task in self.each(Task)]
-
-    def labels(self, kind: ItemKind, parent: str) -> dict[str, str]:
-        """By uid, those of these siblings, whether or not they are gone."""
-        return self._labelled(kind, parent)
 
     def referrers(self, uid: str) -> list[Item]:
         """An item refers only to others of its own kind, its parent aside."""
@@ -125,7 +121,7 @@ class StateAtMoment:
 
     def highest(self, kind: type[Item], within: str = "") -> int:
         holders = [kind(parent=uid) for uid in (self._holders(kind, within) if within else [""])]
-        labels = ((each, label) for each in holders for label in self._labelled(kind.kind, each.parent).values())
+        labels = ((each, label) for each in holders for label in self.labels(kind.kind, each.parent).values())
         return max((number_held(each, label) for each, label in labels), default=0)
 
     def last_rank(self, kind: type[Item], parent: str = "") -> float:
@@ -137,7 +133,7 @@ class StateAtMoment:
             outline
             for parent in (self._holders(Task, holder.parent) if holder else [task.parent])
             for outline in self._family("task").under(parent)
-            if self._labelled("task", parent)[outline.uid].lower() == task.label.lower()
+            if self.labels("task", parent)[outline.uid].lower() == task.label.lower()
         ]
         return [outline.uid for outline in sorted(found, key=lambda outline: outline.first_order)]
 
@@ -174,7 +170,8 @@ class StateAtMoment:
                 return may_stand_under(kind, level.kind) and not above.gone and self._is_live_under(above.parent, level)
         return False
 
-    def _labelled(self, kind: ItemKind, parent: str) -> dict[str, str]:
+    def labels(self, kind: ItemKind, parent: str) -> dict[str, str]:
+        """By uid, those of these siblings, whether or not they are gone."""
         if (kind, parent) not in self._labels:
             siblings = sorted(self._family(kind).under(parent), key=lambda outline: outline.first_order)
             labels = share_out([outline.requested_label for outline in siblings])
